@@ -1,0 +1,1 @@
+"""The four steps of LaBGen-P (motion, window, selection, median) and the methods made of them."""

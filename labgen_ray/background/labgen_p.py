@@ -1,0 +1,20 @@
+"""LaBGen-P (Laugraud, Piérard and Van Droogenbroeck, 2016)."""
+
+from labgen_ray.arrays import Image
+from labgen_ray.background.motion import MAX_DIFFERENCE, frame_differences
+from labgen_ray.background.selection import SelectionRecipe
+from labgen_ray.background.tiles import TilePool
+from labgen_ray.background.window import window_radius
+from labgen_ray.frames import FrameSource, frame_shape
+from labgen_ray.progress import SILENT, Progress
+
+
+def labgen_p(frames: FrameSource, tiles: TilePool, *, n: float, s: int, progress: Progress = SILENT) -> Image:
+    """Per pixel, the median of the `s` samples around which the least moved since the frame before.
+
+    Motion is summed over a square of about 1/`n` of the picture's short side. One pass over the frames,
+    with 8 × `s` bytes of state per pixel.
+    """
+    shape = frame_shape(frames)
+    recipe = SelectionRecipe(s, window_radius(shape, n), MAX_DIFFERENCE)
+    return tiles.run(recipe, lambda: frame_differences(frames), shape, frames.estimate_length() - 1, progress)

@@ -1,0 +1,127 @@
+"""SIMD vectors for numba kernels: one lane per pixel.
+
+LLVM does not vectorise a loop that ends when all of its lanes agree, so the kernels spell their vectors
+out. These are LLVM's generic vectors, which it maps to whatever registers the machine has.
+Lanes are unsigned and wrap. Arrays are contiguous, indexed flat, and not bounds-checked.
+
+numba's cache does not see edits to this file: delete `__pycache__` after one.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 32
+
+_INDEX = ir.IntType(32)
+
+
+class Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, bits: int) -> None:
+        self.llvm = ir.VectorType(ir.IntType(bits), LANES)
+        super().__init__(name=f"Lanes({bits})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, lanes.llvm)
+
+
+def _pointer(context: Any, builder: Any, signature: Any, args: Any, vector: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+
+
+def _shuffle(builder: Any, vector: Any, picks: list[int]) -> Any:
+    """Lanes of `vector` in the order of `picks`; a negative pick gives zero."""
+    indices = [pick if pick >= 0 else vector.type.count for pick in picks]
+    order = ir.Constant(ir.VectorType(_INDEX, len(picks)), indices)
+    return builder.shuffle_vector(vector, ir.Constant(vector.type, None), order)
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    lanes = Lanes(array.dtype.bitwidth)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_pointer(context, builder, signature, args, lanes.llvm), align=1)
+
+    return lanes(array, types.intp), build
+
+
+@intrinsic
+def load_pixels(typing: Any, array: Any, index: Any) -> Any:
+    """Three-byte pixels, each padded to one 32-bit lane."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        packed = ir.VectorType(ir.IntType(8), 3 * LANES)
+        pixels = builder.load(_pointer(context, builder, signature, args, packed), align=1)
+        picks = [3 * lane + byte if byte < 3 else -1 for lane in range(LANES) for byte in range(4)]
+        return builder.bitcast(_shuffle(builder, pixels, picks), Lanes(32).llvm)
+
+    return Lanes(32)(array, types.intp), build
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _pointer(context, builder, signature, args, lanes.llvm), align=1)
+
+    return types.void(array, types.intp, Lanes(array.dtype.bitwidth)), build
+
+
+@intrinsic
+def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    return chosen(mask, chosen, chosen), lambda context, builder, signature, args: builder.select(*args)
+
+
+@intrinsic
+def any_lane(typing: Any, mask: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(mask), build
+
+
+@intrinsic
+def running_total(typing: Any, lanes: Any) -> Any:
+    """Each lane plus all the lanes before it."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        total = args[0]
+        for step in range(LANES.bit_length() - 1):
+            total = builder.add(total, _shuffle(builder, total, [i - (1 << step) for i in range(LANES)]))
+        return total
+
+    return lanes(lanes), build
+
+
+@intrinsic
+def last_lane(typing: Any, lanes: Any) -> Any:
+    """The last lane's value in every lane."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _shuffle(builder, args[0], [LANES - 1] * LANES)
+
+    return lanes(lanes), build
+
+
+def _define(symbol: Callable[..., Any], emit: Callable[..., Any], result: Lanes | None = None) -> None:
+    @intrinsic
+    def apply(typing: Any, left: Any, right: Any) -> Any:
+        return (result or left)(left, left), lambda context, builder, signature, args: emit(builder, *args)
+
+    @overload(symbol, strict=False)
+    def on_lanes(left: Any, right: Any) -> Any:
+        return (lambda left, right: apply(left, right)) if isinstance(left, Lanes) else None
+
+
+_define(operator.add, lambda builder, left, right: builder.add(left, right))
+_define(operator.sub, lambda builder, left, right: builder.sub(left, right))
+_define(operator.le, lambda builder, left, right: builder.icmp_unsigned("<=", left, right), Lanes(1))

@@ -1,0 +1,44 @@
+"""LaBGen-P-Semantic (Laugraud, Piérard and Van Droogenbroeck, 2018)."""
+
+from labgen_ray.arrays import Image
+from labgen_ray.background.selection import SelectionRecipe
+from labgen_ray.background.tiles import TilePool
+from labgen_ray.background.window import window_radius
+from labgen_ray.frames import FrameSource, frame_shape, is_very_short
+from labgen_ray.progress import SILENT, Progress
+from labgen_ray.semantics.grid import MAX_SCORE
+from labgen_ray.semantics.priors import Priors
+from labgen_ray.semantics.segmenter import Segmenter
+from labgen_ray.settings import Score
+
+DEFAULT_S, DEFAULT_S_SHORT = 90, 4
+"""Equation 27."""
+
+
+def semantic(
+    frames: FrameSource,
+    segmenter: Segmenter,
+    tiles: TilePool,
+    *,
+    priors: Priors,
+    score: Score,
+    n: float,
+    s: int | None = None,
+    s_short: int | None = None,
+    progress: Progress = SILENT,
+) -> Image:
+    """LaBGen-P with, as its motion score, the probability that what a pixel shows is foreground.
+
+    The score comes from one frame alone, so the first frame counts and a person who stands still is seen.
+    A very short video takes `s_short`, else `s`, else the paper's default. The network runs on every frame.
+    """
+    samples = (s_short or s or DEFAULT_S_SHORT) if is_very_short(frames) else (s or DEFAULT_S)
+    shape = frame_shape(frames)
+    recipe = SelectionRecipe(samples, window_radius(shape, n), MAX_SCORE)
+    return tiles.run(
+        recipe,
+        lambda: segmenter.motion_scores(frames, priors, score),
+        shape,
+        frames.estimate_length(),
+        progress,
+    )

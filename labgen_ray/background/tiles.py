@@ -1,0 +1,196 @@
+"""Stream a video through horizontal strips of per-pixel state, within a memory budget."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+import psutil
+
+from labgen_ray.arrays import Array, Image, Plane, Shape
+from labgen_ray.errors import VideoError
+from labgen_ray.frames import chunks
+from labgen_ray.hosts import Host, Pending, ThreadHost, results_in_order
+from labgen_ray.progress import SILENT, Progress
+
+Sample = tuple[Image, Plane | None]
+"""A frame, and its motion scores if the recipe needs any."""
+
+PIXELS_PER_TILE = 200_000
+"""Below this, the halo and the hand-over cost more than another core gives."""
+MAX_BATCH_FRAMES = 64
+BATCHES_IN_FLIGHT = 2
+BATCH_SHARE = 0.25
+"""The part of the memory budget that goes to frames on their way."""
+BYTES_PER_QUEUED_PIXEL = 5 * (BATCHES_IN_FLIGHT + 1)
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Rows [top, bottom) of the picture, whose windows reach rows [halo_top, halo_bottom)."""
+
+    top: int
+    bottom: int
+    halo_top: int
+    halo_bottom: int
+    width: int
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def height_with_halo(self) -> int:
+        return self.halo_bottom - self.halo_top
+
+
+def cut_strips(shape: Shape, count: int, halo: int) -> list[Strip]:
+    height, width = shape
+    count = min(count, height)
+    edges = [height * index // count for index in range(count + 1)]
+    return [
+        Strip(top, bottom, max(0, top - halo), min(height, bottom + halo), width)
+        for top, bottom in pairwise(edges)
+    ]
+
+
+class Tile(Protocol):
+    def add(self, frames: Image, scores: Plane | None) -> None: ...
+
+    def finish_pass(self) -> Array | None:
+        """After the last pass, the strip's part of the result."""
+        ...
+
+
+class Recipe(Protocol):
+    """What a tile computes. It is small, and travels to wherever the tile is built."""
+
+    @property
+    def passes(self) -> int: ...
+
+    @property
+    def halo(self) -> int: ...
+
+    @property
+    def bytes_per_pixel(self) -> int: ...
+
+    def build(self, strip: Strip) -> Tile: ...
+
+
+class TileKeeper:
+    """Holds one tile at a time, and makes sure that it sees every frame once and in order."""
+
+    def __init__(self) -> None:
+        self._tile: Tile | None = None
+        self._next_frame = 0
+
+    def start(self, recipe: Recipe, strip: Strip) -> None:
+        self._tile, self._next_frame = recipe.build(strip), 0
+
+    def add(self, first_frame: int, frames: Image, scores: Plane | None) -> None:
+        self._tile_at(first_frame).add(frames, scores)
+        self._next_frame += len(frames)
+
+    def finish_pass(self, frame_count: int) -> Array | None:
+        tile = self._tile_at(frame_count)
+        self._next_frame = 0
+        return tile.finish_pass()
+
+    def release(self) -> None:
+        self._tile = None
+
+    def _tile_at(self, frame: int) -> Tile:
+        if self._tile is None:
+            raise RuntimeError("this tile has lost its state")
+        if frame != self._next_frame:
+            raise RuntimeError(f"this tile expected frame {self._next_frame}, not {frame}")
+        return self._tile
+
+
+class TilePool:
+    """Runs a recipe over a video. The result does not depend on the tiles, the budget or the hosts.
+
+    `tiles` is how many strips are worked on at once; by default as many as `cores` and the picture's size
+    justify. `memory` is a budget in bytes, by default half of what is free. Strips that do not fit in it
+    together take turns, and the video is read again for each turn.
+    """
+
+    def __init__(
+        self,
+        *,
+        tiles: int | None = None,
+        memory: int | None = None,
+        cores: int | None = None,
+        new_host: Callable[[], Host] = lambda: ThreadHost(TileKeeper()),
+    ) -> None:
+        self.memory = memory or psutil.virtual_memory().available // 2
+        self._tiles, self._cores = tiles, cores or psutil.cpu_count() or 1
+        self._new_host = new_host
+        self._hosts: list[Host] = []
+
+    def run(
+        self,
+        recipe: Recipe,
+        read: Callable[[], Iterable[Sample]],
+        shape: Shape,
+        expected_frames: int,
+        progress: Progress = SILENT,
+    ) -> Array:
+        """Feed what each call of `read` yields to the recipe's tiles, and join their results."""
+        turns = self._plan_turns(recipe, shape)
+        fitting = int(self.memory * BATCH_SHARE) // (shape[0] * shape[1] * BYTES_PER_QUEUED_PIXEL)
+        batch_size = max(1, min(MAX_BATCH_FRAMES, fitting))
+        while len(self._hosts) < len(turns[0]):
+            self._hosts.append(self._new_host())
+
+        reads = len(turns) * recipe.passes
+        stretches = (progress.part(index / reads, (index + 1) / reads) for index in range(reads))
+        pieces: list[Array] = []
+        for strips in turns:
+            placed = list(zip(self._hosts, strips, strict=False))
+            try:
+                _gather(host.submit("start", recipe, strip) for host, strip in placed)
+                for _ in range(recipe.passes):
+                    samples = next(stretches).track(read(), expected_frames)
+                    finished = _run_pass(placed, chunks(samples, batch_size))
+                pieces += finished
+            finally:
+                for host, _ in placed:
+                    host.submit("release")
+        return np.concatenate(pieces)
+
+    def _plan_turns(self, recipe: Recipe, shape: Shape) -> list[list[Strip]]:
+        height, width = shape
+        tiles = self._tiles or max(1, min(self._cores, height * width // PIXELS_PER_TILE))
+        rows_at_once = int(self.memory * (1 - BATCH_SHARE)) // (width * recipe.bytes_per_pixel)
+        if rows_at_once == 0:
+            raise VideoError(f"{self.memory} bytes of memory cannot hold one row: raise it, or lower S")
+        tiles = min(tiles, rows_at_once)
+        turns = -(-height // rows_at_once)
+        return list(chunks(cut_strips(shape, tiles * turns, recipe.halo), tiles))
+
+
+def _run_pass(placed: Sequence[tuple[Host, Strip]], batches: Iterable[list[Sample]]) -> list[Array]:
+    sent = 0
+
+    def deliveries() -> Iterator[Pending]:
+        nonlocal sent
+        for batch in batches:
+            for host, strip in placed:
+                frames = np.stack([frame[strip.top : strip.bottom] for frame, _ in batch])
+                maps = [
+                    scores[strip.halo_top : strip.halo_bottom] for _, scores in batch if scores is not None
+                ]
+                yield host.submit("add", sent, frames, np.stack(maps) if maps else None)
+            sent += len(batch)
+
+    for _ in results_in_order(deliveries(), BATCHES_IN_FLIGHT * len(placed)):
+        pass
+    if sent == 0:
+        raise VideoError("there are too few frames: a frame difference needs at least two")
+    return _gather(host.submit("finish_pass", sent) for host, _ in placed)
+
+
+def _gather(calls: Iterable[Pending]) -> list[Array]:
+    return [call.result() for call in list(calls)]

@@ -1,0 +1,1 @@
+"""Storage, video and frame readers, and dataset layouts."""

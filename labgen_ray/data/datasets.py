@@ -1,0 +1,125 @@
+"""Find the videos of a dataset."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from labgen_ray.data.demo import DemoScene
+from labgen_ray.data.footage import INPUT, TRUTHS, Clip, SequenceFolder, Video, is_frame, is_truth
+from labgen_ray.data.results import is_output_folder
+from labgen_ray.data.storage import Location
+from labgen_ray.data.video_file import is_video
+from labgen_ray.errors import DatasetError
+from labgen_ray.settings import DatasetSettings
+
+EXPECTED = {
+    "sbmnet": "<category>/<video>/input/, from http://scenebackgroundmodeling.net",
+    "sbi": "a folder of frames per sequence, from http://sbmi2015.na.icar.cnr.it/SBIdataset.html",
+    "cdnet": "<category>/<video>/input/, from http://changedetection.net",
+    "folder": "video files or folders of frames",
+}
+
+
+def dataset_root(dataset: DatasetSettings, data: str | None = None) -> Location:
+    if dataset.root:
+        return Location.parse(dataset.root)
+    return Location.parse(data or os.environ.get("LABGEN_DATA") or "data") / dataset.name
+
+
+def find_videos(dataset: DatasetSettings, data: str | None = None) -> list[Video]:
+    """The dataset's videos that pass its `include` and `exclude`, in natural order."""
+    if dataset.name == "demo":
+        return pick([Video("demo", "", "street", DemoScene())], dataset.include, dataset.exclude)
+    root = dataset_root(dataset, data)
+    if dataset.name == "folder" and root.exists() and not root.is_folder():
+        videos = [Video("folder", "", root.stem, Clip(root))]
+    elif not root.is_folder():
+        videos = []
+    elif dataset.name == "folder":
+        videos = list(_loose_videos(root, ()))
+    elif dataset.name == "sbi":
+        videos = list(_sbi_videos(root))
+    else:
+        videos = list(_categorised_videos(root, dataset.name))
+    if not videos:
+        problem = "has no videos in that layout" if root.exists() else "does not exist"
+        raise DatasetError(
+            f"the {dataset.name} dataset was looked for in {root}, which {problem}.\n"
+            f"It should hold {EXPECTED[dataset.name]}.\n"
+            "Point dataset.root=DIR at it, or try +dataset=demo, which needs no data."
+        )
+    return pick(videos, dataset.include, dataset.exclude)
+
+
+def pick(videos: list[Video], include: Sequence[str], exclude: Sequence[str]) -> list[Video]:
+    """Filter by name, category or `category/name`, each as it stands or as a shell pattern."""
+
+    def matches(video: Video, pattern: str) -> bool:
+        names = (video.name, video.category, video.key, str(video))
+        return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+
+    for pattern in (*include, *exclude):
+        if not any(matches(video, pattern) for video in videos):
+            some = ", ".join(video.key for video in videos[:8])
+            raise DatasetError(f"'{pattern}' matches none of the {len(videos)} videos, such as {some}")
+    picked = [
+        video
+        for video in videos
+        if (not include or any(matches(video, pattern) for pattern in include))
+        and not any(matches(video, pattern) for pattern in exclude)
+    ]
+    if not picked:
+        raise DatasetError("include and exclude leave no video")
+    return picked
+
+
+def _data_folders(parent: Location) -> list[Location]:
+    return [folder for folder in parent.contents()[1] if not is_output_folder(folder)]
+
+
+def _categorised_videos(root: Location, layout: str) -> Iterator[Video]:
+    folders = [(category, video) for category in _data_folders(root) for video in _data_folders(category)]
+    # One video without frames fails by itself; none with frames means that this is the wrong folder.
+    if any((folder / INPUT).is_folder() for _, folder in folders):
+        for category, folder in folders:
+            footage = SequenceFolder(folder, any_image_is_truth=layout == "sbmnet")
+            yield Video(layout, category.name, folder.name, footage)
+
+
+def _sbi_videos(root: Location) -> Iterator[Video]:
+    places = [root, root / TRUTHS] if (root / TRUTHS).is_folder() else [root]
+    truths = [file for place in places for file in place.contents()[0] if is_truth(file)]
+    for folder in _data_folders(root):
+        if folder.name != TRUTHS:
+            own = tuple(file for file in truths if file.stem[3:].lower() == folder.name.lower())
+            yield Video("sbi", "", folder.name, SequenceFolder(folder, own))
+
+
+def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Video]:
+    files, _ = folder.contents()
+    clips, frames = [file for file in files if is_video(file)], [file for file in files if is_frame(file)]
+    subfolders = _data_folders(folder)
+    has_input = (folder / INPUT) in subfolders and any(map(is_frame, (folder / INPUT).contents()[0]))
+    # As many images as videos are their thumbnails; a lone image beside other things is no video either.
+    if has_input or len(frames) > max(len(clips), bool(subfolders)):
+        yield Video("folder", "/".join(below_root[:-1]), folder.name, SequenceFolder(folder))
+    if has_input:
+        subfolders = []
+
+    # Videos that would share an output folder keep their extensions.
+    uses = Counter(name.casefold() for name in [clip.stem for clip in clips] + [f.name for f in subfolders])
+    if not below_root and (has_input or len(frames) > len(clips)):
+        uses[folder.name.casefold()] += 1
+    for clip in clips:
+        name = clip.stem if uses[clip.stem.casefold()] == 1 else clip.name
+        yield Video("folder", "/".join(below_root), name, Clip(clip))
+    for subfolder in subfolders:
+        if not _links_back(subfolder):
+            yield from _loose_videos(subfolder, (*below_root, subfolder.name))
+
+
+def _links_back(folder: Location) -> bool:
+    path = Path(folder.path)
+    return folder.is_local and any(path.samefile(parent) for parent in path.parents)

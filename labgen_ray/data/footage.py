@@ -1,0 +1,111 @@
+"""One video of a dataset: its name, and where its frames, labels and true backgrounds are.
+
+A `Video` holds paths only. Files are listed and read where the work is done, not in the driver.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from labgen_ray.arrays import Image
+from labgen_ray.data.images import FrameFolder, is_image, read_image
+from labgen_ray.data.labels import LabelledFiles, by_frame_number, read_temporal_roi
+from labgen_ray.data.storage import Location
+from labgen_ray.data.video_file import VideoFile
+from labgen_ray.errors import VideoError
+from labgen_ray.frames import FrameSource, LabelledFrames
+
+INPUT, LABELS, TRUTHS = "input", "groundtruth", "GT"
+
+
+class Footage(Protocol):
+    def frames(self) -> FrameSource: ...
+
+    def labelled_frames(self) -> LabelledFrames:
+        """Empty if the video has no motion labels."""
+        ...
+
+    def truths(self) -> list[Image]: ...
+
+
+@dataclass(frozen=True)
+class Video:
+    dataset: str
+    category: str
+    """Empty in a dataset without categories."""
+    name: str
+    footage: Footage
+
+    @property
+    def key(self) -> str:
+        """The path of its results below an output folder."""
+        return f"{self.category}/{self.name}" if self.category else self.name
+
+    def __str__(self) -> str:
+        return f"{self.dataset}/{self.key}"
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A video file, which comes with no labels or truth."""
+
+    file: Location
+
+    def frames(self) -> FrameSource:
+        return VideoFile(self.file)
+
+    def labelled_frames(self) -> LabelledFrames:
+        return LabelledFiles([])
+
+    def truths(self) -> list[Image]:
+        return []
+
+
+@dataclass(frozen=True)
+class SequenceFolder:
+    """A folder with frames in `input/`, in itself or in its only other subfolder."""
+
+    folder: Location
+    outside_truths: tuple[Location, ...] = ()
+    any_image_is_truth: bool = False
+    """SBMnet's rule for the images beside `input/`; elsewhere a truth's name starts with `GT_`."""
+
+    def frames(self) -> FrameFolder:
+        files, folders = self.folder.contents()
+        candidates = [folder for folder in folders if folder.name == INPUT]
+        if not candidates and any(map(is_frame, files)):
+            candidates = [self.folder]
+        candidates = candidates or [folder for folder in folders if folder.name not in (LABELS, TRUTHS)]
+        if len(candidates) != 1:
+            raise VideoError(f"{self.folder} has no frames, in itself or in {INPUT}/")
+        return FrameFolder(candidates[0], [file for file in candidates[0].contents()[0] if is_frame(file)])
+
+    def labelled_frames(self) -> LabelledFrames:
+        if not (self.folder / LABELS).is_folder():
+            return LabelledFiles([])
+        frames = by_frame_number(self.frames().files)
+        labels = by_frame_number([file for file in (self.folder / LABELS).contents()[0] if is_image(file)])
+        numbers = sorted(frames.keys() & labels.keys())
+        if (roi_file := self.folder / "temporalROI.txt").exists():
+            roi = read_temporal_roi(roi_file)
+            numbers = [number for number in numbers if number in roi]
+        if labels and not numbers:
+            raise VideoError(f"no label in {self.folder / LABELS} has the number of a frame that is counted")
+        return LabelledFiles([(frames[number], labels[number]) for number in numbers])
+
+    def truths(self) -> list[Image]:
+        frames = self.frames().folder
+        files = list(self.outside_truths)
+        for folder in dict.fromkeys([self.folder, frames, self.folder / TRUTHS]):
+            if folder.is_folder():
+                any_image = self.any_image_is_truth and folder != frames
+                files += [f for f in folder.contents()[0] if is_truth(f) or (any_image and is_frame(f))]
+        return [read_image(file) for file in files]
+
+
+def is_truth(file: Location) -> bool:
+    return is_image(file) and file.name.upper().startswith("GT_")
+
+
+def is_frame(file: Location) -> bool:
+    """An image that is none of the others that the datasets keep beside the frames."""
+    return is_image(file) and not is_truth(file) and file.stem.upper() not in ("ROI", "RESULT_BACKGROUND")

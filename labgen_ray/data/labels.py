@@ -1,0 +1,64 @@
+"""Motion labels in CDnet's format."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from labgen_ray.arrays import Image, Plane
+from labgen_ray.data.images import read_image
+from labgen_ray.data.storage import Location
+from labgen_ray.errors import VideoError
+from labgen_ray.frames import BACKGROUND, FOREGROUND, IGNORED, size_text
+
+MEANINGS = {0: BACKGROUND, 50: BACKGROUND, 85: IGNORED, 170: IGNORED, 255: FOREGROUND}
+"""Static, shadow, outside the region of interest, unknown, moving."""
+_INVALID = 255
+_LOOKUP = np.array([MEANINGS.get(level, _INVALID) for level in range(256)], np.uint8)
+
+
+def read_labels(file: Location) -> Plane:
+    levels = read_image(file, cv2.IMREAD_GRAYSCALE)
+    labels = cv2.LUT(levels, _LOOKUP)
+    if labels.max() == _INVALID:
+        stray = levels[labels == _INVALID][0]
+        raise VideoError(f"{file} holds the grey level {stray}; labels can only be {sorted(MEANINGS)}")
+    return labels
+
+
+def read_temporal_roi(file: Location) -> range:
+    """The frame numbers to count."""
+    numbers = re.findall(r"\d+", file.read().decode("utf-8-sig", errors="replace"))
+    if len(numbers) != 2 or int(numbers[0]) > int(numbers[1]):
+        raise VideoError(f"{file} must hold two frame numbers, the first and the last, as plain text")
+    return range(int(numbers[0]), int(numbers[1]) + 1)
+
+
+def by_frame_number(files: Sequence[Location]) -> dict[int, Location]:
+    """Prefixes differ between frames and labels, so the last number in a name identifies the frame."""
+    numbered: dict[int, Location] = {}
+    for file in files:
+        if not (numbers := re.findall(r"\d+", file.stem)):
+            raise VideoError(f"{file} has no frame number in its name")
+        if (other := numbered.setdefault(int(numbers[-1]), file)) != file:
+            raise VideoError(f"{other} and {file.name} have the same frame number")
+    return numbered
+
+
+@dataclass(frozen=True)
+class LabelledFiles:
+    pairs: Sequence[tuple[Location, Location]]
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __getitem__(self, index: int) -> tuple[Image, Plane]:
+        frame_file, label_file = self.pairs[index]
+        frame, labels = read_image(frame_file), read_labels(label_file)
+        if labels.shape != frame.shape[:2]:
+            raise VideoError(
+                f"{label_file} is {size_text(labels.shape)}, but its frame is {size_text(frame.shape)}"
+            )
+        return frame, labels

@@ -1,0 +1,99 @@
+"""Files and folders on anything that fsspec opens."""
+
+import posixpath
+import re
+import uuid
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+LITTER = {"__MACOSX", "@eaDir"}
+"""Folders that archivers and file servers leave among the data."""
+
+
+@dataclass(frozen=True)
+class Location:
+    """An absolute path on a filesystem. Names are never read as patterns."""
+
+    filesystem: fsspec.AbstractFileSystem
+    path: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Location":
+        if "://" in text:
+            return cls(*fsspec.url_to_fs(text))
+        local = LocalFileSystem()
+        return cls(local, posixpath.normpath(local._strip_protocol(text)))
+
+    def __truediv__(self, name: str) -> "Location":
+        return Location(self.filesystem, posixpath.join(self.path, name))
+
+    def __str__(self) -> str:
+        return self.path if self.is_local else self.filesystem.unstrip_protocol(self.path)
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.filesystem, LocalFileSystem)
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def stem(self) -> str:
+        return posixpath.splitext(self.name)[0]
+
+    @property
+    def suffix(self) -> str:
+        return posixpath.splitext(self.name)[1].lower()
+
+    def exists(self) -> bool:
+        return self.filesystem.exists(self.path)
+
+    def is_folder(self) -> bool:
+        return self.filesystem.isdir(self.path)
+
+    def contents(self) -> tuple[list["Location"], list["Location"]]:
+        """The files and the folders in this folder, in natural order, without hidden ones."""
+        files: list[Location] = []
+        folders: list[Location] = []
+        for entry in self.filesystem.ls(self.path, detail=True):
+            child = Location(self.filesystem, entry["name"].rstrip("/"))
+            if child != self and not child.name.startswith(".") and child.name not in LITTER:
+                is_folder = entry["type"] == "directory" or (entry.get("islink") and child.is_folder())
+                (folders if is_folder else files).append(child)
+        return (
+            sorted(files, key=lambda file: (natural_key(file.stem), file.name)),
+            sorted(folders, key=lambda folder: (natural_key(folder.name), folder.name)),
+        )
+
+    def open(self) -> BinaryIO:
+        return self.filesystem.open(self.path, "rb")
+
+    def read(self) -> bytes:
+        return self.filesystem.cat_file(self.path)
+
+    def write(self, content: bytes) -> None:
+        """Readers see the old file or the whole new one, never a part."""
+        if not self.is_local:
+            self.filesystem.pipe_file(self.path, content)  # an object appears only once it is complete
+            return
+        folder = posixpath.dirname(self.path)
+        self.filesystem.makedirs(folder, exist_ok=True)
+        partial = posixpath.join(folder, f".{uuid.uuid4().hex}.partial")
+        try:
+            self.filesystem.pipe_file(partial, content)
+            self.filesystem.mv(partial, self.path)
+        finally:
+            Location(self.filesystem, partial).remove()
+
+    def remove(self) -> None:
+        if self.exists():
+            self.filesystem.rm_file(self.path)
+
+
+def natural_key(name: str) -> list[str | int]:
+    """Orders 1, 2, 10 as numbers."""
+    return [int(part) if index % 2 else part.lower() for index, part in enumerate(re.split(r"(\d+)", name))]

@@ -1,0 +1,34 @@
+"""Errors that a user can act on. Their message is shown without a traceback."""
+
+
+class LabgenError(Exception):
+    """Base of every error that is about the input or the settings rather than the code."""
+
+
+class SettingsError(LabgenError):
+    """A setting is unknown or out of range."""
+
+
+class DatasetError(LabgenError):
+    """A dataset is missing or not laid out as expected."""
+
+
+class VideoError(LabgenError):
+    """A video, a frame or its labels cannot be used."""
+
+
+class ModelError(LabgenError):
+    """A segmentation model cannot be loaded."""
+
+
+class PriorsError(LabgenError):
+    """Priors cannot be read, or do not fit the segmenter."""
+
+
+class ClusterError(LabgenError):
+    """Ray cannot be started or joined."""
+
+
+def describe(error: BaseException) -> str:
+    """One message for a summary; an unexpected error keeps its type, since its text may be bare."""
+    return str(error) if isinstance(error, LabgenError) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,86 @@
+"""The frame source that every method reads."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from labgen_ray.arrays import Image, Plane, Shape
+from labgen_ray.errors import VideoError
+
+T = TypeVar("T")
+
+VERY_SHORT = 20
+"""A video of at most this many frames is "very short"."""
+
+BACKGROUND, FOREGROUND, IGNORED = 0, 1, 2
+"""The values of a plane of motion labels."""
+
+
+class FrameSource(Protocol):
+    """RGB frames of one size, at least one, that can be read any number of times."""
+
+    def __iter__(self) -> Iterator[Image]: ...
+
+    def estimate_length(self) -> int:
+        """The frame count, found without decoding. Headers lie, so nothing exact may depend on it."""
+        ...
+
+
+class LabelledFrames(Protocol):
+    """The frames that have motion labels, each with its labels."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> tuple[Image, Plane]: ...
+
+
+@dataclass(frozen=True)
+class ArrayFrames:
+    """Frames that are already in memory."""
+
+    frames: Sequence[Image] | Image
+
+    def __iter__(self) -> Iterator[Image]:
+        return of_one_size(((f"frame {t}", frame) for t, frame in enumerate(self.frames)), "the array")
+
+    def estimate_length(self) -> int:
+        return len(self.frames)
+
+
+def of_one_size(named_frames: Iterable[tuple[str, Image]], source: str) -> Iterator[Image]:
+    """Pass the frames on, and refuse a change of size or a source without frames."""
+    first = None
+    for name, frame in named_frames:
+        first = first or frame.shape
+        if frame.shape != first:
+            raise VideoError(f"{name} is {size_text(frame.shape)}, but earlier frames are {size_text(first)}")
+        yield frame
+    if first is None:
+        raise VideoError(f"{source} holds no frames")
+
+
+def size_text(shape: tuple[int, ...]) -> str:
+    return f"{shape[1]}x{shape[0]}"
+
+
+def frame_shape(frames: FrameSource) -> Shape:
+    height, width = next(iter(frames)).shape[:2]
+    return height, width
+
+
+def is_very_short(frames: FrameSource) -> bool:
+    return sum(1 for _ in islice(frames, VERY_SHORT + 1)) <= VERY_SHORT
+
+
+def evenly_spaced(length: int, count: int) -> list[int]:
+    """At most `count` distinct indices below `length`, the first and the last among them."""
+    return np.linspace(0, length - 1, min(count, length)).round().astype(int).tolist()
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while chunk := list(islice(remaining, size)):
+        yield chunk

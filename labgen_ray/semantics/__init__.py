@@ -1,0 +1,1 @@
+"""Segmenters, the CV and MP motion scores, priors and their estimators."""

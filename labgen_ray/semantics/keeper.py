@@ -1,0 +1,92 @@
+"""The object inside a segmentation actor: it holds the network and answers three kinds of call."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import cached_property
+from threading import Lock
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from labgen_ray.arrays import Array, Image, Plane
+from labgen_ray.semantics import scores
+from labgen_ray.semantics.classes import Classes
+from labgen_ray.semantics.networks import Network, load_network
+from labgen_ray.semantics.priors import ClassCounts
+from labgen_ray.settings import DinoSettings, Score, SegmenterSettings
+
+GPU_BATCH_FEATURES, GPU_BATCH_CLASS_MAPS = 32, 4
+
+
+class NetworkKeeper:
+    """No answer depends on an earlier call, so a restarted actor is as good as the old one."""
+
+    def __init__(self, settings: SegmenterSettings) -> None:
+        self._settings = settings
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._cache = OutputCache(int(settings.cache_gb * 1e9))
+
+    @cached_property
+    def _network(self) -> Network:
+        # Loaded by the first call, so that a failure reaches the caller as itself, not as a dead actor.
+        return load_network(self._settings, self._device)
+
+    def describe(self) -> tuple[Classes, int]:
+        """The classes, and how many frames a call should bring."""
+        if self._device.type == "cpu":
+            return self._network.classes, 1
+        is_dino = isinstance(self._settings, DinoSettings)
+        return self._network.classes, GPU_BATCH_FEATURES if is_dino else GPU_BATCH_CLASS_MAPS
+
+    def features(self, frames: Sequence[Image]) -> list[Array]:
+        return [output.cpu().numpy() for output in self._outputs(frames)]
+
+    def count_classes(
+        self, frames: Sequence[Image], labels: Sequence[Plane], vocabulary: Array | None
+    ) -> list[ClassCounts]:
+        return [
+            scores.count_classes(scores.class_scores(output, vocabulary), frame_labels)
+            for output, frame_labels in zip(self._outputs(frames), labels, strict=True)
+        ]
+
+    def motion_scores(
+        self, frames: Sequence[Image], vocabulary: Array | None, priors: Array, score: Score
+    ) -> list[Plane]:
+        return [
+            scores.motion_scores(scores.class_scores(output, vocabulary), priors, score)
+            for output in self._outputs(frames)
+        ]
+
+    def _outputs(self, frames: Sequence[Image]) -> list[Tensor]:
+        # One thread and one frame per call keep the CPU's rounding the same on any number of cores.
+        torch.set_num_threads(1)
+        keys = [(frame.shape, hashlib.sha256(frame.data).digest()) for frame in frames]
+        known = {key: output for key in keys if (output := self._cache.get(key)) is not None}
+        if missing := {key: frame for key, frame in zip(keys, frames, strict=True) if key not in known}:
+            batch = torch.from_numpy(np.stack(list(missing.values()))).to(self._device)
+            for key, output in zip(missing, self._network(batch), strict=True):
+                known[key] = output
+                self._cache.put(key, output)
+        return [known[key] for key in keys]
+
+
+class OutputCache:
+    """The network's latest outputs, which come before any vocabulary or priors, up to a size in bytes."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity, self._size = capacity, 0
+        self._outputs: OrderedDict[object, Tensor] = OrderedDict()
+        self._lock = Lock()
+
+    def get(self, key: object) -> Tensor | None:
+        return self._outputs.get(key)
+
+    def put(self, key: object, output: Tensor) -> None:
+        with self._lock:
+            if key not in self._outputs:
+                self._outputs[key] = output
+                self._size += output.nbytes
+            while self._size > self._capacity:
+                self._size -= self._outputs.popitem(last=False)[1].nbytes

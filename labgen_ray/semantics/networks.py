@@ -1,0 +1,149 @@
+"""Load the three kinds of network behind one shape of call."""
+
+import hashlib
+import io
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import fsspec
+import torch
+from torch import Tensor, nn
+
+from labgen_ray.errors import ModelError
+from labgen_ray.semantics.classes import Classes
+from labgen_ray.semantics.table2 import table2_priors
+from labgen_ray.settings import Ade20kSettings, DinoSettings, ExportedSettings, SegmenterSettings
+
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+@dataclass(frozen=True)
+class Network:
+    classes: Classes
+    forward: Callable[[Tensor], Tensor]
+    """Normalised (frames, 3, H, W) to (frames, rows, columns, classes or features)."""
+    mean: Sequence[float] = IMAGENET_MEAN
+    std: Sequence[float] = IMAGENET_STD
+
+    def __call__(self, frames: Tensor) -> Tensor:
+        """Run on uint8 (frames, H, W, 3)."""
+        pixels = frames / 255
+        pixels = (pixels - pixels.new_tensor(self.mean)) / pixels.new_tensor(self.std)
+        with torch.inference_mode():
+            return self.forward(pixels.permute(0, 3, 1, 2).contiguous())
+
+
+def load_network(settings: SegmenterSettings, device: torch.device) -> Network:
+    try:
+        match settings:
+            case DinoSettings():
+                return _load_dino(settings, device)
+            case Ade20kSettings():
+                return _load_hugging_face_segmenter(settings, device)
+            case ExportedSettings():
+                return _load_exported(settings, device)
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(
+            f"cannot load the model {settings.model}: {cause}\n"
+            "Set segmenter.model to a local copy, or use method=labgen_p, which needs no model."
+        ) from error
+
+
+def _load_dino(settings: DinoSettings, device: torch.device) -> Network:
+    model = _from_pretrained("AutoModel", settings.model).to(device)
+    classes = Classes("dino", settings.model, fingerprint=_digest(model.embeddings.cls_token))
+    if device.type == "cpu" and torch.backends.mkldnn.is_available():
+        _use_onednn(model)
+
+    def forward(pixels: Tensor) -> Tensor:
+        rows, columns = (side // model.config.patch_size for side in pixels.shape[2:])
+        patches = model(pixel_values=pixels).last_hidden_state[:, -rows * columns :]
+        return nn.functional.normalize(patches, dim=-1).unflatten(1, (rows, columns))
+
+    return Network(classes, forward)
+
+
+def _load_hugging_face_segmenter(settings: Ade20kSettings, device: torch.device) -> Network:
+    from transformers.image_processing_base import ImageProcessingMixin
+
+    model = _from_pretrained("AutoModelForSemanticSegmentation", settings.model).to(device)
+    labels = tuple(model.config.id2label[index] for index in range(model.config.num_labels))
+    unnamed = labels[0] == "LABEL_0"
+    fingerprint = _digest(list(model.decode_head.parameters())[0]) if unnamed else ""  # noqa: RUF015
+    preprocessing: dict[str, Any] = {}
+    with suppress(OSError):  # a model saved by itself has no preprocessor file
+        preprocessing, _ = _cached_first(ImageProcessingMixin.get_image_processor_dict, settings.model)
+    return Network(
+        Classes("ade20k", settings.model, labels, fingerprint),
+        lambda pixels: model(pixel_values=pixels).logits.permute(0, 2, 3, 1),
+        preprocessing.get("image_mean", IMAGENET_MEAN),
+        preprocessing.get("image_std", IMAGENET_STD),
+    )
+
+
+def _load_exported(settings: ExportedSettings, device: torch.device) -> Network:
+    from torch.export.passes import move_to_device_pass
+
+    filesystem, path = fsspec.url_to_fs(settings.model)
+    archive = filesystem.cat_file(path)
+    module = move_to_device_pass(torch.export.load(io.BytesIO(archive)), device).module()
+
+    def forward(pixels: Tensor) -> Tensor:
+        # An exported graph usually has its batch size fixed at one.
+        return torch.cat([module(frame) for frame in pixels.split(1)]).permute(0, 2, 3, 1)
+
+    with torch.inference_mode():
+        count = forward(torch.zeros(1, 3, settings.size, settings.size, device=device)).shape[-1]
+    if settings.labels is None:
+        labels, fingerprint = (
+            tuple(f"class {index}" for index in range(count)),
+            hashlib.sha256(archive).hexdigest(),
+        )
+    else:
+        labels, fingerprint = (
+            table2_priors().classes.labels if settings.labels == "ade20k" else settings.labels,
+            "",
+        )
+    if len(labels) != count:
+        raise ValueError(f"it scores {count} classes, but segmenter.labels names {len(labels)}")
+    return Network(Classes("exported", settings.model, labels, fingerprint), forward)
+
+
+def _from_pretrained(auto_class: str, model: str) -> Any:
+    import transformers  # takes seconds, and the exported segmenter does without it
+
+    transformers.logging.disable_progress_bar()
+    return _cached_first(getattr(transformers, auto_class).from_pretrained, model, dtype=torch.float32).eval()
+
+
+def _cached_first(fetch: Callable[..., Any], model: str, **options: Any) -> Any:
+    """Contact the hub only for what is not on this machine yet."""
+    try:
+        return fetch(model, local_files_only=True, **options)
+    except OSError:
+        return fetch(model, **options)
+
+
+def _digest(weights: Tensor) -> str:
+    return hashlib.sha256(weights.detach().cpu().numpy().tobytes()).hexdigest()
+
+
+class _OneDnnLinear(nn.Module):
+    """oneDNN picks its kernel for the CPU at hand, which the BLAS inside some torch builds does not."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self._weight = linear.weight.detach().to_mkldnn()
+        self._bias = None if linear.bias is None else linear.bias.detach().to_mkldnn()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return nn.functional.linear(inputs.to_mkldnn(), self._weight, self._bias).to_dense()
+
+
+def _use_onednn(model: nn.Module) -> None:
+    for name, module in list(model.named_modules()):
+        if isinstance(module, nn.Linear):
+            model.set_submodule(name, _OneDnnLinear(module))

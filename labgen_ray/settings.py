@@ -1,0 +1,97 @@
+"""What users can set, with its ranges. An instance is valid; `conf/` holds the same defaults as YAML."""
+
+import math
+from typing import Annotated, Any, Literal, TypeAlias
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+MAX_S = 65535
+"""The median counts its ranks in 16 bits."""
+
+
+def _window_divisor(value: Any) -> float:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    if not (is_number and value >= 1 and (math.isinf(value) or value == int(value))):
+        raise ValueError("N must be a whole number from 1 up, or inf")
+    return float(value)
+
+
+Count: TypeAlias = Annotated[int, Field(strict=True, ge=1)]
+Text: TypeAlias = Annotated[str, Field(min_length=1)]
+WindowDivisor: TypeAlias = Annotated[float, BeforeValidator(_window_divisor)]
+SampleCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=MAX_S)]
+InputSide: TypeAlias = Annotated[int, Field(strict=True, ge=28, le=2048)]
+TileCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=128)]
+Score: TypeAlias = Literal["cv", "mp"]
+Layout: TypeAlias = Literal["sbmnet", "sbi", "cdnet", "folder", "demo"]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+
+class MedianSettings(Settings):
+    name: Literal["median"] = "median"
+
+
+class LabgenPSettings(Settings):
+    name: Literal["labgen_p"] = "labgen_p"
+    n: WindowDivisor = 3
+    s: SampleCount = 19
+
+
+class SemanticSettings(Settings):
+    name: Literal["semantic"] = "semantic"
+    n: WindowDivisor = 3
+    s: SampleCount | None = None
+    s_short: SampleCount | None = None
+    score: Score = "cv"
+    priors: Text = "universal"
+
+
+MethodSettings: TypeAlias = Annotated[
+    MedianSettings | LabgenPSettings | SemanticSettings, Field(discriminator="name")
+]
+
+
+class NetworkSettings(Settings):
+    cache_gb: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.5
+
+
+class DinoSettings(NetworkSettings):
+    name: Literal["dino"] = "dino"
+    model: Text = "facebook/dinov2-small"
+    size: InputSide = 224
+
+
+class Ade20kSettings(NetworkSettings):
+    name: Literal["ade20k"] = "ade20k"
+    model: Text = "openmmlab/upernet-convnext-tiny"
+    size: InputSide = 512
+
+
+class ExportedSettings(NetworkSettings):
+    name: Literal["exported"] = "exported"
+    model: Text
+    size: InputSide = 473
+    labels: Literal["ade20k"] | tuple[str, ...] | None = None
+
+
+SegmenterSettings: TypeAlias = Annotated[
+    DinoSettings | Ade20kSettings | ExportedSettings, Field(discriminator="name")
+]
+
+
+class DatasetSettings(Settings):
+    name: Layout
+    root: Text | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+
+class ClusterSettings(Settings):
+    address: Text | None = None
+    cpus: Count | None = None
+    workers: Count | None = None
+    segmenters: Count | None = None
+    memory_gb: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
