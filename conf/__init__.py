@@ -1,0 +1,1 @@
+"""Hydra's configuration; a package only so that it ships in the wheel."""

@@ -1,0 +1,4 @@
+name: cdnet
+root: null  # null: <data>/cdnet
+include: []
+exclude: []

@@ -1,0 +1,3 @@
+name: demo
+include: []
+exclude: []

@@ -1,0 +1,4 @@
+name: folder
+root: null  # null: <data>/folder
+include: []
+exclude: []

@@ -1,0 +1,4 @@
+name: sbi
+root: null  # null: <data>/sbi
+include: []
+exclude: []

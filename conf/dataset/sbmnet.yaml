@@ -1,0 +1,4 @@
+name: sbmnet
+root: null  # null: <data>/sbmnet
+include: []
+exclude: []

@@ -1,0 +1,90 @@
+"""From a command line, through Hydra, to checked settings and an exit status."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import hydra
+from omegaconf import DictConfig, OmegaConf
+from pydantic import ValidationError
+
+from labgen_ray.errors import LabgenError, SettingsError
+from labgen_ray.report.console import say
+from labgen_ray.settings import Settings
+
+S = TypeVar("S", bound=Settings)
+
+CONF = Path(__file__).resolve().parent.parent / "conf"
+"""By path: as a package, a `conf.py` in the user's folder would shadow it."""
+PATH_KEYS = {"data", "dataset.root", "method.priors", "output", "segmenter.model"}
+NAME_LIST_KEYS = {"dataset.exclude", "dataset.include", "exclude", "include"}
+SOME_VIDEOS_FAILED, REFUSED, INTERRUPTED = 1, 2, 130
+
+
+def run_job(name: str, schema: type[S], job: Callable[[S], bool]) -> None:
+    """Run `job`, which says whether all of its videos succeeded."""
+    status = 0
+
+    def main(config: DictConfig) -> None:
+        nonlocal status
+        try:
+            if not job(check_settings(config, schema)):
+                status = max(status, SOME_VIDEOS_FAILED)
+        except LabgenError as error:
+            say(f"error: {error}", problem=True)
+            status = REFUSED
+
+    os.environ.setdefault("HYDRA_MAIN_MODULE", f"jobs.{name}")
+    sweeping = bool({"-m", "--multirun"} & set(sys.argv))
+    sys.argv[1:] = [for_hydra(argument, sweeping=sweeping) for argument in sys.argv[1:]]
+    try:
+        hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")(main)()
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    sys.exit(status)
+
+
+def for_hydra(argument: str, *, sweeping: bool = False) -> str:
+    """Accept `+dataset=` like `dataset=`, and keep paths and names as typed.
+
+    Unquoted, Hydra would refuse most punctuation and read `2024_01` as the number 202401.
+    """
+    key, _, value = re.sub(r"^\+(?=dataset=)", "", argument).partition("=")
+    if key == "dataset":
+        return f"{key}={value}"
+    if key in PATH_KEYS and value != "null" and not (sweeping and "," in value):
+        return f"{key}={_quoted(value)}"
+    if key in NAME_LIST_KEYS:
+        is_list = value.startswith("[") and value.endswith("]")
+        names = re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", value[1:-1]) if is_list else [value]
+        return f"{key}=[{','.join(_quoted(name.strip()) for name in names)}]"
+    return argument
+
+
+def _quoted(text: str) -> str:
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        return text
+    # In Hydra's grammar, backslashes are only special before a quote.
+    return "'" + re.sub(r"(\\*)('|$)", lambda end: 2 * end[1] + (end[2] and "\\'"), text) + "'"
+
+
+def check_settings(config: DictConfig, schema: type[S]) -> S:
+    try:
+        return schema.model_validate(OmegaConf.to_container(config, resolve=True))
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors():
+            # pydantic puts the chosen variant's name after `method` and `segmenter`.
+            path = [str(part) for part in problem["loc"]]
+            key = ".".join([path[0], *path[2:3]] if path and path[0] in ("method", "segmenter") else path)
+            message = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "extra_forbidden":
+                problems.append(f"{key}: there is no such setting")
+            elif problem["type"] == "missing" or problem["input"] is None:
+                problems.append(f"{key} must be given")
+            else:
+                problems.append(f"{key}={problem['input']}: {message}" if key else message)
+        raise SettingsError("\n".join(problems)) from error

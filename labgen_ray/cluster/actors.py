@@ -1,0 +1,70 @@
+"""The Ray form of a host, and the two kinds of actor that methods use."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from labgen_ray.background.tiles import TileKeeper
+from labgen_ray.settings import SegmenterSettings
+
+SEGMENTER_RETRIES = 3
+
+
+@dataclass(frozen=True)
+class ActorCall:
+    reference: Any
+
+    def result(self) -> Any:
+        try:
+            return ray.get(self.reference)
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from None
+
+
+@dataclass(frozen=True)
+class ActorHost:
+    actor: Any
+
+    def submit(self, method: str, *args: Any) -> ActorCall:
+        return ActorCall(self.actor.call.remote(method, *args))
+
+
+class TileActor:
+    def __init__(self) -> None:
+        self._keeper = TileKeeper()
+
+    def call(self, method: str, *args: Any) -> Any:
+        return getattr(self._keeper, method)(*args)
+
+
+class SegmentationActor:
+    def __init__(self, settings: SegmenterSettings) -> None:
+        from labgen_ray.semantics.keeper import NetworkKeeper  # no other process pays for importing torch
+
+        self._keeper = NetworkKeeper(settings)
+
+    def call(self, method: str, *args: Any) -> Any:
+        return getattr(self._keeper, method)(*args)
+
+
+# Neither kind reserves a CPU. They only work while a video's worker, which does reserve one, waits for
+# them, and a reservation that cannot be met would hang for ever.
+
+
+def start_tile_actor() -> ActorHost:
+    """On the caller's node. Never restarted: it would come back without its state."""
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    return ActorHost(ray.remote(TileActor).options(num_cpus=0, scheduling_strategy=here).remote())
+
+
+def start_segmentation_actor(settings: SegmenterSettings, gpus: float) -> ActorHost:
+    actor = ray.remote(SegmentationActor).options(
+        num_cpus=0,
+        num_gpus=gpus,
+        scheduling_strategy="SPREAD",
+        max_restarts=SEGMENTER_RETRIES,
+        max_task_retries=SEGMENTER_RETRIES,
+    )
+    return ActorHost(actor.remote(settings))

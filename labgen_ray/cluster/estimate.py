@@ -1,0 +1,105 @@
+"""The driver of `jobs.estimate_priors`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from labgen_ray.arrays import Array
+from labgen_ray.cluster.startup import connect
+from labgen_ray.cluster.workers import worker_pool
+from labgen_ray.data.footage import Video
+from labgen_ray.data.priors_file import write_priors
+from labgen_ray.data.results import OutputFolder
+from labgen_ray.errors import DatasetError
+from labgen_ray.generation import Workbench
+from labgen_ray.outcomes import Outcomes
+from labgen_ray.progress import SILENT, Progress
+from labgen_ray.semantics.estimation import count_video, sample_features
+from labgen_ray.semantics.priors import ClassCounts, Priors
+from labgen_ray.semantics.vocabulary import UNIVERSAL_SIZE, fit_vocabulary
+from labgen_ray.settings import ClusterSettings, SegmenterSettings
+
+VOCABULARY_FRAMES_PER_VIDEO = 16
+VOCABULARY_FEATURES = 100_000
+"""Over all videos, so that the driver's memory does not grow with their number."""
+
+
+@dataclass(frozen=True)
+class Estimation:
+    priors: Priors
+    outcomes: Outcomes[ClassCounts]
+    left_out: list[tuple[Video, str]]
+    """Sound videos that do not count towards the universal priors, each with the reason."""
+
+
+def estimate_priors(
+    videos: Sequence[Video],
+    output: OutputFolder,
+    *,
+    segmenter: SegmenterSettings,
+    cluster: ClusterSettings,
+    vocabulary_size: int = UNIVERSAL_SIZE,
+    max_frames: int | None = None,
+    progress: Progress = SILENT,
+) -> Estimation:
+    """Write the universal priors, and each video's scene-specific ones over the same classes."""
+    with connect(cluster), worker_pool(cluster, segmenter, videos=len(videos), needs_network=True) as pool:
+        classes = pool.segmenter.classes
+        survey = pool.map(_has_labels, videos, progress.part(0, 0))
+        failed = survey.failed
+        left_out = [(video, "it has no motion labels") for video, labelled in survey.done if not labelled]
+        distinct, repeats = once_each([video for video, labelled in survey.done if labelled])
+
+        vocabulary = None
+        if classes.need_vocabulary and distinct:
+            work = partial(_sample_features, max(1, VOCABULARY_FEATURES // len(distinct)))
+            samples = pool.map(work, distinct, progress.part(0, 0.1))
+            failed, distinct = failed + samples.failed, [video for video, _ in samples.done]
+            if distinct:
+                features = np.concatenate([features for _, features in samples.done])
+                vocabulary = fit_vocabulary(features, vocabulary_size)
+        counted = pool.map(partial(_count, vocabulary, max_frames), distinct, progress.part(0.1, 1))
+        failed = failed + counted.failed
+
+    if not counted.done:
+        reasons = "".join(f"\n{video}: {reason}" for video, reason in [*failed, *left_out][:10])
+        raise DatasetError(f"no video has usable motion labels in groundtruth/{reasons}")
+    for video, counts in counted.done:
+        scene = Priors.from_counts([counts], classes, vocabulary, [str(video)])
+        write_priors(output.location / f"scenes/{video}.parquet", scene)
+    names = [str(video) for video, _ in counted.done]
+    priors = Priors.from_counts([counts for _, counts in counted.done], classes, vocabulary, names)
+    write_priors(output.location / "priors.parquet", priors)
+    return Estimation(priors, Outcomes(counted.done, failed), left_out + repeats)
+
+
+def once_each(videos: Sequence[Video]) -> tuple[list[Video], list[tuple[Video, str]]]:
+    """Set aside videos that an earlier dataset has under the same name, however it is punctuated."""
+    first: dict[str, Video] = {}
+    distinct, repeats = [], []
+    for video in videos:
+        original = first.setdefault(re.sub(r"[\W_]", "", video.name.casefold().replace("&", "and")), video)
+        if original.dataset == video.dataset:
+            distinct.append(video)
+        else:
+            repeats.append((video, f"it is already counted as {original}"))
+    return distinct, repeats
+
+
+def _has_labels(video: Video, bench: Workbench) -> bool:
+    return len(video.footage.labelled_frames()) > 0
+
+
+def _sample_features(count: int, video: Video, bench: Workbench) -> Array:
+    labelled = video.footage.labelled_frames()
+    features = sample_features(labelled, bench.segmenter, VOCABULARY_FRAMES_PER_VIDEO, bench.progress)
+    return np.random.default_rng(0).permutation(features)[:count]
+
+
+def _count(vocabulary: Array | None, max_frames: int | None, video: Video, bench: Workbench) -> ClassCounts:
+    return count_video(
+        video.footage.labelled_frames(), bench.segmenter, vocabulary, max_frames, bench.progress
+    )

@@ -1,0 +1,38 @@
+"""The driver of `jobs.generate_all`."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from labgen_ray.cluster.startup import connect
+from labgen_ray.cluster.workers import worker_pool
+from labgen_ray.data.footage import Video
+from labgen_ray.data.results import OutputFolder
+from labgen_ray.evaluation.metrics import Metrics
+from labgen_ray.generation import Method, generate_video
+from labgen_ray.outcomes import Outcomes
+from labgen_ray.progress import SILENT, Progress
+from labgen_ray.settings import ClusterSettings, SegmenterSettings
+
+
+def generate_all(
+    videos: Sequence[Video],
+    output: OutputFolder,
+    *,
+    method: Method,
+    segmenter: SegmenterSettings,
+    cluster: ClusterSettings,
+    tiles: int | None = None,
+    progress: Progress = SILENT,
+) -> Outcomes[Metrics | None]:
+    """Write every video's background, and metrics.parquet for those that have a true one."""
+    with (
+        connect(cluster),
+        worker_pool(
+            cluster, segmenter, videos=len(videos), needs_network=method.needs_network, tiles=tiles
+        ) as pool,
+    ):
+        if method.priors is not None:
+            method.priors.matched_to(pool.segmenter.classes)  # a mismatch is one error, not one per video
+        outcomes = pool.map(partial(generate_video, method, output), videos, progress)
+    output.write_metrics([(video, metrics) for video, metrics in outcomes.done if metrics])
+    return outcomes
