@@ -47,7 +47,7 @@ class DigitCounts:
         self._counts = np.zeros((DIGITS, size), np.uint32)
         self._frames = 0
         self._first_pass = True
-        self._group_start = np.zeros(size, np.uint8)
+        self._group_start: Array = np.zeros(size, np.uint8)
         self._below_group = np.zeros(size, np.uint32)
         # The upper of two middle values can lie past the lower one's group.
         self._next_above_group = np.full(size, 255, np.uint8)

@@ -1,5 +1,6 @@
 """The driver of `jobs.estimate_priors`."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,14 +18,10 @@ from labgen_ray.errors import DatasetError
 from labgen_ray.generation import Workbench
 from labgen_ray.outcomes import Outcomes
 from labgen_ray.progress import SILENT, Progress
-from labgen_ray.semantics.estimation import count_video, sample_features
+from labgen_ray.semantics.estimation import count_video, universal_sample
 from labgen_ray.semantics.priors import ClassCounts, Priors
 from labgen_ray.semantics.vocabulary import UNIVERSAL_SIZE, fit_vocabulary
 from labgen_ray.settings import ClusterSettings, SegmenterSettings
-
-VOCABULARY_FRAMES_PER_VIDEO = 16
-VOCABULARY_FEATURES = 100_000
-"""Over all videos, so that the driver's memory does not grow with their number."""
 
 
 @dataclass(frozen=True)
@@ -48,20 +45,20 @@ def estimate_priors(
     """Write the universal priors, and each video's scene-specific ones over the same classes."""
     with connect(cluster), worker_pool(cluster, segmenter, videos=len(videos), needs_network=True) as pool:
         classes = pool.segmenter.classes
-        survey = pool.map(_has_labels, videos, progress.part(0, 0))
-        failed = survey.failed
-        left_out = [(video, "it has no motion labels") for video, labelled in survey.done if not labelled]
-        distinct, repeats = once_each([video for video, labelled in survey.done if labelled])
+        survey = pool.map(_labelled_length, videos)
+        failed, lengths = survey.failed, {str(video): length for video, length in survey.done}
+        left_out = [(video, "it has no motion labels") for video, length in survey.done if not length]
+        distinct, repeats = once_each([video for video, length in survey.done if length])
 
         vocabulary = None
         if classes.need_vocabulary and distinct:
-            work = partial(_sample_features, max(1, VOCABULARY_FEATURES // len(distinct)))
-            samples = pool.map(work, distinct, progress.part(0, 0.1))
+            samples = pool.map(partial(_sample, len(distinct)), distinct, progress.part(0, 0.1))
             failed, distinct = failed + samples.failed, [video for video, _ in samples.done]
             if distinct:
                 features = np.concatenate([features for _, features in samples.done])
                 vocabulary = fit_vocabulary(features, vocabulary_size)
-        counted = pool.map(partial(_count, vocabulary, max_frames), distinct, progress.part(0.1, 1))
+        costs = [min(lengths[str(video)], max_frames or math.inf) for video in distinct]
+        counted = pool.map(partial(_count, vocabulary, max_frames), distinct, progress.part(0.1, 1), costs)
         failed = failed + counted.failed
 
     if not counted.done:
@@ -89,14 +86,12 @@ def once_each(videos: Sequence[Video]) -> tuple[list[Video], list[tuple[Video, s
     return distinct, repeats
 
 
-def _has_labels(video: Video, bench: Workbench) -> bool:
-    return len(video.footage.labelled_frames()) > 0
+def _labelled_length(video: Video, bench: Workbench) -> int:
+    return len(video.footage.labelled_frames())
 
 
-def _sample_features(count: int, video: Video, bench: Workbench) -> Array:
-    labelled = video.footage.labelled_frames()
-    features = sample_features(labelled, bench.segmenter, VOCABULARY_FRAMES_PER_VIDEO, bench.progress)
-    return np.random.default_rng(0).permutation(features)[:count]
+def _sample(videos: int, video: Video, bench: Workbench) -> Array:
+    return universal_sample(video.footage.labelled_frames(), bench.segmenter, videos, bench.progress)
 
 
 def _count(vocabulary: Array | None, max_frames: int | None, video: Video, bench: Workbench) -> ClassCounts:

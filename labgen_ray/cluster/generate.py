@@ -8,7 +8,7 @@ from labgen_ray.cluster.workers import worker_pool
 from labgen_ray.data.footage import Video
 from labgen_ray.data.results import OutputFolder
 from labgen_ray.evaluation.metrics import Metrics
-from labgen_ray.generation import Method, generate_video
+from labgen_ray.generation import Method, Workbench, generate_video
 from labgen_ray.outcomes import Outcomes
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.settings import ClusterSettings, SegmenterSettings
@@ -33,6 +33,12 @@ def generate_all(
     ):
         if method.priors is not None:
             method.priors.matched_to(pool.segmenter.classes)  # a mismatch is one error, not one per video
-        outcomes = pool.map(partial(generate_video, method, output), videos, progress)
+        lengths = {str(video): length for video, length in pool.map(_length, videos).done}
+        costs = [lengths.get(str(video), 0) for video in videos]
+        outcomes = pool.map(partial(generate_video, method, output), videos, progress, costs)
     output.write_metrics([(video, metrics) for video, metrics in outcomes.done if metrics])
     return outcomes
+
+
+def _length(video: Video, bench: Workbench) -> int:
+    return video.footage.frames().estimate_length()

@@ -17,7 +17,7 @@ from labgen_ray.data.footage import Video
 from labgen_ray.errors import describe
 from labgen_ray.generation import Workbench
 from labgen_ray.outcomes import Outcomes
-from labgen_ray.progress import Progress
+from labgen_ray.progress import SILENT, Progress
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.settings import ClusterSettings, SegmenterSettings
 
@@ -83,11 +83,20 @@ class WorkerPool:
         self._workers = [self._start_worker() for _ in range(plan.workers)]
 
     def map(
-        self, work: Callable[[Video, Workbench], T], videos: Sequence[Video], progress: Progress
+        self,
+        work: Callable[[Video, Workbench], T],
+        videos: Sequence[Video],
+        progress: Progress = SILENT,
+        costs: Sequence[float] | None = None,
     ) -> Outcomes[T]:
-        """Run `work` on every video. One that fails stops no other; one whose worker dies is run again."""
+        """Run `work` on every video. One that fails stops no other; one whose worker dies is run again.
+
+        `costs` weigh the progress, and the costliest video starts first so that it does not end alone.
+        """
+        weights = [max(cost, 1) for cost in costs or [1] * len(videos)]
+        finished, total = 0.0, sum(weights)
         shared_work = ray.put(work)
-        queue = deque((index, 1) for index in range(len(videos)))
+        queue = deque((index, 1) for index in sorted(range(len(videos)), key=lambda i: -weights[i]))
         idle = list(self._workers)
         running: dict[Any, _Run] = {}
         answers: dict[int, tuple[Any, str | None]] = {}
@@ -107,7 +116,9 @@ class WorkerPool:
                     else:
                         cause = str(error).strip().splitlines()[-1]
                         answers[run.index] = None, f"a process died on each of {ATTEMPTS} attempts: {cause}"
-            progress.report((len(answers) + sum(run.poll() for run in running.values())) / len(videos))
+                finished += weights[run.index] * (run.index in answers)
+            under_way = sum(weights[run.index] * run.poll() for run in running.values())
+            progress.report((finished + under_way) / total)
 
         ordered = [(video, *answers[index]) for index, video in enumerate(videos)]
         return Outcomes(

@@ -14,6 +14,9 @@ from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.semantics.vocabulary import SCENE_SIZE, fit_vocabulary
 
 SCENE_VOCABULARY_FRAMES = 48
+UNIVERSAL_FRAMES_PER_VIDEO = 16
+UNIVERSAL_FEATURES = 100_000
+"""Over all videos, so that the driver's memory does not grow with their number."""
 
 
 def sample_features(
@@ -23,6 +26,14 @@ def sample_features(
     picks = evenly_spaced(len(labelled), frames)
     features = progress.track(segmenter.features(labelled[index][0] for index in picks), len(picks))
     return np.concatenate([grid.reshape(-1, grid.shape[-1]) for grid in features])
+
+
+def universal_sample(
+    labelled: LabelledFrames, segmenter: Segmenter, videos: int, progress: Progress = SILENT
+) -> Array:
+    """This video's part of the features to which a vocabulary for so many videos is fitted."""
+    features = sample_features(labelled, segmenter, UNIVERSAL_FRAMES_PER_VIDEO, progress)
+    return np.random.default_rng(0).permutation(features)[: max(1, UNIVERSAL_FEATURES // videos)]
 
 
 def count_video(

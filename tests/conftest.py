@@ -1,0 +1,40 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from labgen_ray.cluster.startup import embedded
+from labgen_ray.errors import ModelError
+from labgen_ray.semantics.segmenter import Segmenter
+from labgen_ray.settings import DinoSettings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "expected").is_dir():
+        pytest.skip(f"the real videos and expected results are not at {SHARED}")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def dino():
+    """DINOv2 with its real weights."""
+    segmenter = Segmenter.in_process(DinoSettings())
+    try:
+        assert segmenter.classes.need_vocabulary
+    except ModelError as error:
+        if isinstance(error.__cause__, OSError):
+            pytest.skip(f"DINOv2 cannot be downloaded here: {error}")
+        raise
+    return segmenter
+
+
+@pytest.fixture(scope="module")
+def ray_cluster():
+    with embedded(cpus=2):
+        yield

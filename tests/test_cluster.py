@@ -1,0 +1,159 @@
+import os
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pyarrow.parquet as pq
+import pytest
+import ray
+
+from labgen_ray.background.labgen_p import labgen_p
+from labgen_ray.background.tiles import TilePool
+from labgen_ray.cluster.actors import start_tile_actor
+from labgen_ray.cluster.estimate import estimate_priors, once_each
+from labgen_ray.cluster.generate import generate_all
+from labgen_ray.cluster.plan import make_plan
+from labgen_ray.cluster.workers import worker_pool
+from labgen_ray.data.datasets import find_videos
+from labgen_ray.data.demo import DemoScene
+from labgen_ray.data.footage import SequenceFolder, Video
+from labgen_ray.data.images import read_image
+from labgen_ray.data.priors_file import read_priors
+from labgen_ray.data.results import OutputFolder
+from labgen_ray.generation import Method, Workbench
+from labgen_ray.semantics.estimation import count_video
+from labgen_ray.semantics.priors import Priors
+from labgen_ray.settings import (
+    ClusterSettings,
+    DatasetSettings,
+    DinoSettings,
+    MedianSettings,
+    SemanticSettings,
+)
+from tests.files import at, noise, save_frames, save_image
+from tests.test_selection import EXPECTED
+
+DEFAULTS = {"segmenter": DinoSettings(), "cluster": ClusterSettings()}
+
+
+def videos_in(root, layout="sbi"):
+    return find_videos(DatasetSettings(name=layout, root=str(root)))
+
+
+def save_demo(folder, times):
+    pairs = [DemoScene()[t] for t in times]
+    save_frames(folder / "input", [frame for frame, _ in pairs])
+    save_frames(folder / "groundtruth", [255 * labels for _, labels in pairs], "gt{:06d}.png")
+
+
+def test_more_tile_actors_than_cpus_equal_the_authors_library(ray_cluster, shared):
+    actors = [start_tile_actor() for _ in range(16)]
+    for tiles in (1, 2, 5, 16):
+        pool = TilePool(tiles=tiles, new_host=iter(actors).__next__)
+        for sequence, n, s in EXPECTED:
+            frames = SequenceFolder(at(shared / "data/sbi" / sequence)).frames()
+            expected = read_image(at(shared / f"expected/labgen_p/{sequence}_n{n}_s{s}.png"))
+            assert np.array_equal(labgen_p(frames, pool, n=n, s=s), expected)
+
+
+def test_a_broken_video_stops_no_other(ray_cluster, tmp_path):
+    for name in "abc":
+        save_frames(tmp_path / "in" / name, noise(5))
+    (tmp_path / "in/b/in000003.png").write_text("broken")
+    median = np.median(noise(5), axis=0).astype(np.uint8)
+    save_image(tmp_path / "in/c/GT_c.png", median)
+    output = OutputFolder.create(at(tmp_path / "out"))
+    outcomes = generate_all(videos_in(tmp_path / "in"), output, method=Method(MedianSettings()), **DEFAULTS)
+    ((video, cause),) = outcomes.failed
+    assert (video.name, "in000003.png" in cause) == ("b", True)
+    assert sorted(path.parent.name for path in tmp_path.glob("out/*/background.png")) == ["a", "c"]
+    (row,) = pq.read_table(tmp_path / "out/metrics.parquet").to_pylist()
+    assert (row["dataset"], row["category"], row["video"], row["age"], row["psnr"]) == ("sbi", "", "c", 0, 99)
+
+
+def test_a_video_whose_worker_dies_is_run_again_then_given_up(ray_cluster, tmp_path):
+    def work(folder, video, bench):
+        mark = Path(folder, video.name)
+        if video.name == "always" or (video.name == "once" and not mark.exists()):
+            mark.touch()
+            os._exit(1)
+        return video.name
+
+    videos = [Video("demo", "", name, DemoScene()) for name in ("always", "once", "never")]
+    with worker_pool(ClusterSettings(), DinoSettings(), videos=3, needs_network=False) as pool:
+        outcomes = pool.map(partial(work, str(tmp_path)), videos)
+    assert [value for _, value in outcomes.done] == ["once", "never"]
+    assert [(video.name, "died" in cause) for video, cause in outcomes.failed] == [("always", True)]
+
+
+def test_actors_give_the_bits_of_the_in_process_form(ray_cluster, dino, tmp_path):
+    save_demo(tmp_path / "in/street", range(0, 160, 20))
+    (video,) = videos_in(tmp_path / "in")
+    method = Method(SemanticSettings(priors="scene"))
+    outcomes = generate_all(
+        [video], OutputFolder.create(at(tmp_path / "out")), method=method, tiles=3, **DEFAULTS
+    )
+    assert not outcomes.failed
+    expected = method.run(video.footage, Workbench(dino, TilePool(tiles=1)))
+    assert np.array_equal(read_image(at(tmp_path / "out/street/background.png")), expected)
+
+
+def test_priors_over_two_datasets(ray_cluster, dino, tmp_path):
+    save_demo(tmp_path / "sbi/one", [10, 50, 90])
+    save_demo(tmp_path / "cdnet/baseline/One", [10])
+    save_demo(tmp_path / "cdnet/baseline/two", [130])
+    save_frames(tmp_path / "cdnet/baseline/unlabelled/input", noise())
+    videos = videos_in(tmp_path / "sbi") + videos_in(tmp_path / "cdnet", "cdnet")
+    estimation = estimate_priors(
+        videos, OutputFolder.create(at(tmp_path / "out")), vocabulary_size=8, **DEFAULTS
+    )
+    assert sorted(video.name for video, _ in estimation.left_out) == ["One", "unlabelled"]
+
+    stored = read_priors(at(tmp_path / "out/priors.parquet"))
+    assert stored.videos == ("sbi/one", "cdnet/baseline/two")
+    counts = [
+        count_video(videos[index].footage.labelled_frames(), dino, stored.vocabulary) for index in (0, 2)
+    ]
+    assert stored.cv == pytest.approx(Priors.from_counts(counts, dino.classes).cv)
+    scene = read_priors(at(tmp_path / "out/scenes/sbi/one.parquet"))
+    assert scene.mp == pytest.approx(Priors.from_counts(counts[:1], dino.classes).mp)
+
+
+def test_embedded_ray_keeps_to_loopback_and_gives_workers_the_real_home(ray_cluster):
+    assert ray.get(ray.remote(lambda: Path.home()).remote()) == Path.home()
+    addresses = set()
+    for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
+        try:
+            sockets = process.net_connections()
+        except psutil.NoSuchProcess:
+            continue
+        if process.pid == os.getpid():  # a model download may have left its connection open
+            sockets = [socket for socket in sockets if socket.status == psutil.CONN_LISTEN]
+        addresses |= {end.ip for socket in sockets for end in (socket.laddr, socket.raddr) if end}
+    assert addresses
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
+
+
+def test_a_repeat_is_found_across_datasets_only():
+    keys = [
+        ("sbi", "", "PeopleAndFoliage"),
+        ("sbmnet", "clutter", "People&Foliage"),
+        ("folder", "a", "x"),
+        ("folder", "b", "x"),
+    ]
+    distinct, repeats = once_each([Video(*key, DemoScene()) for key in keys])
+    assert (len(distinct), [video.dataset for video, _ in repeats]) == (3, ["sbmnet"])
+
+
+@pytest.mark.parametrize("cpus", [1, 2, 64])
+@pytest.mark.parametrize("gpus", [0, 1, 4])
+@pytest.mark.parametrize("asked", [None, 3, 100])
+def test_a_plan_never_asks_for_more_than_there_is(cpus, gpus, asked):
+    resources = {"CPU": cpus, "GPU": gpus, "memory": 8e9}
+    plan = make_plan(resources, ClusterSettings(workers=asked, segmenters=asked), videos=50)
+    assert 1 <= plan.workers <= cpus
+    assert plan.workers * plan.memory_per_worker <= 8e9
+    assert (plan.gpus_per_segmenter > 0) == (gpus > 0)
+    if gpus:
+        assert plan.segmenters <= gpus * int(1 / plan.gpus_per_segmenter)

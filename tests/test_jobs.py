@@ -1,0 +1,129 @@
+"""The jobs as users type them."""
+
+import runpy
+import socket
+import subprocess
+import sys
+
+import pyarrow.parquet as pq
+import pytest
+import ray
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from omegaconf import OmegaConf
+from pydantic import TypeAdapter
+
+from jobs._command_line import CONF, for_hydra
+from labgen_ray.settings import ClusterSettings, MethodSettings, SegmenterSettings
+from tests.files import noise, save_video
+
+
+def run(folder, job, *arguments):
+    command = [sys.executable, "-m", f"jobs.{job}", *arguments]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=400, check=False)
+
+
+def test_the_demo_on_one_cpu(tmp_path, dino):
+    (tmp_path / "conf.py").write_text("raise SystemExit('shadowed')")
+    job = run(tmp_path, "generate_all", "+dataset=demo", "cluster.cpus=1", "tiles=3")
+    assert job.returncode == 0, job.stderr
+    assert "CQM" in job.stdout
+    assert "time left" in job.stderr
+    assert [path.name for path in (tmp_path / "outputs").iterdir()] == ["generate_all"]
+    (row,) = pq.read_table(tmp_path / "outputs/generate_all/demo/metrics.parquet").to_pylist()
+    assert row["cqm"] > 35
+
+
+def test_an_unreadable_video_is_named_and_fails_the_job(tmp_path):
+    save_video(tmp_path / "2024_01/good.mkv", noise())
+    (tmp_path / "2024_01/[red]bad.mp4").write_text("not a video")
+    arguments = ["dataset=folder", "dataset.root=2024_01", "method=labgen_p", "method.n=inf", "output=é, (1)"]
+    job = run(tmp_path, "generate_all", *arguments)
+    assert job.returncode == 1
+    assert "FAILED folder/[red]bad:" in job.stderr
+    assert "Traceback" not in job.stderr
+    assert [path.parent.name for path in (tmp_path / "é, (1)").glob("*/background.png")] == ["good"]
+
+
+@pytest.fixture
+def refusal(tmp_path, monkeypatch, capsys):
+    def refuse(job, *arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.delenv("LABGEN_DATA", raising=False)
+        monkeypatch.setattr(ray, "init", lambda **_: pytest.fail("Ray was started"))
+        monkeypatch.setattr(sys, "argv", [job, *arguments])
+        with pytest.raises(SystemExit) as stop:
+            runpy.run_module(f"jobs.{job}", run_name="__main__")
+        assert stop.value.code
+        return capsys.readouterr().err
+
+    return refuse
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "choose a dataset"),
+        ("+dataset=sbmnet", "scenebackgroundmodeling.net"),
+        ("+dataset=sbmnett", "sbmnett"),
+        ("+dataset=demo methd=median", "methd"),
+        ("+dataset=demo +typo=1", "typo: there is no such setting"),
+        ("+dataset=demo method=median +method.s=3", "method.s: there is no such setting"),
+        ("+dataset=demo method=labgen_p method.n=abc", "method.n=abc: N must be"),
+        ("+dataset=demo method=labgen_p method.n=2.5", "method.n=2.5"),
+        ("+dataset=demo method=labgen_p method.n=nan", "method.n=nan"),
+        ("+dataset=demo method=labgen_p method.s=0", "method.s=0"),
+        ("+dataset=demo method=labgen_p method.s=70000", "65535"),
+        ("+dataset=demo method=semantic method.score=xx", "'cv' or 'mp'"),
+        ("+dataset=demo method=semantic method.priors=universl", "universal, scene or a file"),
+        ("+dataset=demo tiles=0", "tiles=0"),
+        ("+dataset=demo segmenter=exported", "segmenter.model must be given"),
+        ("+dataset=demo dataset.include=[stret]", "'stret' matches none"),
+    ],
+)
+def test_bad_settings_are_refused_before_ray_starts(refusal, tmp_path, arguments, message):
+    assert message in refusal("generate_all", *arguments.split())
+    assert not list(tmp_path.iterdir())
+
+
+def test_priors_need_one_choice_of_datasets(refusal):
+    assert "choose one dataset" in refusal("estimate_priors", "+dataset=demo", "datasets=[sbi]")
+
+
+def test_a_dead_cluster_address_is_reported(refusal):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"cluster.address=127.0.0.1:{reserved.getsockname()[1]}"
+        assert "cannot join" in refusal("generate_all", "+dataset=demo", "method=median", address)
+
+
+@pytest.mark.parametrize(
+    "text", ["2024_01", "a, b=(c) [1] #é 影", "it's", "C:\\videos\\", "a\\'b", "s3://b/~x"]
+)
+def test_paths_reach_the_job_as_typed(text):
+    assert OverridesParser.create().parse_override(for_hydra(f"output={text}")).value() == text
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("[511, 2024_01,'a,b',People&Foliage]", ["511", "2024_01", "a,b", "People&Foliage"]),
+        ("a*", ["a*"]),
+        ("[]", []),
+    ],
+)
+def test_names_reach_the_job_as_typed(text, names):
+    assert OverridesParser.create().parse_override(for_hydra(f"dataset.include={text}")).value() == names
+
+
+@pytest.mark.parametrize(
+    ("group", "kind"),
+    [("method", MethodSettings), ("segmenter", SegmenterSettings), ("cluster", ClusterSettings)],
+)
+def test_yaml_lists_the_librarys_defaults(group, kind):
+    files = list((CONF / group).glob("*.yaml"))
+    assert files
+    for file in files:
+        listed = OmegaConf.to_container(OmegaConf.load(file))
+        needed = {"model": "file"} if file.stem == "exported" else {}
+        settings = TypeAdapter(kind).validate_python(listed | needed)
+        assert type(settings)(**needed).model_dump() == listed | needed

@@ -1,0 +1,45 @@
+import json
+import math
+from dataclasses import asdict
+
+import numpy as np
+import pytest
+
+from labgen_ray.data.images import read_image
+from labgen_ray.errors import VideoError
+from labgen_ray.evaluation.metrics import Metrics, mean_over_categories, score_background
+from tests.files import at, noise
+
+
+def test_metrics_equal_sbmnets_kit(shared):
+    folder = shared / "expected/metrics"
+    cases = json.loads((folder / "values.json").read_text())
+    assert len(cases) == 6
+    for case in cases:
+        estimate, truth = (read_image(at(folder / case.pop(key))) for key in ("estimate", "truth"))
+        assert asdict(score_background(estimate, [truth])) == pytest.approx(case, abs=1e-6, rel=0)
+
+
+def test_a_corner_block_of_errors():
+    truth = np.zeros((10, 10, 3), np.uint8)
+    estimate = truth.copy()
+    estimate[:3, :3] = 100
+    metrics = score_background(estimate, [truth])
+    assert (metrics.age, metrics.peps, metrics.pceps) == pytest.approx((9, 0.09, 0.04))
+    assert metrics.psnr == pytest.approx(10 * math.log10(255**2 / 900))
+    assert math.isnan(metrics.msssim)
+
+
+def test_the_closest_truth_supplies_all_values():
+    estimate, other = noise(2, 64, 64)
+    assert score_background(estimate, [other, estimate, other]).cqm == pytest.approx(99)
+
+
+def test_a_truth_of_another_size_is_an_error():
+    with pytest.raises(VideoError, match="40x32"):
+        score_background(noise()[0], [noise(width=40)[0]])
+
+
+def test_categories_weigh_the_same():
+    rows = [(category, Metrics(*[value] * 6)) for category, value in [("a", 1), ("a", 3), ("b", 10)]]
+    assert mean_over_categories(rows).cqm == 6
