@@ -28,11 +28,11 @@ S_GRID = (1, 2, 3, 5, 7, 9, 13, 19, 25, 33, 42, 54, 70, 90, 120, 160, 201)
 SCORES: tuple[Score, ...] = ("cv", "mp")
 
 
-def universal_priors(videos: list[Video], segmenter: Segmenter) -> Priors:
+def learn_priors(videos: list[Video], segmenter: Segmenter, max_frames: int | None = None) -> Priors:
     labelled = [video.footage.labelled_frames() for video in videos]
     features = np.concatenate([universal_sample(frames, segmenter, len(videos)) for frames in labelled])
     vocabulary = fit_vocabulary(features, UNIVERSAL_SIZE)
-    counts = [count_video(frames, segmenter, vocabulary) for frames in labelled]
+    counts = [count_video(frames, segmenter, vocabulary, max_frames) for frames in labelled]
     return Priors.from_counts(counts, segmenter.classes, vocabulary)
 
 
@@ -60,7 +60,7 @@ def main() -> None:
     grids: dict[str, list[Array]] = {}
     for video in (video for video in videos if video.footage.truths()):
         priors = {
-            "U": universal_priors([other for other in videos if other is not video], segmenter),
+            "U": learn_priors([other for other in videos if other is not video], segmenter),
             "S": scene_priors(video.footage.labelled_frames(), segmenter),
         }
         for score, kind in product(SCORES, priors):

@@ -1,7 +1,7 @@
 defaults:
   - job
   - dataset: null
-  - method: semantic
+  - method: auto
   - segmenter: dino
   - cluster: default
   - _self_

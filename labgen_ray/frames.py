@@ -28,6 +28,10 @@ class FrameSource(Protocol):
         """The frame count, found without decoding. Headers lie, so nothing exact may depend on it."""
         ...
 
+    def sample(self, count: int) -> Iterator[Image]:
+        """At most `count` frames spread over the whole video, in order, and the same ones every time."""
+        ...
+
 
 class LabelledFrames(Protocol):
     """The frames that have motion labels, each with its labels."""
@@ -48,6 +52,9 @@ class ArrayFrames:
 
     def estimate_length(self) -> int:
         return len(self.frames)
+
+    def sample(self, count: int) -> Iterator[Image]:
+        return iter(ArrayFrames([self.frames[t] for t in evenly_spaced(len(self.frames), count)]))
 
 
 def of_one_size(named_frames: Iterable[tuple[str, Image]], source: str) -> Iterator[Image]:

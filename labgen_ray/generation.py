@@ -1,8 +1,9 @@
 """One video's background from the settings: the same function in-process and on a Ray worker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from labgen_ray.arrays import Image
+from labgen_ray.arrays import Image, Plane
+from labgen_ray.auto.method import auto
 from labgen_ray.background.labgen_p import labgen_p
 from labgen_ray.background.semantic import semantic
 from labgen_ray.background.temporal_median import temporal_median
@@ -12,13 +13,15 @@ from labgen_ray.data.images import write_png
 from labgen_ray.data.priors_file import read_priors, universal_priors
 from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location
-from labgen_ray.errors import VideoError
+from labgen_ray.errors import PriorsError, VideoError
 from labgen_ray.evaluation.metrics import Metrics, score_background
 from labgen_ray.progress import SILENT, Progress
+from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.estimation import scene_priors
 from labgen_ray.semantics.priors import Priors
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.settings import (
+    AutoSettings,
     LabgenPSettings,
     MedianSettings,
     MethodSettings,
@@ -37,6 +40,12 @@ class Workbench:
 
 
 @dataclass(frozen=True)
+class Background:
+    picture: Image
+    confidence: Plane | None = None
+
+
+@dataclass(frozen=True)
 class Method:
     """A method's settings, with the priors that they name already read."""
 
@@ -45,47 +54,61 @@ class Method:
 
     @classmethod
     def load(cls, settings: MethodSettings, segmenter: SegmenterSettings) -> "Method":
-        if not isinstance(settings, SemanticSettings) or settings.priors == "scene":
-            return cls(settings)
-        if settings.priors == "universal":
-            return cls(settings, universal_priors(segmenter.name))
-        return cls(settings, read_priors(Location.parse(settings.priors)))
+        match settings:
+            case AutoSettings() | SemanticSettings(priors="universal"):
+                return cls(settings, universal_priors(segmenter.name))
+            case SemanticSettings(priors=file) if file != "scene":
+                return cls(settings, read_priors(Location.parse(file)))
+        return cls(settings)
 
     @property
     def needs_network(self) -> bool:
-        return isinstance(self.settings, SemanticSettings)
+        return isinstance(self.settings, AutoSettings | SemanticSettings)
 
-    def run(self, footage: Footage, bench: Workbench) -> Image:
+    def matched_to(self, classes: Classes) -> "Method":
+        """An error if the priors are for other classes, except for `auto`, which can do without them."""
+        try:
+            return replace(self, priors=self.priors and self.priors.matched_to(classes))
+        except PriorsError:
+            if isinstance(self.settings, AutoSettings):
+                return Method(self.settings)
+            raise
+
+    def run(self, footage: Footage, bench: Workbench) -> Background:
         frames, progress = footage.frames(), bench.progress
         match self.settings:
-            case MedianSettings():
-                return temporal_median(frames, bench.tiles, progress=progress)
-            case LabgenPSettings(n=n, s=s):
-                return labgen_p(frames, bench.tiles, n=n, s=s, progress=progress)
-            case SemanticSettings(score=score, n=n, s=s, s_short=s_short):
-                priors = self.priors
-                if priors is None:
-                    if not (labelled := footage.labelled_frames()):
-                        raise VideoError("method.priors=scene needs motion labels, and this video has none")
-                    priors = scene_priors(labelled, bench.segmenter, progress.part(0, 0.7))
-                    progress = progress.part(0.7, 1)
-                return semantic(
-                    frames,
-                    bench.segmenter,
-                    bench.tiles,
-                    priors=priors,
-                    score=score,
-                    n=n,
-                    s=s,
-                    s_short=s_short,
-                    progress=progress,
+            case AutoSettings():
+                return Background(
+                    *auto(frames, bench.segmenter, bench.tiles, universal=self.priors, progress=progress)
                 )
+            case MedianSettings():
+                return Background(temporal_median(frames, bench.tiles, progress=progress))
+            case LabgenPSettings(n=n, s=s):
+                return Background(labgen_p(frames, bench.tiles, n=n, s=s, progress=progress))
+            case SemanticSettings():
+                return Background(self._run_semantic(self.settings, footage, bench))
+
+    def _run_semantic(self, settings: SemanticSettings, footage: Footage, bench: Workbench) -> Image:
+        priors, progress = self.priors, bench.progress
+        if priors is None:
+            if not (labelled := footage.labelled_frames()):
+                raise VideoError("method.priors=scene needs motion labels, and this video has none")
+            priors = scene_priors(labelled, bench.segmenter, progress.part(0, 0.7))
+            progress = progress.part(0.7, 1)
+        options = settings.model_dump(include={"score", "n", "s", "s_short"})
+        return semantic(
+            footage.frames(), bench.segmenter, bench.tiles, priors=priors, progress=progress, **options
+        )
 
 
 def generate_video(method: Method, output: OutputFolder, video: Video, bench: Workbench) -> Metrics | None:
     """Write the video's background, and score it if there is a true one."""
     folder = output.folder_of(video)
     background = method.run(video.footage, bench)
-    write_png(folder / "background.png", background)
+    if background.confidence is None:
+        (folder / "confidence.png").remove()  # it would describe an earlier run's picture
+    else:
+        write_png(folder / "confidence.png", background.confidence)
+    write_png(folder / "background.png", background.picture)
     truths = video.footage.truths()
-    return score_background(background, truths) if truths else None
+    return score_background(background.picture, truths) if truths else None

@@ -30,6 +30,10 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
 
+class AutoSettings(Settings):
+    name: Literal["auto"] = "auto"
+
+
 class MedianSettings(Settings):
     name: Literal["median"] = "median"
 
@@ -50,7 +54,7 @@ class SemanticSettings(Settings):
 
 
 MethodSettings: TypeAlias = Annotated[
-    MedianSettings | LabgenPSettings | SemanticSettings, Field(discriminator="name")
+    AutoSettings | MedianSettings | LabgenPSettings | SemanticSettings, Field(discriminator="name")
 ]
 
 

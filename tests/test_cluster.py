@@ -95,7 +95,7 @@ def test_actors_give_the_bits_of_the_in_process_form(ray_cluster, dino, tmp_path
         [video], OutputFolder.create(at(tmp_path / "out")), method=method, tiles=3, **DEFAULTS
     )
     assert not outcomes.failed
-    expected = method.run(video.footage, Workbench(dino, TilePool(tiles=1)))
+    expected = method.run(video.footage, Workbench(dino, TilePool(tiles=1))).picture
     assert np.array_equal(read_image(at(tmp_path / "out/street/background.png")), expected)
 
 

@@ -32,7 +32,7 @@ def generate_all(
         ) as pool,
     ):
         if method.priors is not None:
-            method.priors.matched_to(pool.segmenter.classes)  # a mismatch is one error, not one per video
+            method = method.matched_to(pool.segmenter.classes)  # a mismatch is one error, not one per video
         lengths = {str(video): length for video, length in pool.map(_length, videos).done}
         costs = [lengths.get(str(video), 0) for video in videos]
         outcomes = pool.map(partial(generate_video, method, output), videos, progress, costs)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.arrays import Image, Plane
+from labgen_ray.frames import evenly_spaced
 
 HEIGHT, WIDTH, LENGTH = 144, 192, 160
 SKIN, DARK = (232, 190, 160), (28, 28, 36)
@@ -32,6 +33,9 @@ class DemoScene:
 
     def __iter__(self) -> Iterator[Image]:
         return (self[t][0] for t in range(LENGTH))
+
+    def sample(self, count: int) -> Iterator[Image]:
+        return (self[t][0] for t in evenly_spaced(LENGTH, count))
 
     def __getitem__(self, t: int) -> tuple[Image, Plane]:
         frame = _street().copy()

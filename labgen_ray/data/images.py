@@ -10,7 +10,7 @@ import numpy as np
 from labgen_ray.arrays import Array, Image
 from labgen_ray.data.storage import Location
 from labgen_ray.errors import VideoError
-from labgen_ray.frames import of_one_size
+from labgen_ray.frames import evenly_spaced, of_one_size
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
@@ -48,3 +48,6 @@ class FrameFolder:
 
     def estimate_length(self) -> int:
         return len(self.files)
+
+    def sample(self, count: int) -> Iterator[Image]:
+        return iter(FrameFolder(self.folder, [self.files[t] for t in evenly_spaced(len(self.files), count)]))

@@ -1,0 +1,98 @@
+"""The selection, finished by a weighted median and a mean of the samples close to it.
+
+A sample's score is its cost: it weighs exp(-cost). Weights are integers, so any tiling gives the same bits.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from labgen_ray.arrays import Array, Image, Plane, Shape
+from labgen_ray.auto.pictures import shape_of, stretch
+from labgen_ray.background.lanes import LANES
+from labgen_ray.background.selection import Selection, SelectionRecipe
+from labgen_ray.background.tiles import Strip, TilePool
+from labgen_ray.progress import SILENT, Progress
+
+MAX_SAMPLES = 96
+STEPS_PER_UNIT = 64
+MAX_COST = 65535
+TOLERANCE = 12
+"""Grey levels from the median within which samples are averaged."""
+_WEIGHTS = np.round(4096 * np.exp(-np.arange(10 * STEPS_PER_UNIT) / STEPS_PER_UNIT)).astype(np.int32)
+
+
+def blend(
+    read: Callable[[], Iterable[tuple[Image, Plane]]],
+    shape: Shape,
+    count: int,
+    tiles: TilePool,
+    progress: Progress = SILENT,
+) -> Image:
+    """Blend the `count` frames that `read` yields, each with its costs at any resolution."""
+
+    def samples() -> Iterable[tuple[Image, Plane]]:
+        for frame, cost in read():
+            yield frame, stretch((cost * STEPS_PER_UNIT).clip(0, MAX_COST).astype(np.uint16), shape)
+
+    return tiles.run(BlendRecipe(min(count, MAX_SAMPLES), 0, MAX_COST), samples, shape, count, progress)
+
+
+def blend_pictures(pictures: Sequence[Image], costs: Sequence[Plane], tiles: TilePool) -> Image:
+    return blend(lambda: zip(pictures, costs, strict=True), shape_of(pictures[0]), len(pictures), tiles)
+
+
+@dataclass(frozen=True)
+class BlendRecipe(SelectionRecipe):
+    def build(self, strip: Strip) -> "Blend":
+        return Blend(self, strip)
+
+
+class Blend(Selection):
+    def finish_pass(self) -> Image:
+        blocks = _blend_slots(self._sums, self._colours.view(np.uint8), self.filled, _WEIGHTS, TOLERANCE)
+        return self._to_picture(blocks)[..., :3]
+
+
+@njit(nogil=True, cache=True)
+def _blend_slots(costs: Array, samples: Array, count: int, weight_of: Array, tolerance: int) -> Array:
+    rows, blocks, _, size = samples.shape
+    result = np.empty((rows, blocks, size), np.uint8)
+    weights = np.empty((count, size), np.int32)
+    median, total, part = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
+    for row in range(rows):
+        for block in range(blocks):
+            cost, values = costs[row, block], samples[row, block]
+            total[:] = 0
+            for slot in range(count):
+                for lane in range(LANES):
+                    weight = weight_of[min(np.int64(cost[slot, lane] - cost[0, lane]), len(weight_of) - 1)]
+                    for byte in range(4):
+                        weights[slot, 4 * lane + byte] = weight
+                for i in range(size):
+                    total[i] += weights[slot, i]
+
+            # The largest value with at most half of the weight below it, which is always a sample's.
+            median[:] = 0
+            for bit in range(7, -1, -1):
+                part[:] = 0
+                for slot in range(count):
+                    for i in range(size):
+                        part[i] += weights[slot, i] * (
+                            np.int32(values[slot, i]) < np.int32(median[i] + (1 << bit))
+                        )
+                for i in range(size):
+                    median[i] += (2 * part[i] <= total[i]) << bit
+
+            total[:] = 0
+            part[:] = 0
+            for slot in range(count):
+                for i in range(size):
+                    weight = weights[slot, i] * (abs(np.int32(values[slot, i] - median[i])) <= tolerance)
+                    total[i] += weight
+                    part[i] += weight * values[slot, i]
+            for i in range(size):
+                result[row, block, i] = (part[i] + total[i] // 2) // total[i]
+    return result

@@ -1,0 +1,68 @@
+"""The few pictures that the network sees, and a first guess at the background that needs no network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from labgen_ray.arrays import Image, Plane
+from labgen_ray.auto.blend import blend_pictures
+from labgen_ray.auto.pictures import mismatch
+from labgen_ray.auto.survey import Survey
+from labgen_ray.background.labgen_p import labgen_p
+from labgen_ray.background.tiles import TilePool
+from labgen_ray.frames import VERY_SHORT, ArrayFrames
+
+KEY_FRAMES = 24
+MOTION_WINDOW = 1 / 6
+MOTION_COST_OF_A_GUESS = 12
+MOMENTS_PER_SAMPLE = 16
+
+
+@dataclass(frozen=True)
+class Candidate:
+    picture: Image
+    handicap: Plane
+    motion: Plane
+    """How unlike even its closest neighbour it is, over a wide window."""
+    change: Plane
+    """How unlike the moment before it is, over a narrow one."""
+
+
+def pick_key_moments(moments: Sequence[range], count: int = KEY_FRAMES) -> list[int]:
+    """Evenly spaced, with a moment as wide as the square root of its length."""
+    if len(moments) <= count:
+        return list(range(len(moments)))
+    ends = np.cumsum([len(moment) ** 0.5 for moment in moments])
+    return np.unique(np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])).tolist()
+
+
+def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], Image]:
+    """The candidates and the first guess."""
+    views = [survey.views[moment[len(moment) // 2]] for moment in survey.moments]
+    pictures = [view.picture for view in views]
+    few = len(pictures) <= VERY_SHORT
+
+    candidates = []
+    for index in pick_key_moments(survey.moments):
+        picture = pictures[index]
+        neighbours = range(len(pictures)) if few else (index - 1, index + 1)
+        others = [pictures[t] for t in neighbours if t != index and 0 <= t < len(pictures)] or [picture]
+        motion = np.min([mismatch(picture, other, MOTION_WINDOW) for other in others], axis=0)
+        candidates.append(
+            Candidate(picture, views[index].handicap(), motion, mismatch(picture, pictures[index - 1]))
+        )
+
+    if few:
+        costs = [one.handicap + MOTION_COST_OF_A_GUESS * one.motion for one in candidates]
+        return candidates, blend_pictures(pictures, costs, tiles)
+
+    # LaBGen-P sees every moment, so it finds places that no key frame shows. That makes it a candidate too.
+    guess = labgen_p(ArrayFrames(pictures), tiles, n=3, s=max(5, len(pictures) // MOMENTS_PER_SAMPLE))
+    composite = Candidate(
+        guess,
+        handicap=np.mean([one.handicap for one in candidates], axis=0),
+        motion=np.min([one.motion for one in candidates], axis=0),
+        change=np.min([one.change for one in candidates], axis=0),
+    )
+    return [*candidates, composite], guess

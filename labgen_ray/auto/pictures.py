@@ -1,0 +1,66 @@
+"""Small image operations that the steps share. Windows are given as shares of the short side."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from labgen_ray.arrays import Array, Image, Plane, Shape
+from labgen_ray.background.temporal_median import temporal_median
+from labgen_ray.background.tiles import TilePool
+from labgen_ray.frames import ArrayFrames, evenly_spaced
+
+MEDIAN_FRAMES = 41
+_SATURATING = np.tanh(np.arange(256, dtype=np.float32) / 21)
+
+
+def shape_of(image: Array) -> Shape:
+    return image.shape[0], image.shape[1]
+
+
+def shrink(image: Array, pixels: int) -> Array:
+    """Down to about this many pixels; a smaller image stays as it is."""
+    scale = math.sqrt(pixels / (image.shape[0] * image.shape[1]))
+    if scale >= 1:
+        return image
+    height, width = (max(1, round(side * scale)) for side in shape_of(image))
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def stretch(image: Array, shape: Shape) -> Array:
+    return (
+        image if shape_of(image) == shape else cv2.resize(image, shape[::-1], interpolation=cv2.INTER_LINEAR)
+    )
+
+
+def grey(image: Image) -> Plane:
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+
+
+def local_mean(plane: Plane, share: float) -> Plane:
+    side = 1 + 2 * round(min(shape_of(plane)) * share / 2)
+    return cv2.boxFilter(plane, cv2.CV_32F, (side, side))
+
+
+def colour_distance(a: Image, b: Image) -> Plane:
+    """The largest of the three channels' differences."""
+    red, green, blue = cv2.split(cv2.absdiff(a, b))
+    return cv2.max(cv2.max(red, green), blue)
+
+
+def typical_frame(frames: Sequence[Image]) -> Image:
+    """The median of some of the frames: good enough to measure the others against."""
+    some = [frames[index] for index in evenly_spaced(len(frames), MEDIAN_FRAMES)]
+    return temporal_median(ArrayFrames(some), TilePool(tiles=1))
+
+
+def is_blank(frame: Image) -> bool:
+    """One flat colour nearly everywhere, such as a black lead-in with a time stamp on it."""
+    darkest, brightest = np.percentile(shrink(frame, 4800).reshape(-1, 3), [3, 97], axis=0)
+    return bool((brightest - darkest).max() <= 3)
+
+
+def mismatch(a: Image, b: Image, share: float = 1 / 25) -> Plane:
+    """From 0 to 1 around each pixel. It saturates, so that a vivid object counts no more than a dull one."""
+    return local_mean(cv2.LUT(colour_distance(a, b), _SATURATING), share)

@@ -1,0 +1,88 @@
+"""A bounded sample of a video at a working size, with a steady camera and one lighting."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from labgen_ray.arrays import Image, Plane, Shape
+from labgen_ray.auto.lighting import Relighting, find_lighting
+from labgen_ray.auto.pictures import is_blank, shape_of, shrink
+from labgen_ray.auto.shake import Pose, find_poses
+from labgen_ray.auto.standstill import find_moments
+from labgen_ray.auto.steps import ALL_STEPS, Steps
+from labgen_ray.frames import VERY_SHORT, FrameSource
+from labgen_ray.progress import SILENT, Progress
+
+MAX_FRAMES = 240
+PIXELS, PIXELS_OF_PHOTOGRAPHS = 110_000, 500_000
+UNSEEN_COST = 400
+STRANGE_LIGHT_COST, MAX_LIGHT_COST = 20, 4
+
+
+@dataclass(frozen=True)
+class View:
+    """One sampled frame, corrected, and the corrections to repeat at full size."""
+
+    position: int
+    picture: Image
+    pose: Pose | None
+    relighting: Relighting | None
+
+    def correct(self, frame: Image) -> Image:
+        frame = self.pose.align(frame) if self.pose else frame
+        return self.relighting.apply(frame) if self.relighting else frame
+
+    def out_of_frame_cost(self) -> Plane:
+        return UNSEEN_COST * self.pose.unseen() if self.pose else np.zeros(shape_of(self.picture), np.float32)
+
+    def handicap(self) -> Plane:
+        """The cost of using it at all: small under another lighting, huge where it was out of frame."""
+        strangeness = self.relighting.strangeness if self.relighting else 0
+        return self.out_of_frame_cost() + min(MAX_LIGHT_COST, STRANGE_LIGHT_COST * strangeness)
+
+
+@dataclass(frozen=True)
+class Survey:
+    source: FrameSource
+    shape: Shape
+    """Of the video itself."""
+    views: list[View]
+    moments: list[range]
+    """The views, grouped into runs in which nothing changes."""
+
+    def full_size(self) -> Iterator[tuple[int, Image]]:
+        """Read the video again: each view's index, and its corrected frame."""
+        index_at = {view.position: index for index, view in enumerate(self.views)}
+        for position, frame in enumerate(self.source.sample(MAX_FRAMES)):
+            if (index := index_at.get(position)) is not None:
+                yield index, self.views[index].correct(frame)
+
+
+def survey_video(frames: FrameSource, steps: Steps = ALL_STEPS, progress: Progress = SILENT) -> Survey:
+    pictures, shape = _read_small(frames, progress.part(0, 0.6))
+    positions = [t for t, picture in enumerate(pictures) if not is_blank(picture)] or list(
+        range(len(pictures))
+    )
+    pictures = [pictures[t] for t in positions]
+    poses = find_poses(pictures) if steps.shake else [None] * len(pictures)
+    for index, pose in enumerate(poses):
+        if pose:
+            pictures[index] = pose.align(pictures[index])
+    relightings = find_lighting(pictures) if steps.lighting else [None] * len(pictures)
+    for index, relighting in enumerate(relightings):
+        if relighting:
+            pictures[index] = relighting.apply(pictures[index])
+    moments = find_moments(pictures) if steps.standstills else [range(t, t + 1) for t in range(len(pictures))]
+    progress.report(1)
+    return Survey(frames, shape, list(map(View, positions, pictures, poses, relightings)), moments)
+
+
+def _read_small(frames: FrameSource, progress: Progress) -> tuple[list[Image], Shape]:
+    pictures: list[Image] = []
+    for frame in progress.track(frames.sample(MAX_FRAMES), min(MAX_FRAMES, frames.estimate_length())):
+        shape = shape_of(frame)
+        pictures.append(shrink(frame, PIXELS))
+    if len(pictures) <= VERY_SHORT and shape_of(pictures[0]) != shape:
+        pictures = [shrink(frame, PIXELS_OF_PHOTOGRAPHS) for frame in frames.sample(MAX_FRAMES)]
+    return pictures, shape
