@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from labgen_ray.arrays import Image, Plane
 from labgen_ray.auto.blend import blend_pictures
-from labgen_ray.auto.pictures import mismatch
+from labgen_ray.auto.pictures import grey, local_mean, mismatch, shape_of, stretch
 from labgen_ray.auto.survey import Survey
 from labgen_ray.background.labgen_p import labgen_p
 from labgen_ray.background.tiles import TilePool
@@ -17,6 +18,8 @@ KEY_FRAMES = 24
 MOTION_WINDOW = 1 / 6
 MOTION_COST_OF_A_GUESS = 12
 MOMENTS_PER_SAMPLE = 16
+FLOW_SIZE, FAST_FLOW = (320, 240), 2
+SMEAR_COST, WITNESSES = 20, 3
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Candidate:
     picture: Image
     handicap: Plane
     motion: Plane
-    """How unlike even its closest neighbour it is, over a wide window."""
+    """From 0 to 1, against its closest neighbour, over a wide window."""
     change: Plane
     """How unlike the moment before it is, over a narrow one."""
 
@@ -35,6 +38,18 @@ def pick_key_moments(moments: Sequence[range], count: int = KEY_FRAMES) -> list[
         return list(range(len(moments)))
     ends = np.cumsum([len(moment) ** 0.5 for moment in moments])
     return np.unique(np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])).tolist()
+
+
+def least_motion(picture: Image, others: Sequence[Image]) -> Plane:
+    """Half colour difference, half optical flow, which also sees the plain inside of a moving thing."""
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    start, *ends = (
+        cv2.resize(grey(one), FLOW_SIZE, interpolation=cv2.INTER_AREA) for one in (picture, *others)
+    )
+    speeds = (cv2.magnitude(*cv2.split(flow.calc(start, end, None))) for end in ends)  # type: ignore[call-overload]
+    by_flow = np.min([local_mean(np.tanh(speed / FAST_FLOW), MOTION_WINDOW) for speed in speeds], axis=0)
+    by_colour = np.min([mismatch(picture, other, MOTION_WINDOW) for other in others], axis=0)
+    return (stretch(by_flow, shape_of(picture)) + by_colour) / 2
 
 
 def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], Image]:
@@ -48,7 +63,7 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
         picture = pictures[index]
         neighbours = range(len(pictures)) if few else (index - 1, index + 1)
         others = [pictures[t] for t in neighbours if t != index and 0 <= t < len(pictures)] or [picture]
-        motion = np.min([mismatch(picture, other, MOTION_WINDOW) for other in others], axis=0)
+        motion = least_motion(picture, others)
         candidates.append(
             Candidate(picture, views[index].handicap(), motion, mismatch(picture, pictures[index - 1]))
         )
@@ -61,8 +76,18 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
     guess = labgen_p(ArrayFrames(pictures), tiles, n=3, s=max(5, len(pictures) // MOMENTS_PER_SAMPLE))
     composite = Candidate(
         guess,
-        handicap=np.mean([one.handicap for one in candidates], axis=0),
+        handicap=np.mean([one.handicap for one in candidates], axis=0) + SMEAR_COST * _smear(guess, pictures),
         motion=np.min([one.motion for one in candidates], axis=0),
         change=np.min([one.change for one in candidates], axis=0),
     )
     return [*candidates, composite], guess
+
+
+def _smear(guess: Image, pictures: Sequence[Image]) -> Plane:
+    """Where real frames never look like the guess. The network would take a smear of cars for the scene."""
+    closest = np.ones((WITNESSES, *shape_of(guess)), np.float32)
+    for picture in pictures:
+        challenger = mismatch(guess, picture)
+        for held in closest:
+            held[:], challenger = np.minimum(held, challenger), np.maximum(held, challenger)
+    return closest[-1]

@@ -13,7 +13,7 @@ from labgen_ray.auto.pictures import local_mean, mismatch
 from labgen_ray.auto.survey import UNSEEN_COST
 from labgen_ray.background.tiles import TilePool
 
-SEMANTIC_COST, SEMANTIC_WINDOW = 12, 1 / 10
+SEMANTIC_COST, SEMANTIC_WINDOW = 12, 1 / 25
 MOTION_COST = 6
 AGREEMENT = 8
 LEEWAY = 0.16

@@ -51,13 +51,12 @@ def auto(
         closer = segmenter.settings.model_copy(update={"size": max(448, segmenter.settings.size)})
         segmenter = replace(segmenter, settings=closer)
 
-    priors = (
-        [teach_priors(pictures, guess, segmenter, progress.part(0.3, 0.75))]
-        if steps.self_taught_priors
-        else []
+    taught = None
+    if steps.self_taught_priors:
+        taught = teach_priors(pictures, guess, segmenter, progress.part(0.3, 0.75))
+    foreground = foreground_probability(
+        pictures, segmenter, taught, universal if steps.universal_priors else None
     )
-    priors += [universal] if universal and steps.universal_priors else []
-    foreground = foreground_probability(pictures, segmenter, priors)
     draft = make_draft(
         candidates, foreground, tiles, left_objects=steps.left_objects, photographs=photographs
     )

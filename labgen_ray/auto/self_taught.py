@@ -14,6 +14,8 @@ from labgen_ray.semantics.priors import Priors
 from labgen_ray.semantics.segmenter import Segmenter
 
 FOREGROUND_DISTANCE = 25
+UNIVERSAL_SHARE = 0.5
+"""Universal priors undo a wrong guess, but would also paint over a car that belongs to the scene."""
 
 
 def guess_labels(picture: Image, guess: Image) -> Plane:
@@ -35,10 +37,13 @@ def teach_priors(
 
 
 def foreground_probability(
-    pictures: Sequence[Image], segmenter: Segmenter, priors: Sequence[Priors]
+    pictures: Sequence[Image], segmenter: Segmenter, taught: Priors | None, universal: Priors | None
 ) -> Plane:
-    """(pictures, H, W): the mean of the CV scores under each of the priors."""
+    """(pictures, H, W): the CV scores under both priors, mixed."""
     total = np.zeros((len(pictures), *pictures[0].shape[:2]), np.float32)
-    for one in priors:
-        total += np.stack([scores for _, scores in segmenter.motion_scores(pictures, one, "cv")])
-    return total / (MAX_SCORE * max(1, len(priors)))
+    share = UNIVERSAL_SHARE if taught and universal else float(universal is not None)
+    for priors, weight in ((taught, 1 - share), (universal, share)):
+        if priors:
+            scores = np.stack([scores for _, scores in segmenter.motion_scores(pictures, priors, "cv")])
+            total += np.float32(weight / MAX_SCORE) * scores
+    return total

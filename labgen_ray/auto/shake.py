@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.arrays import Array, Image, Plane, Shape
-from labgen_ray.auto.pictures import grey, shape_of, typical_frame
+from labgen_ray.auto.pictures import grey, shape_of, shrink, typical_frame
 
 CORNERS = 200
 MIN_CORNERS = 12
@@ -16,6 +16,7 @@ STILL_PIXELS = 0.3
 MIN_SPREAD = 0.12
 """Corners that move together but lie closer than this share of the picture are an object, not the camera."""
 SCOUTS = 24
+BLUR_CELLS = 300
 IDENTITY = np.eye(3)
 
 
@@ -75,6 +76,15 @@ def find_poses(frames: Sequence[Image]) -> list[Pose | None]:
         return [None] * len(frames)
     from_mean = np.linalg.inv(np.mean([match.matrix for match in matches if match], axis=0))
     return [Pose(match.matrix @ from_mean, shape) if match else None for match in matches]
+
+
+def motion_blur(aligned: Sequence[Image]) -> Array:
+    """Per frame, the logarithm of how much weaker the scene's edges are than in the sharpest frames."""
+    slopes = (cv2.Laplacian(cv2.blur(grey(frame), (3, 3)), cv2.CV_32F) for frame in aligned)
+    detail = np.log1p(np.stack([shrink(np.abs(slope), BLUR_CELLS).ravel() for slope in slopes]))
+    usual = np.median(detail, axis=0)
+    sharpness = np.median((detail - usual)[:, usual >= np.quantile(usual, 0.75)], axis=1)
+    return np.maximum(0, np.quantile(sharpness, 0.95) - sharpness)
 
 
 class _Tracker:

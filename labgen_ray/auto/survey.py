@@ -8,7 +8,7 @@ import numpy as np
 from labgen_ray.arrays import Image, Plane, Shape
 from labgen_ray.auto.lighting import Relighting, find_lighting
 from labgen_ray.auto.pictures import is_blank, shape_of, shrink
-from labgen_ray.auto.shake import Pose, find_poses
+from labgen_ray.auto.shake import Pose, find_poses, motion_blur
 from labgen_ray.auto.standstill import find_moments
 from labgen_ray.auto.steps import ALL_STEPS, Steps
 from labgen_ray.frames import VERY_SHORT, FrameSource
@@ -17,7 +17,10 @@ from labgen_ray.progress import SILENT, Progress
 MAX_FRAMES = 240
 PIXELS, PIXELS_OF_PHOTOGRAPHS = 110_000, 500_000
 UNSEEN_COST = 400
-STRANGE_LIGHT_COST, MAX_LIGHT_COST = 20, 4
+STRANGE_LIGHT_COST, BLUR_COST = 20, 20
+MAX_FLAW_COST = 4
+"""Below the cost of foreground, so that a flawed view of the scene beats a fine one of a passer-by."""
+NEGLIGIBLE_BLUR = 0.05
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class View:
     picture: Image
     pose: Pose | None
     relighting: Relighting | None
+    blur: float
 
     def correct(self, frame: Image) -> Image:
         frame = self.pose.align(frame) if self.pose else frame
@@ -37,9 +41,10 @@ class View:
         return UNSEEN_COST * self.pose.unseen() if self.pose else np.zeros(shape_of(self.picture), np.float32)
 
     def handicap(self) -> Plane:
-        """The cost of using it at all: small under another lighting, huge where it was out of frame."""
+        """The cost of using it at all: small if blurred or otherwise lit, huge where it was out of frame."""
         strangeness = self.relighting.strangeness if self.relighting else 0
-        return self.out_of_frame_cost() + min(MAX_LIGHT_COST, STRANGE_LIGHT_COST * strangeness)
+        flaws = STRANGE_LIGHT_COST * strangeness + BLUR_COST * max(0, self.blur - NEGLIGIBLE_BLUR)
+        return self.out_of_frame_cost() + min(MAX_FLAW_COST, flaws)
 
 
 @dataclass(frozen=True)
@@ -73,9 +78,10 @@ def survey_video(frames: FrameSource, steps: Steps = ALL_STEPS, progress: Progre
     for index, relighting in enumerate(relightings):
         if relighting:
             pictures[index] = relighting.apply(pictures[index])
+    blurs = motion_blur(pictures).tolist() if any(poses) else [0.0] * len(pictures)
     moments = find_moments(pictures) if steps.standstills else [range(t, t + 1) for t in range(len(pictures))]
     progress.report(1)
-    return Survey(frames, shape, list(map(View, positions, pictures, poses, relightings)), moments)
+    return Survey(frames, shape, list(map(View, positions, pictures, poses, relightings, blurs)), moments)
 
 
 def _read_small(frames: FrameSource, progress: Progress) -> tuple[list[Image], Shape]:
