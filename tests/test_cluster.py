@@ -25,6 +25,7 @@ from labgen_ray.generation import Method, Workbench
 from labgen_ray.semantics.estimation import count_video
 from labgen_ray.semantics.priors import Priors
 from labgen_ray.settings import (
+    AutoSettings,
     ClusterSettings,
     DatasetSettings,
     DinoSettings,
@@ -87,10 +88,11 @@ def test_a_video_whose_worker_dies_is_run_again_then_given_up(ray_cluster, tmp_p
     assert [(video.name, "died" in cause) for video, cause in outcomes.failed] == [("always", True)]
 
 
-def test_actors_give_the_bits_of_the_in_process_form(ray_cluster, dino, tmp_path):
-    save_demo(tmp_path / "in/street", range(0, 160, 20))
+@pytest.mark.parametrize("settings", [SemanticSettings(priors="scene"), AutoSettings()])
+def test_actors_give_the_bits_of_the_in_process_form(ray_cluster, dino, tmp_path, settings):
+    save_demo(tmp_path / "in/street", range(0, 160, 40))
     (video,) = videos_in(tmp_path / "in")
-    method = Method(SemanticSettings(priors="scene"))
+    method = Method.load(settings, dino.settings)
     outcomes = generate_all(
         [video], OutputFolder.create(at(tmp_path / "out")), method=method, tiles=3, **DEFAULTS
     )

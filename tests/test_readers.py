@@ -106,3 +106,39 @@ def test_a_video_on_another_filesystem(tmp_path):
     remote = Location.parse("memory://readers/clip.mkv")
     remote.write((tmp_path / "clip.mkv").read_bytes())
     assert np.array_equal(list(VideoFile(remote)), noise())
+
+
+def save_counting_video(path, length, key_interval, **options):
+    """Frame t holds t in two grey patches."""
+    frames = np.zeros((length, 16, 32, 3), np.uint8)
+    frames[:, :, :16], frames[:, :, 16:] = (8 * d.reshape(-1, 1, 1, 1) for d in divmod(np.arange(length), 30))
+    save_video(path, frames, "libx264", "yuv420p", options, {"g": str(key_interval), "sc_threshold": "0"})
+
+
+def frame_numbers(frames):
+    return [30 * round(frame[8, 4, 1] / 8) + round(frame[8, 28, 1] / 8) for frame in frames]
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi", ".ts", ".flv", ".h264"])
+@pytest.mark.parametrize("key_interval", [5, 100, 1000])
+def test_a_sample_of_a_long_video_is_spread_over_all_of_it(tmp_path, suffix, key_interval):
+    save_counting_video(tmp_path / f"a{suffix}", 900, key_interval)
+    video = VideoFile(at(tmp_path / f"a{suffix}"))
+    numbers = frame_numbers(video.sample(20))
+    assert numbers == sorted(set(numbers)) == frame_numbers(video.sample(20))
+    assert 18 <= len(numbers) <= 20
+    assert np.diff([0, *numbers, 900]).max() <= 150
+
+
+def test_a_sample_of_a_short_video_is_evenly_spaced(tmp_path):
+    save_counting_video(tmp_path / "a.mp4", 61, 10)
+    assert frame_numbers(VideoFile(at(tmp_path / "a.mp4")).sample(11)) == list(range(0, 61, 6))
+
+
+@pytest.mark.parametrize(("suffix", "options"), [(".mp4", {"movflags": "faststart"}), (".mkv", {})])
+def test_a_long_video_that_is_cut_short_cannot_be_sampled(tmp_path, suffix, options):
+    path = tmp_path / f"a{suffix}"
+    save_counting_video(path, 900, 10, **options)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    with pytest.raises(VideoError, match=path.name):
+        list(VideoFile(at(path)).sample(20))

@@ -5,6 +5,7 @@ A sample's score is its cost: it weighs exp(-cost). Weights are integers, so any
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -68,7 +69,8 @@ def _blend_slots(costs: Array, samples: Array, count: int, weight_of: Array, tol
             total[:] = 0
             for slot in range(count):
                 for lane in range(LANES):
-                    weight = weight_of[min(np.int64(cost[slot, lane] - cost[0, lane]), len(weight_of) - 1)]
+                    excess: Any = np.int64(cost[slot, lane] - cost[0, lane])
+                    weight = weight_of[min(excess, len(weight_of) - 1)]
                     for byte in range(4):
                         weights[slot, 4 * lane + byte] = weight
                 for i in range(size):

@@ -43,13 +43,10 @@ class VideoFile:
     def sample(self, count: int) -> Iterator[Image]:
         """Evenly spaced frames of a short file; of a long one, frames at or just after key frames."""
         with self._open() as (container, stream):
-            if (
-                container.duration
-                and stream.start_time is not None
-                and self.estimate_length() > count * STRIDE
-            ):
+            if self.estimate_length() > count * STRIDE and self._can_seek(container, stream):
                 yield from self._pictures(self._seek_through(container, stream, count))
                 return
+        with self._open() as (container, stream):
             length = sum(
                 bool(packet.size) and not packet.is_discard for packet in self._packets(container, stream)
             )
@@ -95,11 +92,18 @@ class VideoFile:
         for packet in self._packets(container, stream):
             yield from stream.decode(packet)
 
+    def _can_seek(self, container: InputContainer, stream: av.VideoStream) -> bool:
+        """A stream without an index seeks to any packet, and decoding only resumes at a later key frame."""
+        if not container.duration or stream.start_time is None:
+            return False
+        container.seek(stream.start_time + _span(container, stream) * 3 // 4, stream=stream)
+        return any(packet.is_keyframe for packet in self._packets(container, stream))
+
     def _seek_through(
         self, container: InputContainer, stream: av.VideoStream, count: int
     ) -> Iterator[av.VideoFrame]:
         start = stream.start_time or 0
-        span = stream.duration or int((container.duration or 0) / av.time_base / (stream.time_base or 1))
+        span = _span(container, stream)
 
         def key_frame_before(time: int) -> int | None:
             container.seek(time, stream=stream)
@@ -134,6 +138,10 @@ class VideoFile:
             (f"the frame at {f.time or 0:.1f} s of {self.file}", _upright_rgb(f, converter)) for f in frames
         )
         return of_one_size(named, str(self.file))
+
+
+def _span(container: InputContainer, stream: av.VideoStream) -> int:
+    return stream.duration or int((container.duration or 0) / av.time_base / (stream.time_base or 1))
 
 
 def _declared_seconds(container: InputContainer) -> float:

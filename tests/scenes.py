@@ -1,0 +1,34 @@
+"""The demo street, made harder."""
+
+import cv2
+import numpy as np
+
+from labgen_ray.data.demo import DemoScene
+from labgen_ray.frames import evenly_spaced
+
+(STREET,) = DemoScene().truths()
+
+
+def street_frames(count):
+    return [DemoScene()[t][0] for t in evenly_spaced(len(DemoScene()), count)]
+
+
+def shifted(frame, shift):
+    move = np.array([[1, 0, shift[0]], [0, 1, shift[1]]], float)
+    size = frame.shape[1::-1]
+    return cv2.warpAffine(frame, move, size, flags=cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REFLECT)
+
+
+def dimmed(frame):
+    return (frame * np.array([0.55, 0.5, 0.45]) + 0.5).astype(np.uint8)
+
+
+def with_box(frame, x):
+    """A red square of side 30, from row 60."""
+    boxed = frame.copy()
+    boxed[60:90, x : x + 30] = (200, 20, 20)
+    return boxed
+
+
+def error(a, b):
+    return np.abs(a.astype(int) - b).mean()
