@@ -19,8 +19,25 @@ S = TypeVar("S", bound=Settings)
 
 CONF = Path(__file__).resolve().parent.parent / "conf"
 """By path: as a package, a `conf.py` in the user's folder would shadow it."""
-PATH_KEYS = {"data", "dataset.root", "method.priors", "output", "segmenter.model"}
-NAME_LIST_KEYS = {"dataset.exclude", "dataset.include", "exclude", "include"}
+PATH_KEYS = {
+    "combiner",
+    "counts",
+    "data",
+    "dataset.root",
+    "masks",
+    "method.priors",
+    "output",
+    "segmenter.model",
+}
+NAME_LIST_KEYS = {
+    "algorithms",
+    "compare",
+    "dataset.exclude",
+    "dataset.include",
+    "exclude",
+    "include",
+    "require",
+}
 SOME_VIDEOS_FAILED, REFUSED, INTERRUPTED = 1, 2, 130
 
 

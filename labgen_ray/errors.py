@@ -17,6 +17,10 @@ class VideoError(LabgenError):
     """A video, a frame or its labels cannot be used."""
 
 
+class MaskError(LabgenError):
+    """An algorithm's masks, their counts or a saved combiner cannot be used."""
+
+
 class ModelError(LabgenError):
     """A segmentation model cannot be loaded."""
 

@@ -7,6 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 MAX_S = 65535
 """The median counts its ranks in 16 bits."""
+MAX_SELECTION = 16
+"""Algorithms in one combination: the work on it doubles with each."""
 
 
 def _window_divisor(value: Any) -> float:
@@ -99,3 +101,13 @@ class ClusterSettings(Settings):
     workers: Count | None = None
     segmenters: Count | None = None
     memory_gb: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+
+
+class SearchSettings(Settings):
+    max_size: Annotated[Count, Field(le=MAX_SELECTION)] = 9
+    top: Annotated[Count, Field(le=1000)] = 10
+    held_out_size: Annotated[int, Field(strict=True, ge=0, le=MAX_SELECTION)] = 5
+    averaging: Literal["cdnet", "summarization"] = "cdnet"
+    algorithms: tuple[str, ...] = ()
+    require: tuple[str, ...] = ()
+    compare: tuple[str, ...] = ()

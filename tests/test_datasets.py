@@ -77,7 +77,7 @@ def test_a_missing_dataset_says_where_to_get_it(tmp_path, monkeypatch):
 
 
 def test_unusable_outputs_are_refused(tmp_path):
-    with pytest.raises(SettingsError, match="dataset's own folder"):
+    with pytest.raises(SettingsError, match="input's own folder"):
         OutputFolder.create(at(f"{tmp_path}/"), [at(tmp_path)])
     (tmp_path / "file").touch()
     with pytest.raises(SettingsError, match="cannot write"):

@@ -12,9 +12,9 @@ from numba import njit
 
 from labgen_ray.arrays import Array, Image, Plane, Shape
 from labgen_ray.auto.pictures import shape_of, stretch
-from labgen_ray.background.lanes import LANES
 from labgen_ray.background.selection import Selection, SelectionRecipe
 from labgen_ray.background.tiles import Strip, TilePool
+from labgen_ray.lanes import LANES
 from labgen_ray.progress import SILENT, Progress
 
 MAX_SAMPLES = 96

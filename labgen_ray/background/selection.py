@@ -11,10 +11,10 @@ import numpy as np
 from numba import njit
 
 from labgen_ray.arrays import Array, Image, Plane, read_only
-from labgen_ray.background.lanes import LANES, any_lane, load, load_pixels, store, where
 from labgen_ray.background.median import median_of_slots
 from labgen_ray.background.tiles import Strip
 from labgen_ray.background.window import accumulate_row, slide_columns, sum_type
+from labgen_ray.lanes import LANES, any_lane, load, load_pixels, store, where
 
 
 @dataclass(frozen=True)

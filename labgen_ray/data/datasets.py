@@ -4,10 +4,9 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from labgen_ray.data.demo import DemoScene
-from labgen_ray.data.footage import INPUT, TRUTHS, Clip, SequenceFolder, Video, is_frame, is_truth
+from labgen_ray.data.footage import INPUT, LABELS, TRUTHS, Clip, SequenceFolder, Video, is_frame, is_truth
 from labgen_ray.data.results import is_output_folder
 from labgen_ray.data.storage import Location
 from labgen_ray.data.video_file import is_video
@@ -82,7 +81,7 @@ def _data_folders(parent: Location) -> list[Location]:
 def _categorised_videos(root: Location, layout: str) -> Iterator[Video]:
     folders = [(category, video) for category in _data_folders(root) for video in _data_folders(category)]
     # One video without frames fails by itself; none with frames means that this is the wrong folder.
-    if any((folder / INPUT).is_folder() for _, folder in folders):
+    if any((folder / part).is_folder() for _, folder in folders for part in (INPUT, LABELS)):
         for category, folder in folders:
             footage = SequenceFolder(folder, any_image_is_truth=layout == "sbmnet")
             yield Video(layout, category.name, folder.name, footage)
@@ -116,10 +115,5 @@ def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Vid
         name = clip.stem if uses[clip.stem.casefold()] == 1 else clip.name
         yield Video("folder", "/".join(below_root), name, Clip(clip))
     for subfolder in subfolders:
-        if not _links_back(subfolder):
+        if not subfolder.links_back():
             yield from _loose_videos(subfolder, (*below_root, subfolder.name))
-
-
-def _links_back(folder: Location) -> bool:
-    path = Path(folder.path)
-    return folder.is_local and any(path.samefile(parent) for parent in path.parents)

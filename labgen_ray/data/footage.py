@@ -83,14 +83,18 @@ class SequenceFolder:
         if not (self.folder / LABELS).is_folder():
             return LabelledFiles([])
         frames = by_frame_number(self.frames().files)
-        labels = by_frame_number([file for file in (self.folder / LABELS).contents()[0] if is_image(file)])
-        numbers = sorted(frames.keys() & labels.keys())
-        if (roi_file := self.folder / "temporalROI.txt").exists():
-            roi = read_temporal_roi(roi_file)
-            numbers = [number for number in numbers if number in roi]
+        labels, roi = self.label_files(), self.temporal_roi()
+        numbers = sorted(number for number in frames.keys() & labels.keys() if roi is None or number in roi)
         if labels and not numbers:
             raise VideoError(f"no label in {self.folder / LABELS} has the number of a frame that is counted")
         return LabelledFiles([(frames[number], labels[number]) for number in numbers])
+
+    def label_files(self) -> dict[int, Location]:
+        return by_frame_number([file for file in (self.folder / LABELS).contents()[0] if is_image(file)])
+
+    def temporal_roi(self) -> range | None:
+        file = self.folder / "temporalROI.txt"
+        return read_temporal_roi(file) if file.exists() else None
 
     def truths(self) -> list[Image]:
         frames = self.frames().folder
@@ -100,6 +104,20 @@ class SequenceFolder:
                 any_image = self.any_image_is_truth and folder != frames
                 files += [f for f in folder.contents()[0] if is_truth(f) or (any_image and is_frame(f))]
         return [read_image(file) for file in files]
+
+
+def scored_labels(video: Video) -> dict[int, Location]:
+    """The labels that masks are scored on, by frame number: the whole temporal ROI, if there is one."""
+    footage = video.footage
+    if not (isinstance(footage, SequenceFolder) and (footage.folder / LABELS).is_folder()):
+        raise VideoError(f"{video.key} has no motion labels in {LABELS}/")
+    labels, roi = footage.label_files(), footage.temporal_roi()
+    numbers = list(roi or sorted(labels))
+    if len(numbers) > 1 and numbers[-1] > max(labels, default=0):
+        numbers.pop()  # some of SBI's regions end one frame past the video
+    if missing := [number for number in numbers or [1] if number not in labels]:
+        raise VideoError(f"{footage.folder / LABELS} has no label for frame {missing[0]}")
+    return {number: labels[number] for number in numbers}
 
 
 def is_truth(file: Location) -> bool:

@@ -36,13 +36,18 @@ def read_temporal_roi(file: Location) -> range:
     return range(int(numbers[0]), int(numbers[1]) + 1)
 
 
+def frame_number(stem: str) -> int | None:
+    """Prefixes differ between frames, labels and masks, so the last number in a name identifies the frame."""
+    numbers = re.findall(r"\d+", stem)
+    return int(numbers[-1]) if numbers else None
+
+
 def by_frame_number(files: Sequence[Location]) -> dict[int, Location]:
-    """Prefixes differ between frames and labels, so the last number in a name identifies the frame."""
     numbered: dict[int, Location] = {}
     for file in files:
-        if not (numbers := re.findall(r"\d+", file.stem)):
+        if (number := frame_number(file.stem)) is None:
             raise VideoError(f"{file} has no frame number in its name")
-        if (other := numbered.setdefault(int(numbers[-1]), file)) != file:
+        if (other := numbered.setdefault(number, file)) != file:
             raise VideoError(f"{other} and {file.name} have the same frame number")
     return numbered
 

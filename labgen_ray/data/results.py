@@ -33,7 +33,7 @@ class OutputFolder:
     def create(cls, location: Location, inputs: Iterable[Location] = ()) -> "OutputFolder":
         """Mark the folder, which also finds out before any work whether it can be written."""
         if location in inputs:
-            raise SettingsError(f"output is the dataset's own folder, {location}: choose another")
+            raise SettingsError(f"output is an input's own folder, {location}: choose another")
         try:
             (location / MARKER).write(json.dumps({"version": FORMAT_VERSION}).encode())
         except OSError as error:
@@ -42,11 +42,14 @@ class OutputFolder:
             ) from error
         return cls(location)
 
-    def folder_of(self, video: Video) -> Location:
+    def shared(self) -> Location:
         """Refuses a machine that does not share the driver's disk, where results would be lost."""
         if not is_output_folder(self.location):
             raise SettingsError(f"a worker cannot see {self.location}: on a cluster, output must be shared")
-        return self.location / video.key
+        return self.location
+
+    def folder_of(self, video: Video) -> Location:
+        return self.shared() / video.key
 
     def write_metrics(self, scores: Sequence[tuple[Video, Metrics]]) -> None:
         rows = [

@@ -4,7 +4,8 @@ import posixpath
 import re
 import uuid
 from dataclasses import dataclass
-from typing import BinaryIO
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -42,6 +43,10 @@ class Location:
         return posixpath.basename(self.path)
 
     @property
+    def parent(self) -> "Location":
+        return Location(self.filesystem, posixpath.dirname(self.path))
+
+    @property
     def stem(self) -> str:
         return posixpath.splitext(self.name)[0]
 
@@ -69,6 +74,24 @@ class Location:
             sorted(folders, key=lambda folder: (natural_key(folder.name), folder.name)),
         )
 
+    def links_back(self) -> bool:
+        """Whether this folder is a link to one that it is in."""
+        path = Path(self.path)
+        return self.is_local and any(path.samefile(parent) for parent in path.parents)
+
+    def stamp(self) -> str:
+        """Changes when the file does."""
+        return _stamp(self.filesystem.info(self.path))
+
+    def stamps(self) -> dict[str, str]:
+        """Of everything in this folder, by name."""
+        entries = sorted(self.filesystem.ls(self.path, detail=True), key=lambda entry: entry["name"])
+        return {
+            # A listing has the times of a link itself.
+            posixpath.basename(e["name"]): _stamp(self.filesystem.info(e["name"]) if e.get("islink") else e)
+            for e in entries
+        }
+
     def open(self) -> BinaryIO:
         return self.filesystem.open(self.path, "rb")
 
@@ -92,6 +115,11 @@ class Location:
     def remove(self) -> None:
         if self.exists():
             self.filesystem.rm_file(self.path)
+
+
+def _stamp(info: dict[str, Any]) -> str:
+    # `created` is the inode's change time on Linux, which a copy that keeps `mtime` cannot keep.
+    return repr([info.get(key) for key in ("size", "mtime", "created", "ETag")])
 
 
 def natural_key(name: str) -> list[str | int]:

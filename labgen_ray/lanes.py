@@ -1,8 +1,8 @@
-"""SIMD vectors for numba kernels: one lane per pixel.
+"""SIMD vectors for numba kernels: one lane per pixel, or per video.
 
 LLVM does not vectorise a loop that ends when all of its lanes agree, so the kernels spell their vectors
 out. These are LLVM's generic vectors, which it maps to whatever registers the machine has.
-Lanes are unsigned and wrap. Arrays are contiguous, indexed flat, and not bounds-checked.
+Integer lanes are unsigned and wrap. Arrays are contiguous, indexed flat, and not bounds-checked.
 
 numba's cache does not see edits to this file: delete `__pycache__` after one.
 """
@@ -26,7 +26,14 @@ class Lanes(types.Type):  # type: ignore[misc]
         super().__init__(name=f"Lanes({bits})")
 
 
+class RealLanes(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self.llvm = ir.VectorType(ir.DoubleType(), LANES)
+        super().__init__(name="RealLanes")
+
+
 @register_model(Lanes)
+@register_model(RealLanes)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         super().__init__(manager, lanes, lanes.llvm)
@@ -46,7 +53,7 @@ def _shuffle(builder: Any, vector: Any, picks: list[int]) -> Any:
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    lanes = Lanes(array.dtype.bitwidth)
+    lanes = RealLanes() if array.dtype == types.float64 else Lanes(array.dtype.bitwidth)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_pointer(context, builder, signature, args, lanes.llvm), align=1)
@@ -112,16 +119,42 @@ def last_lane(typing: Any, lanes: Any) -> Any:
     return lanes(lanes), build
 
 
-def _define(symbol: Callable[..., Any], emit: Callable[..., Any], result: Lanes | None = None) -> None:
+@intrinsic
+def to_real(typing: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.uitofp(args[0], RealLanes().llvm)
+
+    return RealLanes()(lanes), build
+
+
+@intrinsic
+def sum_of_lanes(typing: Any, lanes: Any) -> Any:
+    """Of real lanes, in an order that is the same on every machine."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        total = args[0]
+        while half := total.type.count // 2:
+            total = builder.fadd(*(_shuffle(builder, total, list(range(i, i + half))) for i in (0, half)))
+        return builder.extract_element(total, _INDEX(0))
+
+    return types.float64(lanes), build
+
+
+def _define(
+    symbol: Callable[..., Any], kind: type, emit: Callable[..., Any], result: Lanes | None = None
+) -> None:
     @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:
         return (result or left)(left, left), lambda context, builder, signature, args: emit(builder, *args)
 
     @overload(symbol, strict=False)
     def on_lanes(left: Any, right: Any) -> Any:
-        return (lambda left, right: apply(left, right)) if isinstance(left, Lanes) else None
+        return (lambda left, right: apply(left, right)) if isinstance(left, kind) else None
 
 
-_define(operator.add, lambda builder, left, right: builder.add(left, right))
-_define(operator.sub, lambda builder, left, right: builder.sub(left, right))
-_define(operator.le, lambda builder, left, right: builder.icmp_unsigned("<=", left, right), Lanes(1))
+_define(operator.add, Lanes, ir.IRBuilder.add)
+_define(operator.sub, Lanes, ir.IRBuilder.sub)
+_define(operator.le, Lanes, lambda builder, left, right: builder.icmp_unsigned("<=", left, right), Lanes(1))
+_define(operator.add, RealLanes, ir.IRBuilder.fadd)
+_define(operator.mul, RealLanes, ir.IRBuilder.fmul)
+_define(operator.truediv, RealLanes, ir.IRBuilder.fdiv)

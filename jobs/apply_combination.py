@@ -1,0 +1,44 @@
+"""Combine new masks with a winner that a sweep saved."""
+
+from jobs._command_line import run_job
+from labgen_ray.cluster.apply import apply_combiner
+from labgen_ray.data.combiner_file import read_combiner
+from labgen_ray.data.datasets import find_videos
+from labgen_ray.data.mask_files import RESULTS, find_algorithms
+from labgen_ray.data.results import OutputFolder, is_output_folder
+from labgen_ray.data.storage import Location
+from labgen_ray.errors import SettingsError
+from labgen_ray.report.console import progress_bar, say
+from labgen_ray.settings import ClusterSettings, DatasetSettings, Settings, Text
+
+
+class ApplyCombinationSettings(Settings):
+    combiner: Text
+    masks: Text
+    dataset: DatasetSettings | None = None
+    cluster: ClusterSettings
+    data: Text | None
+    output: Text | None
+
+
+def main(settings: ApplyCombinationSettings) -> bool:
+    file, masks = Location.parse(settings.combiner), Location.parse(settings.masks)
+    combiner, sources = read_combiner(file), find_algorithms(masks)
+    dataset = settings.dataset
+    videos = find_videos(dataset, settings.data) if dataset and dataset.name != "demo" else None
+    location = Location.parse(settings.output or f"outputs/apply_combination/{file.stem}")
+    if (location / RESULTS).exists() and not is_output_folder(location):
+        raise SettingsError(f"{location} holds masks that this job did not write: choose another output")
+    output = OutputFolder.create(
+        location, [masks, *(sources[name] for name in sources.keys() & combiner.algorithms)]
+    )
+    with progress_bar(file.stem) as progress:
+        frames = apply_combiner(
+            combiner, sources, output, videos=videos, cluster=settings.cluster, progress=progress
+        )
+    say(f"{sum(frames)} masks of {len(frames)} videos are in {location / RESULTS}")
+    return True
+
+
+if __name__ == "__main__":
+    run_job("apply_combination", ApplyCombinationSettings, main)

@@ -1,0 +1,64 @@
+"""Search every combination of some motion detectors' masks."""
+
+from jobs._command_line import run_job
+from labgen_ray.cluster.combine import sweep_combinations
+from labgen_ray.data.datasets import dataset_root, find_videos, pick
+from labgen_ray.data.demo_masks import write_demo
+from labgen_ray.data.mask_files import find_algorithms
+from labgen_ray.data.results import OutputFolder
+from labgen_ray.data.storage import Location
+from labgen_ray.data.sweep_results import write_sweep
+from labgen_ray.errors import SettingsError
+from labgen_ray.report.combinations import show_winners
+from labgen_ray.report.console import progress_bar, say
+from labgen_ray.report.figures import write_figures
+from labgen_ray.settings import ClusterSettings, DatasetSettings, SearchSettings, Text
+
+
+class SweepCombinationsSettings(SearchSettings):
+    dataset: DatasetSettings | None = None
+    cluster: ClusterSettings
+    data: Text | None
+    masks: Text | None
+    counts: Text | None
+    output: Text | None
+
+
+def main(settings: SweepCombinationsSettings) -> bool:
+    if (dataset := settings.dataset) is None:
+        raise SettingsError("choose a dataset with motion labels: +dataset=cdnet or demo")
+    location = Location.parse(settings.output or f"outputs/sweep_combinations/{dataset.name}")
+    inputs = [
+        dataset_root(dataset, settings.data),
+        *([Location.parse(settings.masks)] if settings.masks else []),
+    ]
+    if dataset.name == "demo":
+        videos, masks = write_demo(OutputFolder.create(location, inputs).location / "demo")
+        videos = pick(videos, dataset.include, dataset.exclude)
+    else:
+        videos = find_videos(dataset, settings.data)
+        if not settings.masks:
+            raise SettingsError("masks=DIR must be given: it holds a folder or an archive per algorithm")
+    sources = find_algorithms(Location.parse(settings.masks) if settings.masks else masks)
+    output = OutputFolder.create(location, inputs)
+    counts = OutputFolder.create(
+        Location.parse(settings.counts) if settings.counts else location / "counts", inputs
+    )
+    search = SearchSettings(**settings.model_dump(include=set(SearchSettings.model_fields)))
+    with progress_bar(f"combinations on {dataset.name}") as progress:
+        outcome = sweep_combinations(
+            videos, sources, output, counts, settings=search, cluster=settings.cluster, progress=progress
+        )
+    write_figures(location, outcome.study, outcome.alone)
+    write_sweep(location, outcome.study, outcome.alone, search)
+    show_winners(outcome.study)
+    for video in outcome.left_out:
+        say(f"left out {video}: its counted pixels are all background or all foreground")
+    if search.held_out_size and not outcome.study.held_out:
+        say("no held-out F1: that needs two categories, and held_out_size to cover the required algorithms")
+    say(f"counted {outcome.recounted} of {len(videos)} videos afresh; the results are in {location}")
+    return True
+
+
+if __name__ == "__main__":
+    run_job("sweep_combinations", SweepCombinationsSettings, main)

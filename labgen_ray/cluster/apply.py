@@ -1,0 +1,70 @@
+"""The driver of `jobs.apply_combination`."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from labgen_ray.cluster.startup import connect
+from labgen_ray.cluster.tasks import run_tasks
+from labgen_ray.combination.strategies import Combiner
+from labgen_ray.data.footage import Video, scored_labels
+from labgen_ray.data.images import write_png
+from labgen_ray.data.mask_files import RESULTS, MaskFolder, list_masks
+from labgen_ray.data.masks import Masks
+from labgen_ray.data.results import OutputFolder
+from labgen_ray.data.storage import Location
+from labgen_ray.errors import MaskError
+from labgen_ray.progress import SILENT, Progress
+from labgen_ray.settings import ClusterSettings
+
+
+def apply_combiner(
+    combiner: Combiner,
+    sources: Mapping[str, Location],
+    output: OutputFolder,
+    *,
+    videos: Sequence[Video] | None = None,
+    cluster: ClusterSettings,
+    progress: Progress = SILENT,
+) -> list[int]:
+    """Write masks for the scored frames of `videos`, or else for every frame. Returns each video's count."""
+    if lacking := [name for name in combiner.algorithms if name not in sources]:
+        raise MaskError(f"the combiner needs the masks of {', '.join(lacking)}")
+    with connect(cluster):
+        listings = run_tasks(_list, [(sources[name], output) for name in combiner.algorithms])
+        known = {video.key: video for video in videos or []}
+        keys = list(known) or sorted({_video_of(folder) for folders in listings for folder in folders} - {""})
+        if not keys:
+            raise MaskError(f"{combiner.algorithms[0]} has no masks in {RESULTS}/<category>/<video>/")
+        work = [
+            (
+                combiner,
+                [
+                    Masks.find(name, key, folders)
+                    for name, folders in zip(combiner.algorithms, listings, strict=True)
+                ],
+                known.get(key),
+                output,
+            )
+            for key in keys
+        ]
+        return run_tasks(_apply, work, progress)
+
+
+def _list(source: Location, output: OutputFolder) -> list[MaskFolder]:
+    return list_masks(source, output.shared() / ".zips")
+
+
+def _video_of(folder: MaskFolder) -> str:
+    return "/".join(part for part in folder.path[-2:] if part != RESULTS)
+
+
+def _apply(combiner: Combiner, masks: Sequence[Masks], video: Video | None, output: OutputFolder) -> int:
+    numbers = list(scored_labels(video)) if video else sorted({n for one in masks for n in one.numbers})
+    if not numbers:
+        return 0
+    height, width = next(masks[0].read(numbers)).shape
+    folder = output.shared() / RESULTS / masks[0].video
+    for number, *planes in zip(numbers, *(one.read(numbers, (height, width)) for one in masks), strict=True):
+        write_png(folder / f"bin{number:06d}.png", combiner.combine(planes) * np.uint8(255))
+    return len(numbers)

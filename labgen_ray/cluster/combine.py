@@ -1,0 +1,172 @@
+"""The driver of `jobs.sweep_combinations`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import ray
+from ray._private.utils import estimate_available_memory
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from labgen_ray.cluster.actors import ActorHost
+from labgen_ray.cluster.startup import connect
+from labgen_ray.cluster.tasks import run_tasks
+from labgen_ray.combination.counts import PatternCounts
+from labgen_ray.combination.lineup import Lineup
+from labgen_ray.combination.scoring import Scoring
+from labgen_ray.combination.searcher import Evidence, Searcher, check_memory
+from labgen_ray.combination.study import Alone, Study, Sweep
+from labgen_ray.data.counts_file import StoredCounts, count_video
+from labgen_ray.data.footage import Video
+from labgen_ray.data.journal import JournalFolder
+from labgen_ray.data.mask_files import list_masks
+from labgen_ray.data.masks import Masks
+from labgen_ray.data.results import OutputFolder
+from labgen_ray.data.storage import Location
+from labgen_ray.digest import digest
+from labgen_ray.errors import ClusterError, DatasetError, LabgenError, SettingsError
+from labgen_ray.progress import SILENT, Progress
+from labgen_ray.settings import ClusterSettings, SearchSettings
+
+RETRIES = 3
+
+
+@dataclass(frozen=True)
+class SweepOutcome:
+    study: Study
+    alone: list[Alone]
+    left_out: list[Video]
+    """They have no foreground or no background."""
+    recounted: int
+
+
+class SearchActor:
+    def __init__(self, evidence: Evidence, max_size: int, threads: int) -> None:
+        self._searcher = Searcher(evidence, max_size, threads)
+
+    def call(self, method: str, *args: Any) -> Any:
+        return getattr(self._searcher, method)(*args)
+
+
+def sweep_combinations(
+    videos: Sequence[Video],
+    sources: Mapping[str, Location],
+    output: OutputFolder,
+    counts: OutputFolder,
+    *,
+    settings: SearchSettings,
+    cluster: ClusterSettings,
+    progress: Progress = SILENT,
+) -> SweepOutcome:
+    lineup = Lineup.of(list(sources), settings)
+    settings = settings.model_copy(update={"max_size": min(settings.max_size, len(lineup.combined))})
+    if cluster.address in (None, "local"):
+        memory = cluster.memory_gb * 1e9 if cluster.memory_gb else estimate_available_memory()
+        check_memory(
+            memory, algorithms=len(lineup.combined), max_size=settings.max_size, videos=len(videos), threads=1
+        )
+
+    with connect(cluster):
+        nodes = partial(_fitting_nodes, cluster, len(lineup.combined), settings.max_size)
+        nodes(len(videos), 0)
+        keys = [video.key for video in videos]
+        masks = run_tasks(
+            _find_masks,
+            [(name, sources[name], keys, counts) for name in lineup.everyone],
+            progress.part(0, 0.02),
+        )
+        stored = run_tasks(
+            _count,
+            [(video, own, counts) for video, *own in zip(videos, *masks, strict=True)],
+            progress.part(0.02, 0.3),
+        )
+        usable = [one for one in stored if all(one.video.totals)]
+        if not usable:
+            raise DatasetError("no video has both foreground and background among its counted pixels")
+        evidence = _evidence(usable, lineup.combined)
+        with _searchers(evidence, settings.max_size, nodes(len(usable), evidence.most_pixels)) as hosts:
+            journal = JournalFolder(output.location / "searches")
+            study = Sweep(evidence, settings, hosts, journal).run(progress.part(0.3, 1))
+
+    scoring = Scoring.of(evidence.videos, settings.averaging)
+    alone = [
+        Alone(
+            name,
+            name in lineup.combined,
+            scoring.indicators(np.array([one.detected[name] for one in usable]).T),
+        )
+        for name in lineup.everyone
+    ]
+    left_out = [video for video, one in zip(videos, stored, strict=True) if not all(one.video.totals)]
+    return SweepOutcome(study, alone, left_out, sum(one.rebuilt for one in stored))
+
+
+def _find_masks(algorithm: str, source: Location, videos: Sequence[str], counts: OutputFolder) -> list[Masks]:
+    folders = list_masks(source, counts.shared() / ".zips")
+    return [Masks.find(algorithm, video, folders) for video in videos]
+
+
+def _count(video: Video, masks: Sequence[Masks], counts: OutputFolder) -> StoredCounts:
+    return count_video(video, masks, counts.shared() / f"{video.key}.parquet")
+
+
+def _load(stored: Sequence[StoredCounts], algorithms: Sequence[str], video: int) -> PatternCounts:
+    return stored[video].load(algorithms)
+
+
+def _evidence(stored: Sequence[StoredCounts], algorithms: tuple[str, ...]) -> Evidence:
+    stamps = [(one.video, one.labels_stamp, [(a, one.stamps[a]) for a in algorithms]) for one in stored]
+    return Evidence(
+        algorithms, tuple(one.video for one in stored), partial(_load, stored, algorithms), digest(stamps)
+    )
+
+
+def _fitting_nodes(
+    cluster: ClusterSettings, algorithms: int, max_size: int, videos: int, most_pixels: int
+) -> dict[str, int]:
+    """The CPUs of each node that has room for the table. Refuses the sweep if none has."""
+    fitting = {}
+    refusal: LabgenError = ClusterError("the cluster has no node with a CPU")
+    for node in sorted(ray.nodes(), key=lambda node: node["Resources"].get("memory", 0)):
+        if node["Alive"] and (cpus := int(node["Resources"].get("CPU", 0))):
+            memory = cluster.memory_gb * 1e9 if cluster.memory_gb else node["Resources"]["memory"]
+            try:
+                check_memory(
+                    memory,
+                    algorithms=algorithms,
+                    max_size=max_size,
+                    videos=videos,
+                    threads=cpus,
+                    most_pixels=most_pixels,
+                )
+                fitting[node["NodeID"]] = cpus
+            except SettingsError as error:
+                refusal = error
+    if not fitting:
+        raise refusal
+    return fitting
+
+
+@contextmanager
+def _searchers(evidence: Evidence, max_size: int, nodes: Mapping[str, int]) -> Iterator[list[ActorHost]]:
+    """One actor per node, so that its threads share one table. A restarted one builds it again."""
+    hosts: list[ActorHost] = []
+    for node, cpus in nodes.items():
+        actor = ray.remote(SearchActor).options(
+            num_cpus=cpus,
+            max_concurrency=cpus,
+            max_restarts=RETRIES,
+            max_task_retries=RETRIES,
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
+        )
+        hosts += [ActorHost(actor.remote(evidence, max_size, cpus))] * cpus
+    try:
+        yield hosts
+    except ray.exceptions.RayError as error:
+        raise ClusterError(f"a searcher died; the same command resumes the sweep. {error}") from error
+    finally:
+        for host in set(hosts):
+            ray.kill(host.actor)

@@ -1,0 +1,42 @@
+"""Fan out plain functions as Ray tasks."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import cv2
+import ray
+
+from labgen_ray.errors import ClusterError, LabgenError, describe
+from labgen_ray.progress import SILENT, Progress
+
+T = TypeVar("T")
+
+SHOWN_PROBLEMS = 10
+
+
+def run_tasks(
+    work: Callable[..., T], arguments: Sequence[tuple[Any, ...]], progress: Progress = SILENT
+) -> list[T]:
+    """One result per tuple. Every task runs even if some fail, so that one error can name them all."""
+    task = ray.remote(_attempt)
+    references = [task.remote(work, *given) for given in arguments]
+    waiting = references
+    while waiting:
+        _, waiting = ray.wait(waiting)
+        progress.report(1 - len(waiting) / len(references))
+    try:
+        answers = ray.get(references)
+    except ray.exceptions.RayError as error:
+        raise ClusterError(f"a task's process died on every attempt: {error}") from error
+    if problems := [problem for _, problem in answers if problem]:
+        more = [f"and {len(problems) - SHOWN_PROBLEMS} more"] if problems[SHOWN_PROBLEMS:] else []
+        raise LabgenError("\n".join(problems[:SHOWN_PROBLEMS] + more))
+    return [value for value, _ in answers]
+
+
+def _attempt(work: Callable[..., T], *arguments: Any) -> tuple[T | None, str | None]:
+    cv2.setNumThreads(1)
+    try:
+        return work(*arguments), None
+    except Exception as error:
+        return None, describe(error)

@@ -1,0 +1,103 @@
+"""A video's pattern counts as Parquet: counted once, and again when its masks or labels change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from labgen_ray.arrays import Array, Plane
+from labgen_ray.combination.counts import PatternCounts, count_patterns
+from labgen_ray.combination.scoring import CountedVideo
+from labgen_ray.data.footage import Video, scored_labels
+from labgen_ray.data.labels import read_labels
+from labgen_ray.data.masks import Masks
+from labgen_ray.data.storage import Location
+from labgen_ray.data.tables import read_table, write_table
+from labgen_ray.digest import digest
+from labgen_ray.errors import MaskError, VideoError
+from labgen_ray.frames import size_text
+
+KIND, FORMAT_VERSION = "pattern counts", 1
+
+
+@dataclass(frozen=True)
+class StoredCounts:
+    """What the driver needs to know of a file of counts."""
+
+    file: Location
+    video: CountedVideo
+    detected: dict[str, Array]
+    """By algorithm, the background and foreground pixels that it calls foreground."""
+    stamps: dict[str, str]
+    labels_stamp: str
+    rebuilt: bool
+
+    def load(self, algorithms: Sequence[str]) -> PatternCounts:
+        counts, header = read_counts(self.file)
+        stamps = dict(zip(header["algorithms"], header["stamps"], strict=True))
+        if header["labels"] != self.labels_stamp or not self.stamps.items() <= stamps.items():
+            raise MaskError(f"another job changed {self.file} during this sweep")
+        return counts.of([header["algorithms"].index(algorithm) for algorithm in algorithms])
+
+
+def read_counts(file: Location) -> tuple[PatternCounts, dict[str, Any]]:
+    table, header = read_table(file, KIND, FORMAT_VERSION)
+    pixels = np.column_stack([table["background"], table["foreground"]])
+    return PatternCounts(table["pattern"].to_numpy(), pixels), header
+
+
+def count_video(video: Video, masks: Sequence[Masks], file: Location) -> StoredCounts:
+    """Make sure that `file` holds current counts for at least these masks."""
+    labels = scored_labels(video)
+    known = next(iter(labels.values())).parent.stamps()
+    stamp = digest([(label.name, known[label.name]) for label in labels.values()])
+    stamps = {one.algorithm: one.folder.stamp for one in masks}
+    if not (current := _read_if_current(file, stamp, stamps)):
+        counts, algorithms = _count(labels, masks), list(stamps)
+        columns = {
+            "pattern": counts.patterns,
+            "background": counts.pixels[:, 0],
+            "foreground": counts.pixels[:, 1],
+        }
+        header = {
+            "algorithms": algorithms,
+            "stamps": [*stamps.values()],
+            "labels": stamp,
+            "frames": len(labels),
+        }
+        write_table(file, pa.table(columns), KIND, FORMAT_VERSION, **header)
+    else:
+        counts, algorithms = current
+    detected = {
+        name: (counts.patterns >> np.uint64(algorithms.index(name)) & np.uint64(1)).astype(np.int64)
+        @ counts.pixels
+        for name in stamps
+    }
+    background, foreground = counts.pixels.sum(axis=0).tolist()
+    counted = CountedVideo(video.category, video.name, len(labels), (background, foreground))
+    return StoredCounts(file, counted, detected, stamps, stamp, rebuilt=not current)
+
+
+def _read_if_current(
+    file: Location, labels: str, stamps: dict[str, str]
+) -> tuple[PatternCounts, list[str]] | None:
+    try:
+        counts, header = read_counts(file)
+    except (OSError, pa.ArrowException):
+        return None
+    stored = dict(zip(header["algorithms"], header["stamps"], strict=True))
+    return (counts, list(stored)) if header["labels"] == labels and stamps.items() <= stored.items() else None
+
+
+def _count(labels: dict[int, Location], masks: Sequence[Masks]) -> PatternCounts:
+    height, width = read_labels(next(iter(labels.values()))).shape
+
+    def checked(file: Location) -> Plane:
+        if (plane := read_labels(file)).shape != (height, width):
+            raise VideoError(f"{file} is {size_text(plane.shape)}, but earlier labels are {width}x{height}")
+        return plane
+
+    planes = zip(*(one.read(list(labels), (height, width)) for one in masks), strict=True)
+    return count_patterns(zip(map(checked, labels.values()), planes, strict=True))
