@@ -1,6 +1,5 @@
 """The jobs as users type them."""
 
-import runpy
 import socket
 import subprocess
 import sys
@@ -14,6 +13,7 @@ from pydantic import TypeAdapter
 
 from jobs._command_line import CONF, for_hydra
 from labgen_ray.settings import ClusterSettings, MethodSettings, SegmenterSettings
+from tests.commands import run_here
 from tests.files import noise, save_video
 
 
@@ -50,10 +50,7 @@ def refusal(tmp_path, monkeypatch, capsys):
         monkeypatch.chdir(tmp_path)
         monkeypatch.delenv("LABGEN_DATA", raising=False)
         monkeypatch.setattr(ray, "init", lambda **_: pytest.fail("Ray was started"))
-        monkeypatch.setattr(sys, "argv", [job, *arguments])
-        with pytest.raises(SystemExit) as stop:
-            runpy.run_module(f"jobs.{job}", run_name="__main__")
-        assert stop.value.code
+        assert run_here(job, *arguments)
         return capsys.readouterr().err
 
     return refuse
@@ -83,6 +80,27 @@ def refusal(tmp_path, monkeypatch, capsys):
 def test_bad_settings_are_refused_before_ray_starts(refusal, tmp_path, arguments, message):
     assert message in refusal("generate_all", *arguments.split())
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("algorithms", "arguments", "message"),
+    [
+        (0, "masks=nowhere", "masks must be a folder"),
+        (3, "masks=null", "masks=DIR must be given"),
+        (3, "max_size=17", "max_size=17"),
+        (3, "require=[Mine]", "no 'Mine', only 0, 1, 2"),
+        (3, "require=[0,1] max_size=1", "max_size is 1"),
+        (3, "require=[0] compare=[0]", "both"),
+        (3, "output=masks", "own folder"),
+        (64, "max_size=1", "more than 63"),
+        (60, "max_size=16", "Lower max_size to"),
+    ],
+)
+def test_impossible_sweeps_are_refused_before_ray_starts(refusal, tmp_path, algorithms, arguments, message):
+    (tmp_path / "data/cdnet/category/video/groundtruth").mkdir(parents=True)
+    for algorithm in range(algorithms):
+        (tmp_path / f"masks/{algorithm}").mkdir(parents=True)
+    assert message in refusal("sweep_combinations", "+dataset=cdnet", "masks=masks", *arguments.split())
 
 
 def test_priors_need_one_choice_of_datasets(refusal):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -27,7 +28,7 @@ class PatternCounts:
         order = np.argsort(patterns, kind="stable")
         patterns = patterns[order]
         starts = np.flatnonzero(np.r_[True, patterns[1:] != patterns[:-1]])
-        return cls(patterns[starts], np.add.reduceat(pixels[order], starts))
+        return cls(patterns[starts], np.add.reduceat(pixels.take(order, axis=0), starts))
 
     def __add__(self, other: "PatternCounts") -> "PatternCounts":
         return self.summed(np.r_[self.patterns, other.patterns], np.r_[self.pixels, other.pixels])
@@ -39,6 +40,11 @@ class PatternCounts:
             patterns |= (self.patterns >> np.uint64(algorithm) & np.uint64(1)) << np.uint64(bit)
         return self.summed(patterns, self.pixels)
 
+    def detected(self, algorithm: int) -> Array:
+        """The background and the foreground pixels that it calls foreground."""
+        says = (self.patterns >> np.uint64(algorithm) & np.uint64(1)).view(np.int64)
+        return np.einsum("p,pl->l", says, self.pixels)
+
     def dense(self, algorithms: int) -> Array:
         """(2 ** algorithms, 2), with a row for every pattern."""
         pixels = np.zeros((1 << algorithms, 2), np.int64)
@@ -46,37 +52,46 @@ class PatternCounts:
         return pixels
 
 
-def patterns_of(masks: Sequence[Plane]) -> Plane:
-    """From 8-bit masks of zeros and ones, in the smallest unsigned type that holds them."""
-    width = np.min_scalar_type((1 << len(masks)) - 1).itemsize
-    planes = np.zeros((width, *masks[0].shape), np.uint8)
+def patterns_of(masks: Iterable[Plane]) -> Plane:
+    """From 8-bit masks of zeros and ones, which it takes one at a time, while each is still in the cache."""
+    planes: list[Plane] = []
     for bit, mask in enumerate(masks):
-        planes[bit // 8] |= mask * np.uint8(1 << bit % 8)
-    return cv2.merge(list(planes)).view(f"<u{width}").reshape(masks[0].shape)
+        if bit % 8:
+            planes[-1] |= mask * np.uint8(1 << bit % 8)
+        else:
+            planes.append(mask.copy())
+    while len(planes) not in (1, 2, 4, 8):
+        planes.append(np.zeros_like(planes[0]))
+    return cv2.merge(planes).view(f"<u{len(planes)}").reshape(planes[0].shape)
 
 
-def count_patterns(frames: Iterable[tuple[Plane, Sequence[Plane]]]) -> PatternCounts:
+def count_patterns(frames: Iterable[tuple[Plane, Iterable[Plane]]]) -> PatternCounts:
     """Each frame is its motion labels and one mask per algorithm."""
     counts = PatternCounts(np.zeros(1, np.uint64), np.zeros((1, 2), np.int64))
-    waiting: list[Array] = []
-    quiet = unsorted = 0
+    waiting: Array = np.empty(0)
+    quiet = filled = 0
     for labels, masks in frames:
-        keys = patterns_of([(labels == FOREGROUND).view(np.uint8), *masks])
+        keys = patterns_of(chain([(labels == FOREGROUND).view(np.uint8)], masks))
         counted = labels != IGNORED
         # Most pixels are background to everyone, and need no sorting.
-        waiting.append(keys[counted & (keys != 0)])
-        quiet += int(np.count_nonzero(counted)) - len(waiting[-1])
-        unsorted += len(waiting[-1])
-        if unsorted >= PIXELS_PER_SORT:
-            counts, waiting, unsorted = _with_keys(counts, waiting), [], 0
-    if unsorted:
-        counts = _with_keys(counts, waiting)
+        busy = np.flatnonzero(counted & (keys != 0))
+        quiet += int(np.count_nonzero(counted)) - len(busy)
+        if not len(waiting):
+            waiting = np.empty(PIXELS_PER_SORT + keys.size, keys.dtype)
+        keys.take(busy, out=waiting[filled : filled + len(busy)], mode="clip")
+        filled += len(busy)
+        if filled >= PIXELS_PER_SORT:
+            counts, filled = counts + _tally(waiting[:filled]), 0
+    if filled:
+        counts += _tally(waiting[:filled])
     counts.pixels[0, 0] += quiet
     return counts
 
 
-def _with_keys(counts: PatternCounts, keys: list[Array]) -> PatternCounts:
-    distinct, repeats = np.unique(np.concatenate(keys), return_counts=True)
-    pixels = np.zeros((len(distinct), 2), np.int64)
-    pixels[np.arange(len(distinct)), distinct & 1] = repeats
-    return counts + PatternCounts((distinct >> 1).astype(np.uint64), pixels)
+def _tally(keys: Array) -> PatternCounts:
+    """A key is a pattern above its label's bit. Unlike `np.unique`, this sorts in place."""
+    keys.sort()
+    starts = np.r_[0, 1 + np.flatnonzero(keys[1:] != keys[:-1])]
+    distinct, pixels = keys[starts], np.zeros((len(starts), 2), np.int64)
+    pixels[np.arange(len(starts)), distinct & 1] = np.diff(starts, append=len(keys))
+    return PatternCounts.summed((distinct >> 1).astype(np.uint64), pixels)

@@ -70,11 +70,7 @@ def count_video(video: Video, masks: Sequence[Masks], file: Location) -> StoredC
         write_table(file, pa.table(columns), KIND, FORMAT_VERSION, **header)
     else:
         counts, algorithms = current
-    detected = {
-        name: (counts.patterns >> np.uint64(algorithms.index(name)) & np.uint64(1)).astype(np.int64)
-        @ counts.pixels
-        for name in stamps
-    }
+    detected = {name: counts.detected(algorithms.index(name)) for name in stamps}
     background, foreground = counts.pixels.sum(axis=0).tolist()
     counted = CountedVideo(video.category, video.name, len(labels), (background, foreground))
     return StoredCounts(file, counted, detected, stamps, stamp, rebuilt=not current)
@@ -99,5 +95,5 @@ def _count(labels: dict[int, Location], masks: Sequence[Masks]) -> PatternCounts
             raise VideoError(f"{file} is {size_text(plane.shape)}, but earlier labels are {width}x{height}")
         return plane
 
-    planes = zip(*(one.read(list(labels), (height, width)) for one in masks), strict=True)
-    return count_patterns(zip(map(checked, labels.values()), planes, strict=True))
+    readers = [one.read(list(labels), (height, width)) for one in masks]
+    return count_patterns((checked(file), map(next, readers)) for file in labels.values())

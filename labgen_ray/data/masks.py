@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePosixPath
 
 import cv2
 import numpy as np
@@ -41,13 +40,12 @@ class Masks:
         names = self.folder.names
         places: dict[int, int] = {}
         for place, name in enumerate(names):
-            number = frame_number(PurePosixPath(name).stem)
+            number = frame_number(name.rpartition(".")[0])
             if number is not None and places.setdefault(number, place) != place:
                 raise self._error(number, f"{names[places[number]]} and {name} are both its mask")
         return places
 
     def read(self, numbers: Sequence[int], shape: Shape | None = None) -> Iterator[Plane]:
-        """Read it to the end, which checks that the levels made sense."""
         if missing := [number for number in numbers if number not in self.numbers]:
             others = f", and so are {len(missing) - 1} more" if missing[1:] else ""
             raise self._error(missing[0], f"its mask is missing from {self.folder}{others}")
@@ -65,12 +63,10 @@ class Masks:
             peak = int(levels.max())
             is_zero_or_one = peak == 1 and not content.startswith(JPEG)
             brightest = max(brightest, (255 if is_zero_or_one else peak, number))
-            yield levels if is_zero_or_one else (levels > HALF).view(np.uint8)
-        if 0 < brightest[0] <= HALF:
-            raise self._error(
-                brightest[1],
-                f"the brightest level is {brightest[0]}, but foreground must be 1, or above {HALF}",
-            )
+            if number == numbers[-1] and 0 < brightest[0] <= HALF:
+                problem = f"the brightest level is {brightest[0]}, but foreground must be 1, or above {HALF}"
+                raise self._error(brightest[1], problem)
+            yield levels if is_zero_or_one else cv2.threshold(levels, HALF, 1, cv2.THRESH_BINARY, levels)[1]
 
     def _error(self, number: int, problem: str) -> MaskError:
         return MaskError(f"{self.algorithm}, {self.video}, frame {number}: {problem}")
