@@ -9,11 +9,11 @@ from typing import TypeVar
 
 import hydra
 from omegaconf import DictConfig, OmegaConf
-from pydantic import ValidationError
+from omegaconf.errors import InterpolationResolutionError
 
 from labgen_ray.errors import LabgenError, SettingsError
 from labgen_ray.report.console import say
-from labgen_ray.settings import Settings
+from labgen_ray.settings import Settings, checked
 
 S = TypeVar("S", bound=Settings)
 
@@ -90,18 +90,10 @@ def _quoted(text: str) -> str:
 
 def check_settings(config: DictConfig, schema: type[S]) -> S:
     try:
-        return schema.model_validate(OmegaConf.to_container(config, resolve=True))
-    except ValidationError as error:
-        problems = []
-        for problem in error.errors():
-            # pydantic puts the chosen variant's name after `method` and `segmenter`.
-            path = [str(part) for part in problem["loc"]]
-            key = ".".join([path[0], *path[2:3]] if path and path[0] in ("method", "segmenter") else path)
-            message = problem["msg"].removeprefix("Value error, ")
-            if problem["type"] == "extra_forbidden":
-                problems.append(f"{key}: there is no such setting")
-            elif problem["type"] == "missing" or problem["input"] is None:
-                problems.append(f"{key} must be given")
-            else:
-                problems.append(f"{key}={problem['input']}: {message}" if key else message)
-        raise SettingsError("\n".join(problems)) from error
+        return checked(schema, OmegaConf.to_container(config, resolve=True))
+    except InterpolationResolutionError as error:
+        typed = [word for word in sys.argv[1:] if word.startswith(f"{error.full_key}=")]
+        literal = typed[-1].replace("'", "").replace("${", "\\${") if typed else "\\${"
+        raise SettingsError(
+            f"Hydra expands ${{...}}, and cannot here. To keep it as text, type '{literal}'"
+        ) from error

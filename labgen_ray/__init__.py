@@ -1,1 +1,20 @@
 """The empty scene of fixed-camera video, on a laptop or a Ray cluster."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from labgen_ray.errors import LabgenError
+
+if TYPE_CHECKING:
+    from labgen_ray.local.api import generate_background
+    from labgen_ray.local.online import OnlineBackground
+
+__all__ = ["LabgenError", "OnlineBackground", "generate_background"]
+_HOMES = {"generate_background": "api", "OnlineBackground": "online"}
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that `labgen --help` does not wait for NumPy, OpenCV and numba.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'labgen_ray' has no attribute '{name}'")
+    return getattr(import_module(f"labgen_ray.local.{_HOMES[name]}"), name)

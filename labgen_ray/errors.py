@@ -17,6 +17,10 @@ class VideoError(LabgenError):
     """A video, a frame or its labels cannot be used."""
 
 
+class TooFewFramesError(VideoError):
+    """The method needs more frames."""
+
+
 class MaskError(LabgenError):
     """An algorithm's masks, their counts or a saved combiner cannot be used."""
 

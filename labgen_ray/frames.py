@@ -15,6 +15,8 @@ T = TypeVar("T")
 VERY_SHORT = 20
 """A video of at most this many frames is "very short"."""
 
+MAX_PIXELS = 8192 * 8192
+
 BACKGROUND, FOREGROUND, IGNORED = 0, 1, 2
 """The values of a plane of motion labels."""
 
@@ -61,12 +63,18 @@ def of_one_size(named_frames: Iterable[tuple[str, Image]], source: str) -> Itera
     """Pass the frames on, and refuse a change of size or a source without frames."""
     first = None
     for name, frame in named_frames:
+        check_size(frame.shape, name)
         first = first or frame.shape
         if frame.shape != first:
             raise VideoError(f"{name} is {size_text(frame.shape)}, but earlier frames are {size_text(first)}")
         yield frame
     if first is None:
         raise VideoError(f"{source} holds no frames")
+
+
+def check_size(shape: tuple[int, ...], name: str) -> None:
+    if shape[0] * shape[1] > MAX_PIXELS:
+        raise VideoError(f"{name} is {size_text(shape)}, past the limit of {MAX_PIXELS:,} pixels")
 
 
 def size_text(shape: tuple[int, ...]) -> str:

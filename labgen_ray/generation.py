@@ -8,13 +8,9 @@ from labgen_ray.background.labgen_p import labgen_p
 from labgen_ray.background.semantic import semantic
 from labgen_ray.background.temporal_median import temporal_median
 from labgen_ray.background.tiles import TilePool
-from labgen_ray.data.footage import Footage, Video
-from labgen_ray.data.images import write_png
-from labgen_ray.data.priors_file import read_priors, universal_priors
-from labgen_ray.data.results import OutputFolder
+from labgen_ray.data.footage import Footage
 from labgen_ray.data.storage import Location
 from labgen_ray.errors import PriorsError, VideoError
-from labgen_ray.evaluation.metrics import Metrics, score_background
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.estimation import scene_priors
@@ -54,12 +50,15 @@ class Method:
 
     @classmethod
     def load(cls, settings: MethodSettings, segmenter: SegmenterSettings) -> "Method":
-        match settings:
-            case AutoSettings() | SemanticSettings(priors="universal"):
-                return cls(settings, universal_priors(segmenter.name))
-            case SemanticSettings(priors=file) if file != "scene":
-                return cls(settings, read_priors(Location.parse(file)))
-        return cls(settings)
+        if not isinstance(settings, AutoSettings | SemanticSettings):
+            return cls(settings)
+        from labgen_ray.data.priors_file import read_priors, universal_priors  # PyArrow is slow to import
+
+        if isinstance(settings, AutoSettings) or settings.priors == "universal":
+            return cls(settings, universal_priors(segmenter.name))
+        return cls(
+            settings, None if settings.priors == "scene" else read_priors(Location.parse(settings.priors))
+        )
 
     @property
     def needs_network(self) -> bool:
@@ -99,16 +98,3 @@ class Method:
         return semantic(
             footage.frames(), bench.segmenter, bench.tiles, priors=priors, progress=progress, **options
         )
-
-
-def generate_video(method: Method, output: OutputFolder, video: Video, bench: Workbench) -> Metrics | None:
-    """Write the video's background, and score it if there is a true one."""
-    folder = output.folder_of(video)
-    background = method.run(video.footage, bench)
-    if background.confidence is None:
-        (folder / "confidence.png").remove()  # it would describe an earlier run's picture
-    else:
-        write_png(folder / "confidence.png", background.confidence)
-    write_png(folder / "background.png", background.picture)
-    truths = video.footage.truths()
-    return score_background(background.picture, truths) if truths else None

@@ -1,9 +1,11 @@
 """What users can set, with its ranges. An instance is valid; `conf/` holds the same defaults as YAML."""
 
 import math
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from labgen_ray.errors import SettingsError
 
 MAX_S = 65535
 """The median counts its ranks in 16 bits."""
@@ -29,7 +31,29 @@ Layout: TypeAlias = Literal["sbmnet", "sbi", "cdnet", "folder", "demo"]
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def checked(schema: type[S], values: Any) -> S:
+    try:
+        return schema.model_validate(values)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors():
+            # pydantic puts the chosen variant's name after `method` and `segmenter`.
+            path = [str(part) for part in problem["loc"]]
+            key = ".".join([path[0], *path[2:3]] if path and path[0] in ("method", "segmenter") else path)
+            message = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "extra_forbidden":
+                problems.append(f"{key}: there is no such setting")
+            elif problem["type"] == "missing" or problem["input"] is None:
+                problems.append(f"{key} must be given")
+            else:
+                problems.append(f"{key}={problem['input']}: {message}" if key else message)
+        raise SettingsError("\n".join(problems)) from error
 
 
 class AutoSettings(Settings):
@@ -93,6 +117,7 @@ class DatasetSettings(Settings):
     root: Text | None = None
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    accept_truncated: bool = False
 
 
 class ClusterSettings(Settings):

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 import ray
 
+from labgen_ray import generate_background
 from labgen_ray.background.labgen_p import labgen_p
 from labgen_ray.background.tiles import TilePool
 from labgen_ray.cluster.actors import start_tile_actor
@@ -21,7 +22,7 @@ from labgen_ray.data.footage import SequenceFolder, Video
 from labgen_ray.data.images import read_image
 from labgen_ray.data.priors_file import read_priors
 from labgen_ray.data.results import OutputFolder
-from labgen_ray.generation import Method, Workbench
+from labgen_ray.generation import Method
 from labgen_ray.semantics.estimation import count_video
 from labgen_ray.semantics.priors import Priors
 from labgen_ray.settings import (
@@ -97,7 +98,9 @@ def test_actors_give_the_bits_of_the_in_process_form(ray_cluster, dino, tmp_path
         [video], OutputFolder.create(at(tmp_path / "out")), method=method, tiles=3, **DEFAULTS
     )
     assert not outcomes.failed
-    expected = method.run(video.footage, Workbench(dino, TilePool(tiles=1))).picture
+    expected = generate_background(
+        tmp_path / "in/street", settings.name, priors=getattr(settings, "priors", None)
+    )
     assert np.array_equal(read_image(at(tmp_path / "out/street/background.png")), expected)
 
 

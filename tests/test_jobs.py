@@ -72,6 +72,7 @@ def refusal(tmp_path, monkeypatch, capsys):
         ("+dataset=demo method=labgen_p method.s=70000", "65535"),
         ("+dataset=demo method=semantic method.score=xx", "'cv' or 'mp'"),
         ("+dataset=demo method=semantic method.priors=universl", "universal, scene or a file"),
+        ("+dataset=demo output=a${b}", "type 'output=a\\${b}'"),
         ("+dataset=demo tiles=0", "tiles=0"),
         ("+dataset=demo segmenter=exported", "segmenter.model must be given"),
         ("+dataset=demo dataset.include=[stret]", "'stret' matches none"),

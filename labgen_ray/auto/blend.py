@@ -17,7 +17,8 @@ from labgen_ray.background.tiles import Strip, TilePool
 from labgen_ray.lanes import LANES
 from labgen_ray.progress import SILENT, Progress
 
-MAX_SAMPLES = 96
+MAX_SAMPLES, MIN_SAMPLES, MAX_SLOTS = 96, 24, 256_000_000
+"""Pictures larger than full HD keep fewer samples, so that their state needs fewer turns."""
 STEPS_PER_UNIT = 64
 MAX_COST = 65535
 TOLERANCE = 12
@@ -38,7 +39,8 @@ def blend(
         for frame, cost in read():
             yield frame, stretch((cost * STEPS_PER_UNIT).clip(0, MAX_COST).astype(np.uint16), shape)
 
-    return tiles.run(BlendRecipe(min(count, MAX_SAMPLES), 0, MAX_COST), samples, shape, count, progress)
+    kept = min(count, MAX_SAMPLES, max(MIN_SAMPLES, MAX_SLOTS // (shape[0] * shape[1])))
+    return tiles.run(BlendRecipe(kept, 0, MAX_COST), samples, shape, count, progress)
 
 
 def blend_pictures(pictures: Sequence[Image], costs: Sequence[Plane], tiles: TilePool) -> Image:

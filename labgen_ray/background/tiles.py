@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 
 from labgen_ray.arrays import Array, Image, Plane, Shape
-from labgen_ray.errors import VideoError
+from labgen_ray.errors import TooFewFramesError, VideoError
 from labgen_ray.frames import chunks
 from labgen_ray.hosts import Host, Pending, ThreadHost, results_in_order
 from labgen_ray.progress import SILENT, Progress
@@ -19,7 +19,7 @@ Sample = tuple[Image, Plane | None]
 
 PIXELS_PER_TILE = 200_000
 """Below this, the halo and the hand-over cost more than another core gives."""
-MAX_BATCH_FRAMES = 64
+MAX_BATCH_FRAMES, MAX_BATCH_BYTES = 64, 2**30
 BATCHES_IN_FLIGHT = 2
 BATCH_SHARE = 0.25
 """The part of the memory budget that goes to frames on their way."""
@@ -112,19 +112,19 @@ class TilePool:
     """Runs a recipe over a video. The result does not depend on the tiles, the budget or the hosts.
 
     `tiles` is how many strips are worked on at once; by default as many as `cores` and the picture's size
-    justify. `memory` is a budget in bytes, by default half of what is free. Strips that do not fit in it
-    together take turns, and the video is read again for each turn.
+    justify. `memory` is a budget in bytes, or a function that gives it before each run; by default half of
+    what is free. Strips that do not fit in it together take turns, and the video is read again for each turn.
     """
 
     def __init__(
         self,
         *,
         tiles: int | None = None,
-        memory: int | None = None,
+        memory: int | Callable[[], int] | None = None,
         cores: int | None = None,
         new_host: Callable[[], Host] = lambda: ThreadHost(TileKeeper()),
     ) -> None:
-        self.memory = memory or psutil.virtual_memory().available // 2
+        self._memory = memory or psutil.virtual_memory().available // 2
         self._tiles, self._cores = tiles, cores or psutil.cpu_count() or 1
         self._new_host = new_host
         self._hosts: list[Host] = []
@@ -138,8 +138,11 @@ class TilePool:
         progress: Progress = SILENT,
     ) -> Array:
         """Feed what each call of `read` yields to the recipe's tiles, and join their results."""
-        turns = self._plan_turns(recipe, shape)
-        fitting = int(self.memory * BATCH_SHARE) // (shape[0] * shape[1] * BYTES_PER_QUEUED_PIXEL)
+        memory = self._memory() if callable(self._memory) else self._memory
+        turns = self._plan_turns(recipe, shape, memory)
+        fitting = min(MAX_BATCH_BYTES, int(memory * BATCH_SHARE)) // (
+            shape[0] * shape[1] * BYTES_PER_QUEUED_PIXEL
+        )
         batch_size = max(1, min(MAX_BATCH_FRAMES, fitting))
         while len(self._hosts) < len(turns[0]):
             self._hosts.append(self._new_host())
@@ -160,12 +163,12 @@ class TilePool:
                     host.submit("release")
         return np.concatenate(pieces)
 
-    def _plan_turns(self, recipe: Recipe, shape: Shape) -> list[list[Strip]]:
+    def _plan_turns(self, recipe: Recipe, shape: Shape, memory: int) -> list[list[Strip]]:
         height, width = shape
         tiles = self._tiles or max(1, min(self._cores, height * width // PIXELS_PER_TILE))
-        rows_at_once = int(self.memory * (1 - BATCH_SHARE)) // (width * recipe.bytes_per_pixel)
+        rows_at_once = int(memory * (1 - BATCH_SHARE)) // (width * recipe.bytes_per_pixel)
         if rows_at_once == 0:
-            raise VideoError(f"{self.memory} bytes of memory cannot hold one row: raise it, or lower S")
+            raise VideoError(f"{memory} bytes of memory cannot hold one row: raise it, or lower S")
         tiles = min(tiles, rows_at_once)
         turns = -(-height // rows_at_once)
         return list(chunks(cut_strips(shape, tiles * turns, recipe.halo), tiles))
@@ -188,7 +191,7 @@ def _run_pass(placed: Sequence[tuple[Host, Strip]], batches: Iterable[list[Sampl
     for _ in results_in_order(deliveries(), BATCHES_IN_FLIGHT * len(placed)):
         pass
     if sent == 0:
-        raise VideoError("there are too few frames: a frame difference needs at least two")
+        raise TooFewFramesError("there are too few frames: a frame difference needs at least two")
     return _gather(host.submit("finish_pass", sent) for host, _ in placed)
 
 

@@ -8,7 +8,7 @@ from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
 from labgen_ray.combination.strategies import Combiner
 from labgen_ray.data.footage import Video, scored_labels
-from labgen_ray.data.images import write_png
+from labgen_ray.data.images import write_image
 from labgen_ray.data.mask_files import RESULTS, MaskFolder, list_masks
 from labgen_ray.data.masks import Masks
 from labgen_ray.data.results import OutputFolder
@@ -66,5 +66,5 @@ def _apply(combiner: Combiner, masks: Sequence[Masks], video: Video | None, outp
     height, width = next(masks[0].read(numbers)).shape
     folder = output.shared() / RESULTS / masks[0].video
     for number, *planes in zip(numbers, *(one.read(numbers, (height, width)) for one in masks), strict=True):
-        write_png(folder / f"bin{number:06d}.png", combiner.combine(planes) * np.uint8(255))
+        write_image(folder / f"bin{number:06d}.png", combiner.combine(planes) * np.uint8(255))
     return len(numbers)

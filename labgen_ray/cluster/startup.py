@@ -20,6 +20,8 @@ from labgen_ray.settings import ClusterSettings
 
 NO_USAGE_REPORTS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "disabled://"}
 CONNECT_SECONDS = 10
+_TOKEN = secrets.token_hex(32)
+"""One per process: Ray keeps the first that it sees, even after a shutdown."""
 
 
 @contextmanager
@@ -48,7 +50,7 @@ def embedded(cpus: int | None = None) -> Iterator[None]:
         **NO_USAGE_REPORTS,
         ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0",
         "RAY_AUTH_MODE": "token",
-        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
+        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or _TOKEN,
         "PYTHONUSERBASE": site.getuserbase(),  # `pip install --user` is otherwise found through the home
     }
     with (

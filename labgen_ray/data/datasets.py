@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from labgen_ray.data.demo import DemoScene
@@ -49,6 +50,11 @@ def find_videos(dataset: DatasetSettings, data: str | None = None) -> list[Video
             f"It should hold {EXPECTED[dataset.name]}.\n"
             "Point dataset.root=DIR at it, or try +dataset=demo, which needs no data."
         )
+    if dataset.accept_truncated:
+        videos = [
+            replace(v, footage=Clip(v.footage.file, True)) if isinstance(v.footage, Clip) else v
+            for v in videos
+        ]
     return pick(videos, dataset.include, dataset.exclude)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from labgen_ray.arrays import Array
 from labgen_ray.data.demo import LENGTH, DemoScene
 from labgen_ray.data.footage import LABELS, SequenceFolder, Video
-from labgen_ray.data.images import write_png
+from labgen_ray.data.images import write_image
 from labgen_ray.data.storage import Location
 
 VIDEOS = {"arrival": range(10, 40), "departure": range(110, 150)}
@@ -27,9 +27,9 @@ def write_demo(folder: Location) -> tuple[list[Video], Location]:
             for algorithm, masks in _detect(_film(category)):
                 for t in times:
                     file = folder / f"masks/{algorithm}/results/{category}/{name}/bin{t:06d}.png"
-                    write_png(file, 255 * masks[t].astype(np.uint8))
+                    write_image(file, 255 * masks[t].astype(np.uint8))
             for t in times:
-                write_png(footage.folder / f"{LABELS}/gt{t:06d}.png", 255 * DemoScene()[t][1])
+                write_image(footage.folder / f"{LABELS}/gt{t:06d}.png", 255 * DemoScene()[t][1])
             roi.write(f"{times[0]} {times[-1]}".encode())
     return videos, folder / "masks"
 

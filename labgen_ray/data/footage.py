@@ -49,12 +49,13 @@ class Clip:
     """A video file, which comes with no labels or truth."""
 
     file: Location
+    accept_truncated: bool = False
 
     def frames(self) -> FrameSource:
-        return VideoFile(self.file)
+        return VideoFile(self.file, self.accept_truncated)
 
     def labelled_frames(self) -> LabelledFrames:
-        return LabelledFiles([])
+        return []
 
     def truths(self) -> list[Image]:
         return []
@@ -81,13 +82,14 @@ class SequenceFolder:
 
     def labelled_frames(self) -> LabelledFrames:
         if not (self.folder / LABELS).is_folder():
-            return LabelledFiles([])
-        frames = by_frame_number(self.frames().files)
+            return []
+        folder = self.frames()
+        frames = by_frame_number(folder.files)
         labels, roi = self.label_files(), self.temporal_roi()
         numbers = sorted(number for number in frames.keys() & labels.keys() if roi is None or number in roi)
         if labels and not numbers:
             raise VideoError(f"no label in {self.folder / LABELS} has the number of a frame that is counted")
-        return LabelledFiles([(frames[number], labels[number]) for number in numbers])
+        return LabelledFiles(folder, [(frames[number], labels[number]) for number in numbers])
 
     def label_files(self) -> dict[int, Location]:
         return by_frame_number([file for file in (self.folder / LABELS).contents()[0] if is_image(file)])

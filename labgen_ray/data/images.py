@@ -1,16 +1,21 @@
 """Image files, and folders of them as videos."""
 
+import io
+import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from labgen_ray.arrays import Array, Image
+from labgen_ray.data.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
 from labgen_ray.data.storage import Location
 from labgen_ray.errors import VideoError
-from labgen_ray.frames import evenly_spaced, of_one_size
+from labgen_ray.frames import MAX_PIXELS, check_size, evenly_spaced, of_one_size
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
@@ -19,18 +24,50 @@ def is_image(file: Location) -> bool:
     return file.suffix in IMAGE_SUFFIXES
 
 
-def read_image(file: Location, mode: int = cv2.IMREAD_COLOR_RGB) -> Array:
-    content = file.read()
+def decode_image(file: Location, content: bytes, mode: int) -> Array:
     image = cv2.imdecode(np.frombuffer(content, np.uint8), mode) if content else None
     if image is None:
         raise VideoError(f"{file} is not a readable image: it is empty, cut short or of another kind")
     return image
 
 
-def write_png(file: Location, image: Array) -> None:
-    """Write an RGB or a grey image."""
-    _, content = cv2.imencode(".png", image[..., ::-1] if image.ndim == 3 else image)
+def read_image(file: Location) -> Image:
+    image = _read_rgb(file)
+    return image if image.dtype == np.uint8 else to_eight_bits(image, bits_in_use([image]))
+
+
+def write_image(file: Location, image: Array) -> None:
+    """Write an RGB or a grey image, in the format of the file's extension."""
+    encoded, content = cv2.imencode(file.suffix, image[..., ::-1] if image.ndim == 3 else image)
+    if not encoded:
+        raise VideoError(f"{file}: that format cannot hold this picture; use .png")
     file.write(content.tobytes())
+
+
+def _read_rgb(file: Location) -> Array:
+    """Upright, in 8 or 16 bits."""
+    try:
+        content = file.read()
+    except OSError as error:
+        raise VideoError(f"{file} is not a readable image: {error.strerror or error}") from error
+    _check_header(file, content)
+    image = decode_image(file, content, cv2.IMREAD_COLOR_BGR | cv2.IMREAD_ANYDEPTH)
+    if image.dtype not in (np.uint8, np.uint16):
+        raise VideoError(
+            f"{file} holds {image.dtype} values, whose range is unknown: save it in 8 or 16 bits"
+        )
+    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+
+
+def _check_header(file: Location, content: bytes) -> None:
+    """OpenCV cannot tell a size without decoding. What Pillow cannot parse is left for OpenCV to judge."""
+    import PIL.Image  # a video file does without it
+
+    try:
+        with suppress(OSError, ValueError), warnings.catch_warnings(action="ignore"):
+            check_size(PIL.Image.open(io.BytesIO(content)).size[::-1], str(file))
+    except PIL.Image.DecompressionBombError as error:
+        raise VideoError(f"{file} is far past the limit of {MAX_PIXELS:,} pixels") from error
 
 
 @dataclass(frozen=True)
@@ -44,10 +81,21 @@ class FrameFolder:
                 raise VideoError(f"{earlier} and {later.name} are the same frame twice: keep one of them")
 
     def __iter__(self) -> Iterator[Image]:
-        return of_one_size(((str(file), read_image(file)) for file in self.files), str(self.folder))
+        return self.sample(len(self.files))
 
     def estimate_length(self) -> int:
         return len(self.files)
 
     def sample(self, count: int) -> Iterator[Image]:
-        return iter(FrameFolder(self.folder, [self.files[t] for t in evenly_spaced(len(self.files), count)]))
+        return of_one_size(((str(file), self.read(file)) for file in self._spread(count)), str(self.folder))
+
+    def read(self, file: Location) -> Image:
+        image = _read_rgb(file)
+        return image if image.dtype == np.uint8 else to_eight_bits(image, self._bits)
+
+    def _spread(self, count: int) -> list[Location]:
+        return [self.files[t] for t in evenly_spaced(len(self.files), count)]
+
+    @cached_property
+    def _bits(self) -> int:
+        return bits_in_use(map(_read_rgb, self._spread(DEPTH_FRAMES)))

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.arrays import Image, Plane
-from labgen_ray.data.images import read_image
+from labgen_ray.data.images import FrameFolder, decode_image
 from labgen_ray.data.storage import Location
 from labgen_ray.errors import VideoError
 from labgen_ray.frames import BACKGROUND, FOREGROUND, IGNORED, size_text
@@ -20,7 +20,7 @@ _LOOKUP = np.array([MEANINGS.get(level, _INVALID) for level in range(256)], np.u
 
 
 def read_labels(file: Location) -> Plane:
-    levels = read_image(file, cv2.IMREAD_GRAYSCALE)
+    levels = decode_image(file, file.read(), cv2.IMREAD_GRAYSCALE)
     labels = cv2.LUT(levels, _LOOKUP)
     if labels.max() == _INVALID:
         stray = levels[labels == _INVALID][0]
@@ -54,6 +54,7 @@ def by_frame_number(files: Sequence[Location]) -> dict[int, Location]:
 
 @dataclass(frozen=True)
 class LabelledFiles:
+    frames: FrameFolder
     pairs: Sequence[tuple[Location, Location]]
 
     def __len__(self) -> int:
@@ -61,7 +62,7 @@ class LabelledFiles:
 
     def __getitem__(self, index: int) -> tuple[Image, Plane]:
         frame_file, label_file = self.pairs[index]
-        frame, labels = read_image(frame_file), read_labels(label_file)
+        frame, labels = self.frames.read(frame_file), read_labels(label_file)
         if labels.shape != frame.shape[:2]:
             raise VideoError(
                 f"{label_file} is {size_text(labels.shape)}, but its frame is {size_text(frame.shape)}"

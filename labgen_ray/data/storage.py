@@ -1,14 +1,20 @@
 """Files and folders on anything that fsspec opens."""
 
+import errno
 import posixpath
 import re
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any, BinaryIO
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
+
+from labgen_ray.errors import SettingsError
 
 LITTER = {"__MACOSX", "@eaDir"}
 """Folders that archivers and file servers leave among the data."""
@@ -103,14 +109,36 @@ class Location:
         if not self.is_local:
             self.filesystem.pipe_file(self.path, content)  # an object appears only once it is complete
             return
-        folder = posixpath.dirname(self.path)
-        self.filesystem.makedirs(folder, exist_ok=True)
-        partial = posixpath.join(folder, f".{uuid.uuid4().hex}.partial")
+        with self.writing() as file:
+            file.write(content)
+
+    @contextmanager
+    def writing(self) -> Iterator[BinaryIO]:
+        """A local file, which takes this one's place if the block ends without an error."""
+        folder = Path(self.parent.path if self.is_local else gettempdir())
+        folder.mkdir(parents=True, exist_ok=True)
+        partial = folder / f".{uuid.uuid4().hex}.partial"
         try:
-            self.filesystem.pipe_file(partial, content)
-            self.filesystem.mv(partial, self.path)
+            with partial.open("wb") as file:
+                yield file
+            if self.is_local:
+                partial.replace(self.path)
+            else:
+                self.filesystem.put_file(str(partial), self.path)
         finally:
-            Location(self.filesystem, partial).remove()
+            partial.unlink(missing_ok=True)
+
+    def check_writable(self) -> None:
+        probe = self.parent / f".{uuid.uuid4().hex}.partial"
+        try:
+            if self.is_local and self.exists() and not Path(self.path).is_file():
+                raise OSError(errno.EEXIST, "it is a folder or a device")
+            probe.write(b"")
+            probe.remove()
+        except Exception as error:  # each filesystem has its own errors
+            raise SettingsError(
+                f"cannot write to {self}: {getattr(error, 'strerror', None) or repr(error)}"
+            ) from error
 
     def remove(self) -> None:
         if self.exists():

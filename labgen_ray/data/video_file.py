@@ -1,17 +1,21 @@
-"""Video files, decoded by FFmpeg. A file that is cut short is an error, never a shorter video."""
+"""Video files as upright 8-bit RGB. Unless told otherwise, a cut file is an error, not a shorter video."""
 
+import math
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import groupby
-from typing import Any
+from functools import cached_property
+from itertools import dropwhile, islice, takewhile
 
 import av
 import numpy as np
-from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
 
 from labgen_ray.arrays import Image
+from labgen_ray.data.demuxer import STRIDE, Demuxer, open_video
+from labgen_ray.data.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
+from labgen_ray.data.hdr import HLG, PQ, tone_map
 from labgen_ray.data.storage import Location
 from labgen_ray.errors import VideoError
 from labgen_ray.frames import evenly_spaced, of_one_size
@@ -20,12 +24,6 @@ VIDEO_SUFFIXES = {
     *(".3gp", ".asf", ".avi", ".flv", ".gif", ".h264", ".h265", ".hevc", ".m2ts", ".m4v", ".mjpeg"),
     *(".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv", ".y4m"),
 }
-END_SLACK_SECONDS = 0.5
-"""How far before its declared end a whole file may stop: the last packet does not always say its length."""
-STRIDE = 8
-"""Frames decoded per sample of a long video, where several samples follow one key frame."""
-MAX_EARLINESS = 1 / 32
-"""The share of the video by which a sample may come before its turn, to be near a key frame."""
 
 
 def is_video(file: Location) -> bool:
@@ -34,122 +32,95 @@ def is_video(file: Location) -> bool:
 
 @dataclass(frozen=True)
 class VideoFile:
+    """Every `step`-th frame from `start` seconds up to, but without, `end`."""
+
     file: Location
+    accept_truncated: bool = False
+    start: float = 0
+    end: float = math.inf
+    step: int = 1
 
     def __iter__(self) -> Iterator[Image]:
-        with self._open() as (container, stream):
-            yield from self._pictures(self._decode(container, stream))
+        return self._pictures(self._frames())
 
     def sample(self, count: int) -> Iterator[Image]:
         """Evenly spaced frames of a short file; of a long one, frames at or just after key frames."""
-        with self._open() as (container, stream):
-            if self.estimate_length() > count * STRIDE and self._can_seek(container, stream):
-                yield from self._pictures(self._seek_through(container, stream, count))
-                return
-        with self._open() as (container, stream):
-            length = sum(
-                bool(packet.size) and not packet.is_discard for packet in self._packets(container, stream)
-            )
-        wanted = set(evenly_spaced(length, count))
-        with self._open() as (container, stream):
-            yield from self._pictures(f for t, f in enumerate(self._decode(container, stream)) if t in wanted)
+        return self._pictures(self._sample(count))
 
     def estimate_length(self) -> int:
-        with self._open() as (container, stream):
-            seconds = (container.duration or 0) / av.time_base
-            return stream.frames or round(seconds * (stream.guessed_rate or 0))
+        with self._open() as video:
+            whole = video.stream.frames or video.duration * video.rate
+            return math.ceil(max(0, min(whole, self.end * video.rate) - self.start * video.rate) / self.step)
 
-    @contextmanager
-    def _open(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-        try:
-            # A file object keeps FFmpeg from reading the name as a URL; the empty whitelist keeps a
-            # playlist that poses as a video from opening anything else.
-            with (
-                self.file.open() as file,
-                av.open(file, "r", options={"protocol_whitelist": "none"}) as container,
-            ):
-                stream = container.streams.best("video")
-                if not isinstance(stream, av.VideoStream):
-                    raise VideoError(f"{self.file} has no video track")
-                yield container, stream
-        except (av.FFmpegError, OSError) as error:
-            raise VideoError(f"{self.file} is not a readable video: {error.strerror or error}") from error
+    def rate(self) -> Fraction:
+        """The file's mean frames per second."""
+        with self._open() as video:
+            return video.rate
 
-    def _packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator["av.Packet[Any]"]:
-        """The video's packets from here on, checked for damage and for an early end."""
-        reached = Fraction(0)
-        for packet in container.demux():
-            if packet.pts is not None and packet.time_base is not None:
-                reached = max(reached, (packet.pts + (packet.duration or 0)) * packet.time_base)
-            if packet.stream.index == stream.index:
-                if packet.is_corrupt:
-                    raise VideoError(f"{self.file} is cut short or damaged at {float(reached):.1f} s")
-                yield packet
-        if reached < (declared := _declared_seconds(container)) - END_SLACK_SECONDS:
-            raise VideoError(f"{self.file} is cut short: it ends before its declared {declared:.1f} s")
+    def _open(self) -> AbstractContextManager[Demuxer]:
+        return open_video(self.file, self.accept_truncated)
 
-    def _decode(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-        for packet in self._packets(container, stream):
-            yield from stream.decode(packet)
+    def _frames(self) -> Iterator[av.VideoFrame]:
+        with self._open() as video:
+            timed = video.frames()
+            if self.start:
+                with self._open() as scout:
+                    entry = scout.entry_for(self.start)
+                if entry is not None:
+                    video.seek(entry)
+                timed = dropwhile(lambda pair: pair[0] < self.start, timed)
+            for _, frame in islice(takewhile(lambda pair: pair[0] < self.end, timed), 0, None, self.step):
+                yield frame
 
-    def _can_seek(self, container: InputContainer, stream: av.VideoStream) -> bool:
-        """A stream without an index seeks to any packet, and decoding only resumes at a later key frame."""
-        if not container.duration or stream.start_time is None:
-            return False
-        container.seek(stream.start_time + _span(container, stream) * 3 // 4, stream=stream)
-        return any(packet.is_keyframe for packet in self._packets(container, stream))
+    def _sample(self, count: int) -> Iterator[av.VideoFrame]:
+        many = count * STRIDE
+        if self.estimate_length() > many and self._seekable_span * self.rate() > many * self.step:
+            with self._open() as video:
+                yield from video.seek_through(self.start, self.start + self._seekable_span, count)
+        else:
+            wanted = set(evenly_spaced(self._length, count))
+            yield from (frame for t, frame in enumerate(self._frames()) if t in wanted)
 
-    def _seek_through(
-        self, container: InputContainer, stream: av.VideoStream, count: int
-    ) -> Iterator[av.VideoFrame]:
-        start = stream.start_time or 0
-        span = _span(container, stream)
+    @cached_property
+    def _seekable_span(self) -> float:
+        """The seconds from `start` to the true end, or 0 if seeking would not reach their last quarter."""
+        with self._open() as video:
+            if not video.has_times:
+                return 0
+            ends_early = self.end < video.duration and not self.accept_truncated
+            span = (self.end if ends_early else min(self.end, video.find_end())) - self.start
+            return 0 if span <= 0 or video.key_frame_from(self.start + span * 3 / 4) is None else span
 
-        def key_frame_before(time: int) -> int | None:
-            container.seek(time, stream=stream)
-            return next(self._packets(container, stream)).pos
+    @cached_property
+    def _length(self) -> int:
+        if self.start or self.end < math.inf:
+            return sum(1 for _ in self._frames())
+        with self._open() as video:
+            return math.ceil(sum(not packet.is_discard for packet in video.packets()) / self.step)
 
-        container.seek(start + span, stream=stream)
-        for _ in self._packets(container, stream):
-            pass  # a cut file fails here
-
-        targets = [start + span * index // count for index in range(count)]
-        latest = start - 1
-        for group in [list(group) for _, group in groupby(targets, key_frame_before)]:
-            container.seek(group[0], stream=stream)
-            skipped = STRIDE
-            for frame in self._decode(container, stream):
-                time = latest + 1 if frame.pts is None else frame.pts
-                skipped += 1
-                if (
-                    time > latest
-                    and time >= group[0] - span * MAX_EARLINESS
-                    and (skipped >= STRIDE or time >= group[0])
-                ):
-                    yield frame
-                    latest, skipped = time, 0
-                    del group[0]
-                    if not group:
-                        break
+    @cached_property
+    def _bits(self) -> int:
+        return bits_in_use(frame.to_ndarray(format="rgb48le") for frame in self._sample(DEPTH_FRAMES))
 
     def _pictures(self, frames: Iterable[av.VideoFrame]) -> Iterator[Image]:
-        converter = av.video.reformatter.VideoReformatter()
-        named = (
-            (f"the frame at {f.time or 0:.1f} s of {self.file}", _upright_rgb(f, converter)) for f in frames
-        )
-        return of_one_size(named, str(self.file))
+        converter, name = VideoReformatter(), str(self.file)
+        named = ((f"the frame at {f.time or 0:.1f} s of {name}", self._convert(f, converter)) for f in frames)
+        if self.start or self.end < math.inf:
+            name += f", from {self.start:g} s to {self.end:g} s,"
+        return of_one_size(named, name)
 
+    def _convert(self, frame: av.VideoFrame, converter: VideoReformatter) -> Image:
+        def converted(layout: str) -> Image:
+            try:
+                return converter.reformat(frame, format=layout, threads=1).to_ndarray()
+            except av.FFmpegError as error:
+                raise VideoError(f"{self.file} has colours that cannot be converted: {error}") from error
 
-def _span(container: InputContainer, stream: av.VideoStream) -> int:
-    return stream.duration or int((container.duration or 0) / av.time_base / (stream.time_base or 1))
-
-
-def _declared_seconds(container: InputContainer) -> float:
-    """The length that the header promises, or 0 for formats where FFmpeg only guesses one."""
-    is_declared = {"matroska", "mp4"} & set(container.format.name.split(","))
-    return (container.duration or 0) / av.time_base if is_declared else 0
-
-
-def _upright_rgb(frame: av.VideoFrame, converter: av.video.reformatter.VideoReformatter) -> Image:
-    pixels = converter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-    return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+        layout = frame.format
+        if frame.color_trc in (PQ, HLG):
+            pixels = tone_map(converted("rgb48le"), frame.color_trc)
+        elif layout.components[0].bits == 16 and (layout.is_rgb or layout.name.startswith("gray")):
+            pixels = to_eight_bits(converted("rgb48le"), self._bits)
+        else:
+            pixels = converted("rgb24")
+        return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))

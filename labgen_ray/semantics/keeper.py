@@ -20,22 +20,29 @@ from labgen_ray.settings import DinoSettings, Score, SegmenterSettings
 GPU_BATCH_FEATURES, GPU_BATCH_CLASS_MAPS = 32, 4
 
 
+def best_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
 class NetworkKeeper:
     """No answer depends on an earlier call, so a restarted actor is as good as the old one."""
 
     def __init__(self, settings: SegmenterSettings) -> None:
         self._settings = settings
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = best_device()
+        torch.get_num_threads()  # fixes the calling thread's own count, before `_outputs` lowers the default
         self._cache = OutputCache(int(settings.cache_gb * 1e9))
 
     @cached_property
     def _network(self) -> Network:
         # Loaded by the first call, so that a failure reaches the caller as itself, not as a dead actor.
-        return load_network(self._settings, self._device)
+        return load_network(self._settings, self.device)
 
     def describe(self) -> tuple[Classes, int]:
         """The classes, and how many frames a call should bring."""
-        if self._device.type == "cpu":
+        if self.device.type == "cpu":
             return self._network.classes, 1
         is_dino = isinstance(self._settings, DinoSettings)
         return self._network.classes, GPU_BATCH_FEATURES if is_dino else GPU_BATCH_CLASS_MAPS
@@ -65,7 +72,7 @@ class NetworkKeeper:
         keys = [(frame.shape, hashlib.sha256(frame.data).digest()) for frame in frames]
         known = {key: output for key in keys if (output := self._cache.get(key)) is not None}
         if missing := {key: frame for key, frame in zip(keys, frames, strict=True) if key not in known}:
-            batch = torch.from_numpy(np.stack(list(missing.values()))).to(self._device)
+            batch = torch.from_numpy(np.stack(list(missing.values()))).to(self.device)
             for key, output in zip(missing, self._network(batch), strict=True):
                 known[key] = output
                 self._cache.put(key, output)

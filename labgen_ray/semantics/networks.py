@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import fsspec
@@ -46,9 +47,13 @@ def load_network(settings: SegmenterSettings, device: torch.device) -> Network:
                 return _load_exported(settings, device)
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
+        from_hub = (
+            isinstance(error, OSError) and settings.name != "exported" and not Path(settings.model).exists()
+        )
         raise ModelError(
-            f"cannot load the model {settings.model}: {cause}\n"
-            "Set segmenter.model to a local copy, or use method=labgen_p, which needs no model."
+            f"cannot {'download' if from_hub else 'load'} the model {settings.model}: {cause}\n"
+            "Use the method labgen_p, which needs no model, or name a local copy: with --model for labgen, "
+            "model= in Python, or segmenter.model= in a job."
         ) from error
 
 

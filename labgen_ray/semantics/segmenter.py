@@ -33,7 +33,8 @@ class Segmenter:
         from labgen_ray.semantics.keeper import NetworkKeeper
 
         keeper = NetworkKeeper(settings)
-        return cls(settings, [ThreadHost(keeper) for _ in range(threads or psutil.cpu_count() or 1)])
+        threads = (threads or psutil.cpu_count() or 1) if keeper.device.type == "cpu" else 1
+        return cls(settings, [ThreadHost(keeper) for _ in range(threads)])
 
     @cached_property
     def _description(self) -> tuple[Classes, int]:

@@ -1,0 +1,41 @@
+"""A video, cropped and scaled down."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from labgen_ray.arrays import Image
+from labgen_ray.errors import SettingsError
+from labgen_ray.frames import FrameSource, size_text
+
+
+@dataclass(frozen=True)
+class Reframed:
+    frames: FrameSource
+    crop: tuple[int, int, int, int] | None
+    """Left, top, width and height, before scaling."""
+    scale: float
+
+    def __iter__(self) -> Iterator[Image]:
+        return map(self._reframe, self.frames)
+
+    def estimate_length(self) -> int:
+        return self.frames.estimate_length()
+
+    def sample(self, count: int) -> Iterator[Image]:
+        return map(self._reframe, self.frames.sample(count))
+
+    def _reframe(self, frame: Image) -> Image:
+        if self.crop:
+            left, top, width, height = self.crop
+            if left + width > frame.shape[1] or top + height > frame.shape[0]:
+                raise SettingsError(
+                    f"the crop {self.crop} reaches outside the {size_text(frame.shape)} frames"
+                )
+            frame = np.ascontiguousarray(frame[top : top + height, left : left + width])
+        if self.scale < 1:
+            size = [max(1, round(side * self.scale)) for side in frame.shape[1::-1]]
+            frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
+        return frame

@@ -1,0 +1,1 @@
+"""One video in this process: the Python API and the `labgen` tool. Nothing here imports Ray or Hydra."""

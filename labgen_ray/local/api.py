@@ -1,0 +1,76 @@
+"""The background of one video, in one call."""
+
+from collections.abc import Callable, Sequence
+from os import PathLike
+
+from labgen_ray.arrays import Image
+from labgen_ray.errors import TooFewFramesError, VideoError
+from labgen_ray.generation import Background
+from labgen_ray.local.machine import Budget, load_method, memory_in_use, workbench
+from labgen_ray.local.options import Options
+from labgen_ray.local.sources import Source, VideoInput, open_source
+from labgen_ray.progress import SILENT, Progress
+
+
+def generate_background(
+    video: VideoInput,
+    method: str = "auto",
+    *,
+    n: float | None = None,
+    s: int | None = None,
+    score: str | None = None,
+    priors: str | PathLike[str] | None = None,
+    segmenter: str = "dino",
+    model: str | PathLike[str] | None = None,
+    labels: str | Sequence[str] | None = None,
+    start: float = 0,
+    end: float | None = None,
+    step: int = 1,
+    fps: float | None = None,
+    crop: Sequence[int] | None = None,
+    scale: float = 1,
+    accept_truncated: bool = False,
+    memory_gb: float | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Image:
+    """The empty scene of a fixed camera's video, as (height, width, 3) uint8 RGB.
+
+    `video` is a path or URL of a file or a folder of frames, an array, or an iterable of RGB or grey frames.
+    `method` is "auto", "labgen_p" (with `n` and `s`), "semantic" (also `score` and `priors`) or "median".
+    `start` and `end` are seconds; frames without times need their `fps` for them. `crop` is left, top, width
+    and height, before `scale`. `memory_gb` bounds what the call adds to the process, and never changes the
+    result. `progress` is called with a share from 0 to 1.
+
+    Runs on all cores, with the same result as the jobs. Bad input raises a `labgen_ray.LabgenError`.
+    """
+    options = Options.of(
+        method,
+        n=n,
+        s=s,
+        score=score,
+        priors=priors,
+        segmenter=segmenter,
+        model=model,
+        labels=labels,
+        start=start,
+        end=end,
+        step=step,
+        fps=fps,
+        crop=crop,
+        scale=scale,
+        accept_truncated=accept_truncated,
+        memory_gb=memory_gb,
+    )
+    budget = Budget.of(options.memory_gb, baseline=memory_in_use())
+    with open_source(video, options, budget) as source:
+        background = find_background(source, budget, Progress(progress) if progress else SILENT)
+    return background.picture
+
+
+def find_background(source: Source, budget: Budget, progress: Progress) -> Background:
+    shape = source.whole_shape  # a bad file fails before the network loads
+    method, segmenter = load_method(source.options, budget)
+    try:
+        return method.run(source, workbench(segmenter, budget, shape, progress))
+    except TooFewFramesError as error:
+        raise VideoError(f"{source.name}: {error}") from error

@@ -1,0 +1,70 @@
+"""This machine's cores and memory, as a workbench."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from labgen_ray.arrays import Shape
+from labgen_ray.background.tiles import TilePool
+from labgen_ray.errors import SettingsError
+from labgen_ray.generation import Method, Workbench
+from labgen_ray.local.options import Options
+from labgen_ray.progress import Progress
+from labgen_ray.semantics.segmenter import Segmenter
+
+FREE_SHARE = 0.7
+READING_BYTES_PER_PIXEL = 40
+"""For the decoder's reference frames, the few frames being worked on, and the result."""
+SLACK_BYTES = 150e6
+"""For compiling kernels, and for what the allocator has not given back."""
+NETWORK_THREAD_BYTES = 1e9
+"""Of the budget, for each frame in the network at once."""
+LEAST_TILE_BYTES = 20e6
+
+
+def memory_in_use() -> int:
+    return psutil.Process().memory_info().rss
+
+
+@dataclass(frozen=True)
+class Budget:
+    size: float
+    baseline: int
+    """What the process held before, which does not count."""
+
+    @classmethod
+    def of(cls, gigabytes: float | None, baseline: int) -> "Budget":
+        if gigabytes:
+            return cls(gigabytes * 1e9, baseline)
+        free = psutil.virtual_memory().available
+        with suppress(OSError, ValueError):  # a container's limit, where there is one
+            free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - memory_in_use())
+        return cls(FREE_SHARE * free + memory_in_use() - baseline, baseline)
+
+    def for_tiles(self, shape: Shape) -> int:
+        """What is left now, beside reading frames of this shape."""
+        taken = memory_in_use() - self.baseline + READING_BYTES_PER_PIXEL * shape[0] * shape[1] + SLACK_BYTES
+        if self.size < taken + LEAST_TILE_BYTES:
+            raise SettingsError(
+                f"{self.size / 1e9:.2g} GB of memory is too little: this video and method need more than "
+                f"{(taken + LEAST_TILE_BYTES) / 1e9:.2f} GB. Allow more, or use a method with no network"
+            )
+        return int(self.size - taken)
+
+
+def load_method(options: Options, budget: Budget) -> tuple[Method, Segmenter]:
+    """Only a method that needs the network imports torch."""
+    method = Method.load(options.method, options.segmenter)
+    if not method.needs_network:
+        return method, Segmenter(options.segmenter, [])
+    threads = max(1, min(psutil.cpu_count() or 1, int(budget.size / NETWORK_THREAD_BYTES)))
+    cache = min(options.segmenter.cache_gb, budget.size / 20e9)
+    segmenter = Segmenter.in_process(options.segmenter.model_copy(update={"cache_gb": cache}), threads)
+    return method.matched_to(segmenter.classes), segmenter
+
+
+def workbench(segmenter: Segmenter, budget: Budget, shape: Shape, progress: Progress) -> Workbench:
+    budget.for_tiles(shape)
+    return Workbench(segmenter, TilePool(memory=lambda: budget.for_tiles(shape)), progress)
