@@ -4,7 +4,8 @@ from jobs._command_line import run_job
 from labgen_ray.cluster.apply import apply_combiner
 from labgen_ray.data.combiner_file import read_combiner
 from labgen_ray.data.datasets import find_videos
-from labgen_ray.data.mask_files import RESULTS, find_algorithms
+from labgen_ray.data.footage import RESULTS
+from labgen_ray.data.mask_files import find_algorithms
 from labgen_ray.data.results import OutputFolder, is_output_folder
 from labgen_ray.data.storage import Location
 from labgen_ray.errors import SettingsError

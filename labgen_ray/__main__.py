@@ -1,7 +1,5 @@
 """`python -m labgen_ray` is `labgen`."""
 
-import sys
+from labgen_ray.local.cli import run_and_exit
 
-from labgen_ray.local.cli import main
-
-sys.exit(main())
+run_and_exit()

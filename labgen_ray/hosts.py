@@ -8,7 +8,10 @@ This is the only thing that differs between the in-process form (a thread, here)
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Protocol
+from itertools import chain, count, islice, takewhile
+from typing import Any, Protocol, TypeVar
+
+T = TypeVar("T")
 
 
 class Pending(Protocol):
@@ -28,6 +31,16 @@ class ThreadHost:
 
     def submit(self, method: str, *args: Any) -> Pending:
         return self._thread.submit(getattr(self._guest, method), *args)
+
+
+def read_ahead(items: Iterable[T], depth: int) -> Iterator[T]:
+    """Another thread draws up to `depth` items before they are needed."""
+    remaining, thread = iter(items), ThreadPoolExecutor(max_workers=1)
+    draws = (thread.submit(list, islice(remaining, 1)) for _ in count())
+    try:
+        yield from chain.from_iterable(takewhile(bool, results_in_order(draws, depth)))
+    finally:
+        thread.shutdown(cancel_futures=True)
 
 
 def results_in_order(calls: Iterable[Pending], in_flight: int) -> Iterator[Any]:

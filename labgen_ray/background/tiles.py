@@ -19,7 +19,8 @@ Sample = tuple[Image, Plane | None]
 
 PIXELS_PER_TILE = 200_000
 """Below this, the halo and the hand-over cost more than another core gives."""
-MAX_BATCH_FRAMES, MAX_BATCH_BYTES = 64, 2**30
+BATCH_PIXELS, MIN_BATCH_FRAMES, MAX_BATCH_FRAMES = 6_000_000, 16, 64
+"""Larger batches lose more to fresh memory than they gain; smaller ones walk the state too often."""
 BATCHES_IN_FLIGHT = 2
 BATCH_SHARE = 0.25
 """The part of the memory budget that goes to frames on their way."""
@@ -140,10 +141,9 @@ class TilePool:
         """Feed what each call of `read` yields to the recipe's tiles, and join their results."""
         memory = self._memory() if callable(self._memory) else self._memory
         turns = self._plan_turns(recipe, shape, memory)
-        fitting = min(MAX_BATCH_BYTES, int(memory * BATCH_SHARE)) // (
-            shape[0] * shape[1] * BYTES_PER_QUEUED_PIXEL
-        )
-        batch_size = max(1, min(MAX_BATCH_FRAMES, fitting))
+        fitting = int(memory * BATCH_SHARE) // (shape[0] * shape[1] * BYTES_PER_QUEUED_PIXEL)
+        wanted = max(MIN_BATCH_FRAMES, BATCH_PIXELS // (shape[0] * shape[1]))
+        batch_size = max(1, min(MAX_BATCH_FRAMES, wanted, fitting))
         while len(self._hosts) < len(turns[0]):
             self._hosts.append(self._new_host())
 

@@ -7,9 +7,9 @@ import numpy as np
 from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
 from labgen_ray.combination.strategies import Combiner
-from labgen_ray.data.footage import Video, scored_labels
+from labgen_ray.data.footage import RESULTS, Video, scored_labels
 from labgen_ray.data.images import write_image
-from labgen_ray.data.mask_files import RESULTS, MaskFolder, list_masks
+from labgen_ray.data.mask_files import MaskFolder, list_masks
 from labgen_ray.data.masks import Masks
 from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location

@@ -14,7 +14,7 @@ from labgen_ray.data.video_file import VideoFile
 from labgen_ray.errors import VideoError
 from labgen_ray.frames import FrameSource, LabelledFrames
 
-INPUT, LABELS, TRUTHS = "input", "groundtruth", "GT"
+INPUT, LABELS, TRUTHS, RESULTS = "input", "groundtruth", "GT", "results"
 
 
 class Footage(Protocol):

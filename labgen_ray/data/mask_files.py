@@ -13,13 +13,13 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from labgen_ray.arrays import Array
+from labgen_ray.data.footage import RESULTS
 from labgen_ray.data.images import IMAGE_SUFFIXES
 from labgen_ray.data.results import is_output_folder
 from labgen_ray.data.storage import LITTER, Location
 from labgen_ray.digest import digest
 from labgen_ray.errors import MaskError
 
-RESULTS = "results"
 ARCHIVE = re.compile(r"(.+?)\.(zip|tar|tgz|tar\.gz|tar\.bz2|tar\.xz|7z|rar)", re.IGNORECASE)
 DAMAGE = (
     EOFError,

@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from labgen_ray.arrays import Plane, Shape
+from labgen_ray.data.footage import RESULTS
 from labgen_ray.data.labels import frame_number
-from labgen_ray.data.mask_files import DAMAGE, RESULTS, MaskFolder
+from labgen_ray.data.mask_files import DAMAGE, MaskFolder
 from labgen_ray.errors import MaskError
 from labgen_ray.frames import size_text
 

@@ -19,11 +19,13 @@ from labgen_ray.data.hdr import HLG, PQ, tone_map
 from labgen_ray.data.storage import Location
 from labgen_ray.errors import VideoError
 from labgen_ray.frames import evenly_spaced, of_one_size
+from labgen_ray.hosts import read_ahead
 
 VIDEO_SUFFIXES = {
     *(".3gp", ".asf", ".avi", ".flv", ".gif", ".h264", ".h265", ".hevc", ".m2ts", ".m4v", ".mjpeg"),
     *(".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv", ".y4m"),
 }
+READ_AHEAD = 4
 
 
 def is_video(file: Location) -> bool:
@@ -39,9 +41,10 @@ class VideoFile:
     start: float = 0
     end: float = math.inf
     step: int = 1
+    threads: int = 1
 
     def __iter__(self) -> Iterator[Image]:
-        return self._pictures(self._frames())
+        return self._pictures(read_ahead(self._frames(), READ_AHEAD) if self.threads > 1 else self._frames())
 
     def sample(self, count: int) -> Iterator[Image]:
         """Evenly spaced frames of a short file; of a long one, frames at or just after key frames."""
@@ -62,6 +65,7 @@ class VideoFile:
 
     def _frames(self) -> Iterator[av.VideoFrame]:
         with self._open() as video:
+            video.stream.thread_type, video.stream.thread_count = "AUTO", self.threads
             timed = video.frames()
             if self.start:
                 with self._open() as scout:

@@ -1,6 +1,7 @@
 """The `labgen` command line. It imports nothing heavy until the arguments are parsed."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -94,3 +95,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
+
+
+def run_and_exit() -> None:
+    # Importing numba makes so many objects that collecting them would take a fifth of a short run.
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)

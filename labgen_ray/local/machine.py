@@ -19,8 +19,8 @@ READING_BYTES_PER_PIXEL = 40
 """For the decoder's reference frames, the few frames being worked on, and the result."""
 SLACK_BYTES = 150e6
 """For compiling kernels, and for what the allocator has not given back."""
-NETWORK_THREAD_BYTES = 1e9
-"""Of the budget, for each frame in the network at once."""
+THREAD_BYTES = 1e9
+"""Of the budget, for each frame in the network or the decoder at once."""
 LEAST_TILE_BYTES = 20e6
 
 
@@ -43,6 +43,10 @@ class Budget:
             free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - memory_in_use())
         return cls(FREE_SHARE * free + memory_in_use() - baseline, baseline)
 
+    @property
+    def threads(self) -> int:
+        return max(1, min(psutil.cpu_count() or 1, int(self.size / THREAD_BYTES)))
+
     def for_tiles(self, shape: Shape) -> int:
         """What is left now, beside reading frames of this shape."""
         taken = memory_in_use() - self.baseline + READING_BYTES_PER_PIXEL * shape[0] * shape[1] + SLACK_BYTES
@@ -59,9 +63,8 @@ def load_method(options: Options, budget: Budget) -> tuple[Method, Segmenter]:
     method = Method.load(options.method, options.segmenter)
     if not method.needs_network:
         return method, Segmenter(options.segmenter, [])
-    threads = max(1, min(psutil.cpu_count() or 1, int(budget.size / NETWORK_THREAD_BYTES)))
     cache = min(options.segmenter.cache_gb, budget.size / 20e9)
-    segmenter = Segmenter.in_process(options.segmenter.model_copy(update={"cache_gb": cache}), threads)
+    segmenter = Segmenter.in_process(options.segmenter.model_copy(update={"cache_gb": cache}), budget.threads)
     return method.matched_to(segmenter.classes), segmenter
 
 

@@ -32,6 +32,7 @@ from labgen_ray.local.options import Options
 from labgen_ray.settings import LabgenPSettings, SemanticSettings
 
 VideoInput: TypeAlias = str | os.PathLike[str] | Array | Iterable[Any]
+MAX_DECODING_THREADS = 16
 ONE_PASS_BYTES_PER_SAMPLE, ONE_PASS_SPARE_BYTES = 48, 2e9
 """Four times the most that selection takes, and room for a network, so that it surely needs only one turn."""
 
@@ -66,7 +67,7 @@ class Source:
 def open_source(video: VideoInput, options: Options, budget: Budget) -> Iterator[Source]:
     with ExitStack() as cleanup:
         if isinstance(video, str | os.PathLike):
-            yield _stored(os.fspath(video), options, cleanup)
+            yield _stored(os.fspath(video), options, budget, cleanup)
         else:
             yield Source(SOURCE, _given(video, options, budget, cleanup), options)
 
@@ -82,7 +83,7 @@ def _chosen(options: Options) -> slice:
     return slice(first, stop, options.step)
 
 
-def _stored(text: str, options: Options, cleanup: ExitStack) -> Source:
+def _stored(text: str, options: Options, budget: Budget, cleanup: ExitStack) -> Source:
     if not text:
         raise VideoError("the video's path is empty")
     try:
@@ -116,7 +117,14 @@ def _stored(text: str, options: Options, cleanup: ExitStack) -> Source:
         raise VideoError(f"{location} is a single picture: give a video, or the folder of its frames")
     if options.fps:
         raise SettingsError(f"fps is for frames without times, and {location} has its own")
-    file = VideoFile(location, options.accept_truncated, options.start, options.end, options.step)
+    file = VideoFile(
+        location,
+        options.accept_truncated,
+        options.start,
+        options.end,
+        options.step,
+        min(budget.threads, MAX_DECODING_THREADS),
+    )
     rate = file.rate()
     return Source(
         str(location), file, options, rate, count(1 + math.ceil(round(options.start * rate, 6)), options.step)

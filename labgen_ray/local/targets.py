@@ -4,9 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from labgen_ray.data.footage import INPUT, LABELS
+from labgen_ray.data.footage import INPUT, LABELS, RESULTS
 from labgen_ray.data.images import is_image
-from labgen_ray.data.mask_files import RESULTS
 from labgen_ray.data.storage import Location
 from labgen_ray.data.video_file import is_video
 from labgen_ray.data.video_writer import VIDEO_FORMATS
