@@ -15,6 +15,8 @@ from labgen_ray.data.video_file import VideoFile
 from labgen_ray.local import machine, sources
 from labgen_ray.local.online import OnlineSelection
 from labgen_ray.local.options import Options
+from labgen_ray.semantics import segmenter
+from labgen_ray.semantics.grid import to_network_input
 from tests import plain
 from tests.files import at, noise, save_frames, save_video
 from tests.scenes import street_frames
@@ -71,7 +73,7 @@ def test_the_api_equals_the_authors_library(shared):
 
 
 def test_a_method_that_reads_once_spools_nothing(monkeypatch):
-    monkeypatch.setattr(sources, "TemporaryFile", lambda: pytest.fail("the frames were spooled"))
+    monkeypatch.setattr(sources, "Spool", lambda: pytest.fail("the frames were spooled"))
     shares = []
     found = generate_background(iter(FRAMES), "labgen_p", memory_gb=4, progress=shares.append)
     assert np.array_equal(found, generate_background(FRAMES, "labgen_p"))
@@ -210,3 +212,14 @@ def test_the_network_takes_the_gpu_that_there_is(monkeypatch, cuda, mps, device)
     monkeypatch.setattr("torch.cuda.is_available", lambda: cuda)
     monkeypatch.setattr("torch.backends.mps.is_available", lambda: mps)
     assert best_device().type == device
+
+
+def test_strips_that_take_turns_run_the_network_once(dino, monkeypatch):
+    frames = street_frames(4)
+    expected, seen = generate_background(frames, "semantic"), []
+    monkeypatch.setattr(machine.Budget, "for_tiles", lambda *_: 300_000)
+    monkeypatch.setattr(
+        segmenter, "to_network_input", lambda *given: seen.append(1) or to_network_input(*given)
+    )
+    assert np.array_equal(generate_background(frames, "semantic"), expected)
+    assert len(seen) == 4

@@ -8,11 +8,14 @@ from labgen_ray.frames import FrameSource, frame_shape, is_very_short
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.semantics.grid import MAX_SCORE
 from labgen_ray.semantics.priors import Priors
+from labgen_ray.semantics.recording import RecordedScores
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.settings import Score
+from labgen_ray.spool import Spool
 
 DEFAULT_S, DEFAULT_S_SHORT = 90, 4
 """Equation 27."""
+MAX_RECORDED_BYTES = 1e9
 
 
 def semantic(
@@ -35,10 +38,6 @@ def semantic(
     samples = (s_short or s or DEFAULT_S_SHORT) if is_very_short(frames) else (s or DEFAULT_S)
     shape = frame_shape(frames)
     recipe = SelectionRecipe(samples, window_radius(shape, n), MAX_SCORE)
-    return tiles.run(
-        recipe,
-        lambda: segmenter.motion_scores(frames, priors, score),
-        shape,
-        frames.estimate_length(),
-        progress,
-    )
+    with Spool() as spool:  # for strips that take turns
+        scores = RecordedScores(frames, segmenter, [(priors, score)], spool, MAX_RECORDED_BYTES)
+        return tiles.run(recipe, scores.read, shape, frames.estimate_length(), progress)

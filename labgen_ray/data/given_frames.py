@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from labgen_ray.arrays import Array, Image
 from labgen_ray.data.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
 from labgen_ray.errors import VideoError
 from labgen_ray.frames import check_size, evenly_spaced, of_one_size
+from labgen_ray.spool import Spool
 
 SOURCE = "the input"
 
@@ -34,7 +35,7 @@ def rgb_frames(given: Iterable[Any]) -> Iterator[Array]:
 
 @dataclass(frozen=True)
 class IndexedFrames:
-    frames: "Sequence[Any] | Array | Spool"
+    frames: Sequence[Any] | Array | Spool
 
     def __iter__(self) -> Iterator[Image]:
         return self.sample(len(self.frames))
@@ -52,26 +53,6 @@ class IndexedFrames:
     @cached_property
     def _bits(self) -> int:
         return bits_in_use(self._spread(DEPTH_FRAMES))
-
-
-class Spool:
-    """Frames in a temporary file. They are read, not mapped, so that they never count as memory in use."""
-
-    def __init__(self, frames: Iterable[Array], file: IO[bytes]) -> None:
-        self._file, self._length = file, 0
-        for frame in frames:
-            if self._length and frame.dtype != self._last.dtype:
-                raise VideoError(f"frame {self._length} holds {frame.dtype} values, unlike earlier frames")
-            file.write(frame.data)
-            self._last: Array = frame
-            self._length += 1
-
-    def __len__(self) -> int:
-        return self._length
-
-    def __getitem__(self, index: int) -> Array:
-        self._file.seek(index * self._last.nbytes)
-        return np.frombuffer(self._file.read(self._last.nbytes), self._last.dtype).reshape(self._last.shape)
 
 
 class OnePass:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain, count, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 from urllib.parse import unquote, urlsplit
 
@@ -19,7 +19,7 @@ from labgen_ray.arrays import Array, Image, Shape
 from labgen_ray.background.semantic import DEFAULT_S
 from labgen_ray.data.demuxer import DEFAULT_RATE
 from labgen_ray.data.footage import INPUT, SequenceFolder
-from labgen_ray.data.given_frames import SOURCE, IndexedFrames, OnePass, Spool, rgb_frames
+from labgen_ray.data.given_frames import SOURCE, IndexedFrames, OnePass, rgb_frames
 from labgen_ray.data.images import is_image
 from labgen_ray.data.labels import frame_number
 from labgen_ray.data.reframed import Reframed
@@ -30,6 +30,7 @@ from labgen_ray.frames import VERY_SHORT, FrameSource, LabelledFrames, frame_sha
 from labgen_ray.local.machine import Budget
 from labgen_ray.local.options import Options
 from labgen_ray.settings import LabgenPSettings, SemanticSettings
+from labgen_ray.spool import Spool
 
 VideoInput: TypeAlias = str | os.PathLike[str] | Array | Iterable[Any]
 MAX_DECODING_THREADS = 16
@@ -159,4 +160,7 @@ def _given(video: Array | Iterable[Any], options: Options, budget: Budget, clean
             samples + VERY_SHORT
         ) * ONE_PASS_BYTES_PER_SAMPLE * first.size / 3 < budget.size - ONE_PASS_SPARE_BYTES:
             return OnePass(frames, VERY_SHORT + 1)
-    return IndexedFrames(Spool(frames, cleanup.enter_context(TemporaryFile())))
+    spool = cleanup.enter_context(Spool())
+    for frame in frames:
+        spool.append(frame)
+    return IndexedFrames(spool)

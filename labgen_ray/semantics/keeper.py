@@ -59,10 +59,16 @@ class NetworkKeeper:
         ]
 
     def motion_scores(
-        self, frames: Sequence[Image], vocabulary: Array | None, priors: Array, score: Score
-    ) -> list[Plane]:
+        self, frames: Sequence[Image], questions: Sequence[tuple[Array | None, Array, Score]]
+    ) -> list[Array]:
+        """A question is a vocabulary, the classes' priors and the kind of score."""
         return [
-            scores.motion_scores(scores.class_scores(output, vocabulary), priors, score)
+            np.stack(
+                [
+                    scores.motion_scores(scores.class_scores(output, words), priors, score)
+                    for words, priors, score in questions
+                ]
+            )
             for output in self._outputs(frames)
         ]
 

@@ -17,6 +17,8 @@ from labgen_ray.semantics.grid import to_network_input, to_pixels
 from labgen_ray.semantics.priors import ClassCounts, Priors
 from labgen_ray.settings import Score, SegmenterSettings
 
+Question = tuple[Priors, Score]
+
 CALLS_PER_HOST = 2
 MAX_WAITING_BYTES = 256 * 2**20
 """Of full-size frames that wait for their scores."""
@@ -59,7 +61,15 @@ class Segmenter:
         self, frames: Iterable[Image], priors: Priors, score: Score
     ) -> Iterator[tuple[Image, Plane]]:
         """Each frame with its pixels' probability of foreground, in 12 bits."""
-        priors = priors.matched_to(self.classes)
+        for frame, grids in self.score_grids(frames, [(priors, score)]):
+            yield frame, to_pixels(grids[0], (frame.shape[0], frame.shape[1]), self.settings)
+
+    def score_grids(
+        self, frames: Iterable[Image], questions: Sequence[Question]
+    ) -> Iterator[tuple[Image, Array]]:
+        """The same at the network's resolution, as (questions, rows, columns), from one run of it."""
+        matched = [(priors.matched_to(self.classes), score) for priors, score in questions]
+        asked = [(priors.vocabulary, priors.of(score), score) for priors, score in matched]
         waiting: deque[Image] = deque()
 
         def remembered() -> Iterator[tuple[Image]]:
@@ -68,11 +78,10 @@ class Segmenter:
                 yield (frame,)
 
         def call(host: Host, inputs: list[Image]) -> Pending:
-            return host.submit("motion_scores", inputs, priors.vocabulary, priors.of(score), score)
+            return host.submit("motion_scores", inputs, asked)
 
-        for scores in self._map(remembered(), call):
-            frame = waiting.popleft()
-            yield frame, to_pixels(scores, (frame.shape[0], frame.shape[1]), self.settings)
+        for grids in self._map(remembered(), call):
+            yield waiting.popleft(), grids
 
     def _map(self, rows: Iterable[tuple[Array, ...]], call: Callable[..., Pending]) -> Iterator[Any]:
         """One answer per row, a frame and what goes with it, in order."""

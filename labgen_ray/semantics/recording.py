@@ -1,0 +1,35 @@
+"""Motion scores that can be read again without running the network again."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from labgen_ray.arrays import Array, Image, Plane
+from labgen_ray.frames import FrameSource
+from labgen_ray.semantics.grid import to_pixels
+from labgen_ray.semantics.segmenter import Question, Segmenter
+from labgen_ray.spool import Spool
+
+
+@dataclass(frozen=True)
+class RecordedScores:
+    """The first reading answers all the questions, and keeps the network's coarse grids up to `max_bytes`."""
+
+    frames: FrameSource
+    segmenter: Segmenter
+    questions: Sequence[Question]
+    spool: Spool
+    max_bytes: float = math.inf
+
+    def read(self, question: int = 0) -> Iterator[tuple[Image, Plane]]:
+        for frame, grids in self._grids():
+            yield frame, to_pixels(grids[question], (frame.shape[0], frame.shape[1]), self.segmenter.settings)
+
+    def _grids(self) -> Iterator[tuple[Image, Array]]:
+        frames = iter(self.frames)
+        for index, frame in zip(range(len(self.spool)), frames, strict=False):
+            yield frame, self.spool[index]
+        for frame, grids in self.segmenter.score_grids(frames, self.questions):
+            if len(self.spool) * grids.nbytes < self.max_bytes:
+                self.spool.append(grids)
+            yield frame, grids
