@@ -7,7 +7,6 @@ from dataclasses import fields
 import numpy as np
 import psutil
 
-from benchmarks.table3 import learn_priors
 from labgen_ray.auto.method import auto
 from labgen_ray.auto.steps import Steps
 from labgen_ray.background.labgen_p import labgen_p
@@ -18,11 +17,22 @@ from labgen_ray.data.footage import Video
 from labgen_ray.data.priors_file import universal_priors
 from labgen_ray.evaluation.metrics import score_background
 from labgen_ray.frames import ArrayFrames
+from labgen_ray.semantics.estimation import count_video, universal_sample
+from labgen_ray.semantics.priors import Priors
 from labgen_ray.semantics.segmenter import Segmenter
+from labgen_ray.semantics.vocabulary import UNIVERSAL_SIZE, fit_vocabulary
 from labgen_ray.settings import DatasetSettings, DinoSettings, LabgenPSettings
 
 HELD_OUT_FRAMES = 16
 """Per video, for the priors that have seen none of the scored sequences."""
+
+
+def learn_priors(videos: list[Video], segmenter: Segmenter, max_frames: int | None = None) -> Priors:
+    labelled = [video.footage.labelled_frames() for video in videos]
+    features = np.concatenate([universal_sample(frames, segmenter, len(videos)) for frames in labelled])
+    vocabulary = fit_vocabulary(features, UNIVERSAL_SIZE)
+    counts = [count_video(frames, segmenter, vocabulary, max_frames) for frames in labelled]
+    return Priors.from_counts(counts, segmenter.classes, vocabulary)
 
 
 def main() -> None:

@@ -7,3 +7,5 @@ defaults:
   - _self_
 
 tiles: null  # tile actors per video; null: by the picture's size and the free cores
+diagnostics: false  # also show a frame's motion map, window sums and classes in the report
+submission: false   # also write submission.zip, for SBMnet's web site

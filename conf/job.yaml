@@ -11,3 +11,5 @@ hydra:
   output_subdir: null
   run:
     dir: .
+  sweep:
+    dir: ${oc.env:LABGEN_HYDRA_SCRATCH}

@@ -5,12 +5,18 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
+from unittest.mock import patch
 
 import hydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError
 
+from labgen_ray.data.storage import Location
 from labgen_ray.errors import LabgenError, SettingsError
 from labgen_ray.report.console import say
 from labgen_ray.settings import Settings, checked
@@ -25,9 +31,11 @@ PATH_KEYS = {
     "data",
     "dataset.root",
     "masks",
+    "method.masks",
     "method.priors",
     "output",
     "segmenter.model",
+    "universal_priors",
 }
 NAME_LIST_KEYS = {
     "algorithms",
@@ -37,6 +45,7 @@ NAME_LIST_KEYS = {
     "exclude",
     "include",
     "require",
+    "results",
 }
 SOME_VIDEOS_FAILED, REFUSED, INTERRUPTED = 1, 2, 130
 
@@ -58,10 +67,29 @@ def run_job(name: str, schema: type[S], job: Callable[[S], bool]) -> None:
     sweeping = bool({"-m", "--multirun"} & set(sys.argv))
     sys.argv[1:] = [for_hydra(argument, sweeping=sweeping) for argument in sys.argv[1:]]
     try:
-        hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")(main)()
+        with TemporaryDirectory() as scratch, patch.dict(os.environ, LABGEN_HYDRA_SCRATCH=scratch):
+            hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")(main)()
     except KeyboardInterrupt:
         status = INTERRUPTED
     sys.exit(status)
+
+
+def output_location(output: str | None, default: str) -> Location:
+    """Under `-m`, each run gets a folder in it, named by its number and by the values that vary."""
+    location, run = Location.parse(output or f"outputs/{default}"), HydraConfig.get()
+    if run.mode != RunMode.MULTIRUN:
+        return location
+    swept = {
+        one.key_or_group
+        for one in OverridesParser.create().parse_overrides(_overrides())
+        if one.is_sweep_override()
+    }
+    varying = [text for text in run.overrides.task if text.partition("=")[0].lstrip("+") in swept]
+    return location / re.sub(r"[^\w=.,+-]+", "_", "_".join([str(run.job.num), *varying]))[:120]
+
+
+def _overrides() -> list[str]:
+    return [argument for argument in sys.argv[1:] if "=" in argument and not argument.startswith("-")]
 
 
 def for_hydra(argument: str, *, sweeping: bool = False) -> str:
@@ -74,7 +102,7 @@ def for_hydra(argument: str, *, sweeping: bool = False) -> str:
         return f"{key}={value}"
     if key in PATH_KEYS and value != "null" and not (sweeping and "," in value):
         return f"{key}={_quoted(value)}"
-    if key in NAME_LIST_KEYS:
+    if key in NAME_LIST_KEYS and not (sweeping and "],[" in value):
         is_list = value.startswith("[") and value.endswith("]")
         names = re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", value[1:-1]) if is_list else [value]
         return f"{key}=[{','.join(_quoted(name.strip()) for name in names)}]"

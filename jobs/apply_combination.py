@@ -1,15 +1,18 @@
 """Combine new masks with a winner that a sweep saved."""
 
-from jobs._command_line import run_job
+from jobs._command_line import output_location, run_job
 from labgen_ray.cluster.apply import apply_combiner
 from labgen_ray.data.combiner_file import read_combiner
 from labgen_ray.data.datasets import find_videos
 from labgen_ray.data.footage import RESULTS
+from labgen_ray.data.marker import is_output_folder
 from labgen_ray.data.mask_files import find_algorithms
-from labgen_ray.data.results import OutputFolder, is_output_folder
+from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location
 from labgen_ray.errors import SettingsError
 from labgen_ray.report.console import progress_bar, say
+from labgen_ray.report.page import write_page
+from labgen_ray.report.tables import Table
 from labgen_ray.settings import ClusterSettings, DatasetSettings, Settings, Text
 
 
@@ -27,7 +30,7 @@ def main(settings: ApplyCombinationSettings) -> bool:
     combiner, sources = read_combiner(file), find_algorithms(masks)
     dataset = settings.dataset
     videos = find_videos(dataset, settings.data) if dataset and dataset.name != "demo" else None
-    location = Location.parse(settings.output or f"outputs/apply_combination/{file.stem}")
+    location = output_location(settings.output, f"apply_combination/{file.stem}")
     if (location / RESULTS).exists() and not is_output_folder(location):
         raise SettingsError(f"{location} holds masks that this job did not write: choose another output")
     output = OutputFolder.create(
@@ -37,7 +40,14 @@ def main(settings: ApplyCombinationSettings) -> bool:
         frames = apply_combiner(
             combiner, sources, output, videos=videos, cluster=settings.cluster, progress=progress
         )
-    say(f"{sum(frames)} masks of {len(frames)} videos are in {location / RESULTS}")
+    note = (
+        f"{combiner.strategy} of {', '.join(combiner.algorithms)}, at the threshold {combiner.threshold:.4g}."
+    )
+    written = Table(
+        "Masks written", [{"video": video, "masks": count} for video, count in frames.items()], note
+    )
+    write_page(location, file.stem, [written])
+    say(f"{sum(frames.values())} masks of {len(frames)} videos are in {location / RESULTS}")
     return True
 
 

@@ -4,48 +4,33 @@ from typing import Annotated
 
 from pydantic import Field
 
-from jobs._command_line import run_job
+from jobs._command_line import output_location, run_job
+from jobs._datasets import SeveralDatasets
 from labgen_ray.cluster.estimate import estimate_priors
-from labgen_ray.data.datasets import dataset_root, find_videos, pick
 from labgen_ray.data.results import OutputFolder
-from labgen_ray.data.storage import Location
-from labgen_ray.errors import SettingsError
 from labgen_ray.report.console import progress_bar, say, show_failures
+from labgen_ray.report.priors import write_priors_report
 from labgen_ray.settings import (
     ClusterSettings,
     Count,
-    DatasetSettings,
-    Layout,
     SegmenterSettings,
-    Settings,
     Text,
 )
 
 
-class EstimatePriorsSettings(Settings):
-    dataset: DatasetSettings | None = None
-    datasets: tuple[Layout, ...]
-    include: tuple[str, ...]
-    exclude: tuple[str, ...]
+class EstimatePriorsSettings(SeveralDatasets):
     segmenter: SegmenterSettings
     cluster: ClusterSettings
-    data: Text | None
     output: Text | None
     vocabulary_size: Annotated[Count, Field(ge=2, le=1024)]
     max_frames: Count | None
 
 
 def main(settings: EstimatePriorsSettings) -> bool:
-    if bool(settings.dataset) == bool(settings.datasets):
-        raise SettingsError("choose one dataset with +dataset=sbi, or several with 'datasets=[sbi,cdnet]'")
-    several = [DatasetSettings(name=name) for name in dict.fromkeys(settings.datasets)]
-    datasets = [settings.dataset] if settings.dataset else several
-    found = [video for dataset in datasets for video in find_videos(dataset, settings.data)]
-    videos = pick(found, settings.include, settings.exclude)
-    name = "+".join(dataset.name for dataset in datasets)
-    location = Location.parse(settings.output or f"outputs/estimate_priors/{name}")
-    output = OutputFolder.create(location, [dataset_root(dataset, settings.data) for dataset in datasets])
-    with progress_bar(f"priors on {name}") as progress:
+    videos = settings.videos()
+    location = output_location(settings.output, f"estimate_priors/{settings.name}")
+    output = OutputFolder.create(location, settings.roots())
+    with progress_bar(f"priors on {settings.name}") as progress:
         estimation = estimate_priors(
             videos,
             output,
@@ -55,8 +40,10 @@ def main(settings: EstimatePriorsSettings) -> bool:
             max_frames=settings.max_frames,
             progress=progress,
         )
-    for video, reason in estimation.left_out:
-        say(f"left out {video}: {reason}")
+    notes = [f"left out {video}: {reason}" for video, reason in estimation.left_out]
+    write_priors_report(location, estimation.priors, estimation.outcomes.failed, notes)
+    for note in notes:
+        say(note)
     show_failures(estimation.outcomes.failed)
     priors = estimation.priors
     say(

@@ -1,13 +1,14 @@
 """Generate the background of every video of a dataset."""
 
-from jobs._command_line import run_job
+from jobs._command_line import output_location, run_job
 from labgen_ray.cluster.generate import generate_all
 from labgen_ray.data.datasets import dataset_root, find_videos
 from labgen_ray.data.results import OutputFolder
-from labgen_ray.data.storage import Location
+from labgen_ray.data.submission import SBMNET_VIDEOS, SUBMISSION
 from labgen_ray.errors import SettingsError
 from labgen_ray.generation import Method
-from labgen_ray.report.console import progress_bar, say, show_failures, show_metrics
+from labgen_ray.report.console import progress_bar, say, show_failures, show_table
+from labgen_ray.report.generation import metrics_table, write_generation_report
 from labgen_ray.settings import (
     ClusterSettings,
     DatasetSettings,
@@ -27,14 +28,18 @@ class GenerateAllSettings(Settings):
     data: Text | None
     output: Text | None
     tiles: TileCount | None
+    diagnostics: bool
+    submission: bool
 
 
 def main(settings: GenerateAllSettings) -> bool:
     if (dataset := settings.dataset) is None:
         raise SettingsError("choose a dataset: +dataset=demo, sbmnet, sbi, cdnet or folder")
+    if settings.submission and dataset.name != "sbmnet":
+        raise SettingsError("submission=true is for +dataset=sbmnet")
     videos = find_videos(dataset, settings.data)
     method = Method.load(settings.method, settings.segmenter)
-    location = Location.parse(settings.output or f"outputs/generate_all/{dataset.name}")
+    location = output_location(settings.output, f"generate_all/{dataset.name}")
     output = OutputFolder.create(location, [dataset_root(dataset, settings.data)])
     with progress_bar(f"{settings.method.name} on {dataset.name}") as progress:
         outcomes = generate_all(
@@ -44,11 +49,18 @@ def main(settings: GenerateAllSettings) -> bool:
             segmenter=settings.segmenter,
             cluster=settings.cluster,
             tiles=settings.tiles,
+            diagnostics=settings.diagnostics,
+            submission=settings.submission,
             progress=progress,
         )
-    show_metrics([(video, metrics) for video, metrics in outcomes.done if metrics])
+    write_generation_report(location, f"{settings.method.name} on {dataset.name}", outcomes)
+    show_table(metrics_table(outcomes))
     show_failures(outcomes.failed)
-    say(f"{len(outcomes.done)} of {len(videos)} videos done, in {location}")
+    if settings.submission and outcomes.failed:
+        say(f"no {SUBMISSION}, since it would lack videos", problem=True)
+    elif settings.submission:
+        say(f"{SUBMISSION} holds {len(videos)} videos; SBMnet's site expects all {SBMNET_VIDEOS}")
+    say(f"{len(outcomes.done)} of {len(videos)} videos done; see {location / 'report.html'}")
     return not outcomes.failed
 
 

@@ -1,6 +1,6 @@
 """Search every combination of some motion detectors' masks."""
 
-from jobs._command_line import run_job
+from jobs._command_line import output_location, run_job
 from labgen_ray.cluster.combine import sweep_combinations
 from labgen_ray.data.datasets import dataset_root, find_videos, pick
 from labgen_ray.data.demo_masks import write_demo
@@ -9,9 +9,8 @@ from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location
 from labgen_ray.data.sweep_results import write_sweep
 from labgen_ray.errors import SettingsError
-from labgen_ray.report.combinations import show_winners
-from labgen_ray.report.console import progress_bar, say
-from labgen_ray.report.figures import write_figures
+from labgen_ray.report.combinations import write_combination_report
+from labgen_ray.report.console import progress_bar, say, show_table
 from labgen_ray.settings import ClusterSettings, DatasetSettings, SearchSettings, Text
 
 
@@ -27,7 +26,7 @@ class SweepCombinationsSettings(SearchSettings):
 def main(settings: SweepCombinationsSettings) -> bool:
     if (dataset := settings.dataset) is None:
         raise SettingsError("choose a dataset with motion labels: +dataset=cdnet or demo")
-    location = Location.parse(settings.output or f"outputs/sweep_combinations/{dataset.name}")
+    location = output_location(settings.output, f"sweep_combinations/{dataset.name}")
     inputs = [
         dataset_root(dataset, settings.data),
         *([Location.parse(settings.masks)] if settings.masks else []),
@@ -49,14 +48,20 @@ def main(settings: SweepCombinationsSettings) -> bool:
         outcome = sweep_combinations(
             videos, sources, output, counts, settings=search, cluster=settings.cluster, progress=progress
         )
-    write_figures(location, outcome.study, outcome.alone)
-    write_sweep(location, outcome.study, outcome.alone, search)
-    show_winners(outcome.study)
-    for video in outcome.left_out:
-        say(f"left out {video}: its counted pixels are all background or all foreground")
+    notes = [f"left out {video}: its counted pixels are all of one kind" for video in outcome.left_out]
     if search.held_out_size and not outcome.study.held_out:
-        say("no held-out F1: that needs two categories, and held_out_size to cover the required algorithms")
-    say(f"counted {outcome.recounted} of {len(videos)} videos afresh; the results are in {location}")
+        notes.append("no held-out F1: that needs two categories, and held_out_size to cover the required")
+    winners = write_combination_report(location, outcome.study, outcome.alone, notes)
+    write_sweep(location, outcome.study, outcome.alone, search)
+    show_table(winners)
+    say(
+        "\n".join(
+            [
+                *notes,
+                f"counted {outcome.recounted} of {len(videos)} videos afresh; see {location / 'report.html'}",
+            ]
+        )
+    )
     return True
 
 

@@ -1,16 +1,22 @@
 """One video's background from the settings: the same function in-process and on a Ray worker."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
 from labgen_ray.arrays import Image, Plane
 from labgen_ray.auto.method import auto
-from labgen_ray.background.labgen_p import labgen_p
+from labgen_ray.background.labgen_p import select_background
+from labgen_ray.background.motion import MAX_DIFFERENCE, Motion, frame_differences
 from labgen_ray.background.semantic import semantic
 from labgen_ray.background.temporal_median import temporal_median
 from labgen_ray.background.tiles import TilePool
-from labgen_ray.data.footage import Footage
+from labgen_ray.data.custom_motion import custom_motion
+from labgen_ray.data.footage import Material, Video, plain_name
 from labgen_ray.data.storage import Location
-from labgen_ray.errors import PriorsError, VideoError
+from labgen_ray.digest import digest
+from labgen_ray.errors import PriorsError, SettingsError, VideoError
+from labgen_ray.frames import FrameSource
+from labgen_ray.plugins import load_class, source_stamp
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.estimation import scene_priors
@@ -18,6 +24,7 @@ from labgen_ray.semantics.priors import Priors
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.settings import (
     AutoSettings,
+    CustomSettings,
     LabgenPSettings,
     MedianSettings,
     MethodSettings,
@@ -39,6 +46,8 @@ class Workbench:
 class Background:
     picture: Image
     confidence: Plane | None = None
+    priors: Priors | None = None
+    """Those that `semantic` used."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,8 @@ class Method:
 
     @classmethod
     def load(cls, settings: MethodSettings, segmenter: SegmenterSettings) -> "Method":
+        if isinstance(settings, CustomSettings):
+            _check_detector(settings)
         if not isinstance(settings, AutoSettings | SemanticSettings):
             return cls(settings)
         from labgen_ray.data.priors_file import read_priors, universal_priors  # PyArrow is slow to import
@@ -73,7 +84,37 @@ class Method:
                 return Method(self.settings)
             raise
 
-    def run(self, footage: Footage, bench: Workbench) -> Background:
+    def trained_on(self, video: Video) -> bool:
+        """Whether the video's own labels went into the priors."""
+        if self.priors is None:
+            return isinstance(self.settings, SemanticSettings)
+        if not self.priors.videos:  # the paper's, from videos of these two datasets that it does not name
+            return video.dataset in ("sbi", "sbmnet")
+        return plain_name(video.name) in {plain_name(name.rpartition("/")[2]) for name in self.priors.videos}
+
+    def stamp(self, segmenter: SegmenterSettings) -> str:
+        """Changes when the settings, the priors or the network do."""
+        facts: list[object] = [self.settings.model_dump()]
+        if self.needs_network:
+            model = Location.parse(segmenter.model)
+            facts.append(segmenter.model_dump(exclude={"cache_gb"}))
+            if segmenter.name == "custom":
+                facts.append(source_stamp(segmenter.model))
+            elif model.exists():
+                facts.append(model.stamps() if model.is_folder() else model.stamp())
+        if priors := self.priors:
+            facts += [
+                array.tobytes() for array in (priors.cv, priors.mp, priors.vocabulary) if array is not None
+            ]
+        return digest(facts)
+
+    def motion(self, frames: FrameSource, key: str) -> AbstractContextManager[Motion]:
+        """For the methods without a network. `key` finds the video's saved maps."""
+        if isinstance(self.settings, CustomSettings):
+            return custom_motion(self.settings, frames, key)
+        return nullcontext(Motion(lambda: frame_differences(frames), MAX_DIFFERENCE))
+
+    def run(self, footage: Material, bench: Workbench, key: str = "") -> Background:
         frames, progress = footage.frames(), bench.progress
         match self.settings:
             case AutoSettings():
@@ -82,12 +123,15 @@ class Method:
                 )
             case MedianSettings():
                 return Background(temporal_median(frames, bench.tiles, progress=progress))
-            case LabgenPSettings(n=n, s=s):
-                return Background(labgen_p(frames, bench.tiles, n=n, s=s, progress=progress))
+            case LabgenPSettings(n=n, s=s) | CustomSettings(n=n, s=s):
+                with self.motion(frames, key) as motion:
+                    return Background(
+                        select_background(frames, motion, bench.tiles, n=n, s=s, progress=progress)
+                    )
             case SemanticSettings():
-                return Background(self._run_semantic(self.settings, footage, bench))
+                return self._run_semantic(self.settings, footage, bench)
 
-    def _run_semantic(self, settings: SemanticSettings, footage: Footage, bench: Workbench) -> Image:
+    def _run_semantic(self, settings: SemanticSettings, footage: Material, bench: Workbench) -> Background:
         priors, progress = self.priors, bench.progress
         if priors is None:
             if not (labelled := footage.labelled_frames()):
@@ -95,6 +139,15 @@ class Method:
             priors = scene_priors(labelled, bench.segmenter, progress.part(0, 0.7))
             progress = progress.part(0.7, 1)
         options = settings.model_dump(include={"score", "n", "s", "s_short"})
-        return semantic(
+        picture = semantic(
             footage.frames(), bench.segmenter, bench.tiles, priors=priors, progress=progress, **options
         )
+        return Background(picture, priors=priors)
+
+
+def _check_detector(settings: CustomSettings) -> None:
+    """Once, instead of failing every video."""
+    if settings.detector:
+        load_class(settings.detector)
+    elif not (masks := Location.parse(str(settings.masks))).exists():
+        raise SettingsError(f"method.masks: {masks} does not exist")

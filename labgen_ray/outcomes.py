@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from labgen_ray.data.footage import Video
+from labgen_ray.evaluation.indicators import Indicators
+from labgen_ray.evaluation.metrics import Metrics
 
 T = TypeVar("T")
 
@@ -13,3 +15,22 @@ class Outcomes(Generic[T]):
     done: list[tuple[Video, T]]
     failed: list[tuple[Video, str]]
     """Each with its cause."""
+
+
+@dataclass(frozen=True)
+class Generated:
+    metrics: Metrics | None
+    trained_priors: bool
+    confidence: float | None
+    """The mean of the map, from 0 to 1."""
+    views: list[str]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    of_masks: bool
+    scores: dict[str, list[tuple[Video, Metrics | Indicators | str]]]
+    """By method. Text says why a result is missing."""
+    left_out: list[Video]
+    flagged: dict[str, set[str]]
+    """By method, the keys of the videos that trained its priors."""

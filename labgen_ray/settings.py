@@ -1,9 +1,9 @@
 """What users can set, with its ranges. An instance is valid; `conf/` holds the same defaults as YAML."""
 
 import math
-from typing import Annotated, Any, Literal, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from labgen_ray.errors import SettingsError
 
@@ -34,6 +34,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
 
+_VARIANTS = {"auto", "median", "labgen_p", "semantic", "custom", "dino", "ade20k", "exported"}
 S = TypeVar("S", bound=Settings)
 
 
@@ -45,14 +46,15 @@ def checked(schema: type[S], values: Any) -> S:
         for problem in error.errors():
             # pydantic puts the chosen variant's name after `method` and `segmenter`.
             path = [str(part) for part in problem["loc"]]
-            key = ".".join([path[0], *path[2:3]] if path and path[0] in ("method", "segmenter") else path)
+            key = ".".join(path[:1] + path[2:3] if path[1:] and path[1] in _VARIANTS else path)
             message = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "extra_forbidden":
                 problems.append(f"{key}: there is no such setting")
             elif problem["type"] == "missing" or problem["input"] is None:
                 problems.append(f"{key} must be given")
             else:
-                problems.append(f"{key}={problem['input']}: {message}" if key else message)
+                is_group = isinstance(problem["input"], dict)
+                problems.append(message if is_group else f"{key}={problem['input']}: {message}")
         raise SettingsError("\n".join(problems)) from error
 
 
@@ -79,8 +81,24 @@ class SemanticSettings(Settings):
     priors: Text = "universal"
 
 
+class CustomSettings(Settings):
+    name: Literal["custom"] = "custom"
+    n: WindowDivisor = 3
+    s: SampleCount = 19
+    masks: Text | None = None
+    detector: Text | None = None
+    options: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if bool(self.masks) == bool(self.detector):
+            raise ValueError("give either method.masks=DIR or method.detector=module.Class")
+        return self
+
+
 MethodSettings: TypeAlias = Annotated[
-    AutoSettings | MedianSettings | LabgenPSettings | SemanticSettings, Field(discriminator="name")
+    AutoSettings | MedianSettings | LabgenPSettings | SemanticSettings | CustomSettings,
+    Field(discriminator="name"),
 ]
 
 
@@ -107,8 +125,14 @@ class ExportedSettings(NetworkSettings):
     labels: Literal["ade20k"] | tuple[str, ...] | None = None
 
 
+class CustomSegmenterSettings(NetworkSettings):
+    name: Literal["custom"] = "custom"
+    model: Text
+    size: InputSide = 512
+
+
 SegmenterSettings: TypeAlias = Annotated[
-    DinoSettings | Ade20kSettings | ExportedSettings, Field(discriminator="name")
+    DinoSettings | Ade20kSettings | ExportedSettings | CustomSegmenterSettings, Field(discriminator="name")
 ]
 
 

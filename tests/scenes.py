@@ -5,6 +5,7 @@ import numpy as np
 
 from labgen_ray.data.demo import DemoScene
 from labgen_ray.frames import evenly_spaced
+from tests.files import save_frames
 
 (STREET,) = DemoScene().truths()
 
@@ -32,3 +33,9 @@ def with_box(frame, x):
 
 def error(a, b):
     return np.abs(a.astype(int) - b).mean()
+
+
+def save_demo(folder, times):
+    pairs = [DemoScene()[t] for t in times]
+    save_frames(folder / "input", [frame for frame, _ in pairs])
+    save_frames(folder / "groundtruth", [255 * labels for _, labels in pairs], "gt{:06d}.png")

@@ -12,11 +12,11 @@ from labgen_ray import generate_background
 from labgen_ray.background.labgen_p import labgen_p
 from labgen_ray.background.tiles import TilePool
 from labgen_ray.cluster.actors import start_tile_actor
-from labgen_ray.cluster.estimate import estimate_priors, once_each
+from labgen_ray.cluster.estimate import estimate_priors
 from labgen_ray.cluster.generate import generate_all
 from labgen_ray.cluster.plan import make_plan
 from labgen_ray.cluster.workers import worker_pool
-from labgen_ray.data.datasets import find_videos
+from labgen_ray.data.datasets import find_videos, once_each
 from labgen_ray.data.demo import DemoScene
 from labgen_ray.data.footage import SequenceFolder, Video
 from labgen_ray.data.images import read_image
@@ -34,6 +34,7 @@ from labgen_ray.settings import (
     SemanticSettings,
 )
 from tests.files import at, noise, save_frames, save_image
+from tests.scenes import save_demo
 from tests.test_selection import EXPECTED
 
 DEFAULTS = {"segmenter": DinoSettings(), "cluster": ClusterSettings()}
@@ -41,12 +42,6 @@ DEFAULTS = {"segmenter": DinoSettings(), "cluster": ClusterSettings()}
 
 def videos_in(root, layout="sbi"):
     return find_videos(DatasetSettings(name=layout, root=str(root)))
-
-
-def save_demo(folder, times):
-    pairs = [DemoScene()[t] for t in times]
-    save_frames(folder / "input", [frame for frame, _ in pairs])
-    save_frames(folder / "groundtruth", [255 * labels for _, labels in pairs], "gt{:06d}.png")
 
 
 def test_more_tile_actors_than_cpus_equal_the_authors_library(ray_cluster, shared):

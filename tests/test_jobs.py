@@ -73,6 +73,9 @@ def refusal(tmp_path, monkeypatch, capsys):
         ("+dataset=demo method=semantic method.score=xx", "'cv' or 'mp'"),
         ("+dataset=demo method=semantic method.priors=universl", "universal, scene or a file"),
         ("+dataset=demo output=a${b}", "type 'output=a\\${b}'"),
+        ("+dataset=demo method=custom", "either method.masks"),
+        ("+dataset=demo method=custom method.detector=no.Such", "cannot import no.Such"),
+        ("+dataset=demo submission=true", "for +dataset=sbmnet"),
         ("+dataset=demo tiles=0", "tiles=0"),
         ("+dataset=demo segmenter=exported", "segmenter.model must be given"),
         ("+dataset=demo dataset.include=[stret]", "'stret' matches none"),
@@ -102,6 +105,21 @@ def test_impossible_sweeps_are_refused_before_ray_starts(refusal, tmp_path, algo
     for algorithm in range(algorithms):
         (tmp_path / f"masks/{algorithm}").mkdir(parents=True)
     assert message in refusal("sweep_combinations", "+dataset=cdnet", "masks=masks", *arguments.split())
+
+
+@pytest.mark.parametrize(
+    ("job", "preset"),
+    [
+        ("estimate_priors", "semantic_table2"),
+        ("sweep_parameters", "semantic_table3"),
+        ("sweep_parameters", "semantic_figure8"),
+        ("generate_all", "semantic_table4"),
+        ("generate_all", "semantic_table5"),
+        ("sweep_combinations", "combining"),
+    ],
+)
+def test_presets_are_valid_and_only_lack_their_data(refusal, job, preset):
+    assert "dataset was looked for in" in refusal(job, f"+preset={preset}")
 
 
 def test_priors_need_one_choice_of_datasets(refusal):
@@ -143,6 +161,6 @@ def test_yaml_lists_the_librarys_defaults(group, kind):
     assert files
     for file in files:
         listed = OmegaConf.to_container(OmegaConf.load(file))
-        needed = {"model": "file"} if file.stem == "exported" else {}
+        needed = {key: "given" for key in ("model", "detector") if listed.get(key, "") is None}
         settings = TypeAdapter(kind).validate_python(listed | needed)
         assert type(settings)(**needed).model_dump() == listed | needed

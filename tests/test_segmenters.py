@@ -102,7 +102,7 @@ def test_ade20k_applies_table2_by_name(tmp_path):
 
 
 def test_a_missing_model_names_the_ways_out(tmp_path):
-    with pytest.raises(ModelError, match=r"(?s)segmenter\.model.*labgen_p"):
+    with pytest.raises(ModelError, match=r"(?s)labgen_p.*segmenter\.model"):
         list(Segmenter.in_process(DinoSettings(model=str(tmp_path))).features(noise(1)))
 
 

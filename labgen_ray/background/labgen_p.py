@@ -1,7 +1,7 @@
 """LaBGen-P (Laugraud, Piérard and Van Droogenbroeck, 2016)."""
 
 from labgen_ray.arrays import Image
-from labgen_ray.background.motion import MAX_DIFFERENCE, frame_differences
+from labgen_ray.background.motion import MAX_DIFFERENCE, Motion, frame_differences
 from labgen_ray.background.selection import SelectionRecipe
 from labgen_ray.background.tiles import TilePool
 from labgen_ray.background.window import window_radius
@@ -15,6 +15,14 @@ def labgen_p(frames: FrameSource, tiles: TilePool, *, n: float, s: int, progress
     Motion is summed over a square of about 1/`n` of the picture's short side. One pass over the frames,
     with 8 × `s` bytes of state per pixel.
     """
+    motion = Motion(lambda: frame_differences(frames), MAX_DIFFERENCE)
+    return select_background(frames, motion, tiles, n=n, s=s, progress=progress)
+
+
+def select_background(
+    frames: FrameSource, motion: Motion, tiles: TilePool, *, n: float, s: int, progress: Progress = SILENT
+) -> Image:
+    """Steps 2 to 4, for any motion scores."""
     shape = frame_shape(frames)
-    recipe = SelectionRecipe(s, window_radius(shape, n), MAX_DIFFERENCE)
-    return tiles.run(recipe, lambda: frame_differences(frames), shape, frames.estimate_length() - 1, progress)
+    recipe = SelectionRecipe(s, window_radius(shape, n), motion.max_score)
+    return tiles.run(recipe, motion.read, shape, frames.estimate_length() - 1, progress)

@@ -1,12 +1,24 @@
 """Step 1 of LaBGen-P: motion scores by frame difference (equation 1)."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 import cv2
 
 from labgen_ray.arrays import Image, Plane
 
 MAX_DIFFERENCE = 255
+
+
+@dataclass(frozen=True)
+class Motion:
+    """A video's motion scores, from any detector."""
+
+    read: Callable[[], Iterable[tuple[Image, Plane]]]
+    """The frames that have scores, each with them."""
+    max_score: int
+    stamp: str = ""
+    """Changes when a user's detector or its maps do."""
 
 
 def frame_differences(frames: Iterable[Image]) -> Iterator[tuple[Image, Plane]]:

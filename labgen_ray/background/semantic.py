@@ -1,10 +1,10 @@
 """LaBGen-P-Semantic (Laugraud, Piérard and Van Droogenbroeck, 2018)."""
 
 from labgen_ray.arrays import Image
-from labgen_ray.background.selection import SelectionRecipe
+from labgen_ray.background.labgen_p import select_background
+from labgen_ray.background.motion import Motion
 from labgen_ray.background.tiles import TilePool
-from labgen_ray.background.window import window_radius
-from labgen_ray.frames import FrameSource, frame_shape, is_very_short
+from labgen_ray.frames import FrameSource, is_very_short
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.semantics.grid import MAX_SCORE
 from labgen_ray.semantics.priors import Priors
@@ -36,8 +36,8 @@ def semantic(
     A very short video takes `s_short`, else `s`, else the paper's default. The network runs on every frame.
     """
     samples = (s_short or s or DEFAULT_S_SHORT) if is_very_short(frames) else (s or DEFAULT_S)
-    shape = frame_shape(frames)
-    recipe = SelectionRecipe(samples, window_radius(shape, n), MAX_SCORE)
     with Spool() as spool:  # for strips that take turns
         scores = RecordedScores(frames, segmenter, [(priors, score)], spool, MAX_RECORDED_BYTES)
-        return tiles.run(recipe, scores.read, shape, frames.estimate_length(), progress)
+        return select_background(
+            frames, Motion(scores.read, MAX_SCORE), tiles, n=n, s=samples, progress=progress
+        )

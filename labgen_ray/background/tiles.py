@@ -130,6 +130,9 @@ class TilePool:
         self._new_host = new_host
         self._hosts: list[Host] = []
 
+    def memory(self) -> int:
+        return self._memory() if callable(self._memory) else self._memory
+
     def run(
         self,
         recipe: Recipe,
@@ -139,7 +142,7 @@ class TilePool:
         progress: Progress = SILENT,
     ) -> Array:
         """Feed what each call of `read` yields to the recipe's tiles, and join their results."""
-        memory = self._memory() if callable(self._memory) else self._memory
+        memory = self.memory()
         turns = self._plan_turns(recipe, shape, memory)
         fitting = int(memory * BATCH_SHARE) // (shape[0] * shape[1] * BYTES_PER_QUEUED_PIXEL)
         wanted = max(MIN_BATCH_FRAMES, BATCH_PIXELS // (shape[0] * shape[1]))

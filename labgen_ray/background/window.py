@@ -5,6 +5,7 @@ The sums are made a row at a time and consumed at once by the selection, so they
 
 import math
 
+import cv2
 import numpy as np
 from numba import njit
 
@@ -15,6 +16,12 @@ from labgen_ray.lanes import LANES, last_lane, load, running_total, store
 def window_radius(shape: Shape, n: float) -> int:
     """⌊W/2⌋ for equation 3's window of side W; 0 for N = inf."""
     return 0 if math.isinf(n) else min(shape) // (2 * int(n))
+
+
+def window_sums(scores: Plane, n: float) -> Plane:
+    """Of float scores, to be looked at."""
+    side = 1 + 2 * window_radius(scores.shape, n)
+    return cv2.boxFilter(scores, -1, (side, side), normalize=False, borderType=cv2.BORDER_CONSTANT)
 
 
 def sum_type(radius: int, max_score: int) -> type[np.uint32] | type[np.uint64]:

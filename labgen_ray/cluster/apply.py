@@ -26,7 +26,7 @@ def apply_combiner(
     videos: Sequence[Video] | None = None,
     cluster: ClusterSettings,
     progress: Progress = SILENT,
-) -> list[int]:
+) -> dict[str, int]:
     """Write masks for the scored frames of `videos`, or else for every frame. Returns each video's count."""
     if lacking := [name for name in combiner.algorithms if name not in sources]:
         raise MaskError(f"the combiner needs the masks of {', '.join(lacking)}")
@@ -48,7 +48,7 @@ def apply_combiner(
             )
             for key in keys
         ]
-        return run_tasks(_apply, work, progress)
+        return dict(zip(keys, run_tasks(_apply, work, progress), strict=True))
 
 
 def _list(source: Location, output: OutputFolder) -> list[MaskFolder]:

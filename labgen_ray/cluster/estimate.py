@@ -1,7 +1,6 @@
 """The driver of `jobs.estimate_priors`."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +10,7 @@ import numpy as np
 from labgen_ray.arrays import Array
 from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.workers import worker_pool
+from labgen_ray.data.datasets import once_each
 from labgen_ray.data.footage import Video
 from labgen_ray.data.priors_file import write_priors
 from labgen_ray.data.results import OutputFolder
@@ -71,19 +71,6 @@ def estimate_priors(
     priors = Priors.from_counts([counts for _, counts in counted.done], classes, vocabulary, names)
     write_priors(output.location / "priors.parquet", priors)
     return Estimation(priors, Outcomes(counted.done, failed), left_out + repeats)
-
-
-def once_each(videos: Sequence[Video]) -> tuple[list[Video], list[tuple[Video, str]]]:
-    """Set aside videos that an earlier dataset has under the same name, however it is punctuated."""
-    first: dict[str, Video] = {}
-    distinct, repeats = [], []
-    for video in videos:
-        original = first.setdefault(re.sub(r"[\W_]", "", video.name.casefold().replace("&", "and")), video)
-        if original.dataset == video.dataset:
-            distinct.append(video)
-        else:
-            repeats.append((video, f"it is already counted as {original}"))
-    return distinct, repeats
 
 
 def _labelled_length(video: Video, bench: Workbench) -> int:

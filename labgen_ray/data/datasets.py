@@ -7,8 +7,18 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from labgen_ray.data.demo import DemoScene
-from labgen_ray.data.footage import INPUT, LABELS, TRUTHS, Clip, SequenceFolder, Video, is_frame, is_truth
-from labgen_ray.data.results import is_output_folder
+from labgen_ray.data.footage import (
+    INPUT,
+    LABELS,
+    TRUTHS,
+    Clip,
+    SequenceFolder,
+    Video,
+    is_frame,
+    is_truth,
+    plain_name,
+)
+from labgen_ray.data.marker import is_output_folder
 from labgen_ray.data.storage import Location
 from labgen_ray.data.video_file import is_video
 from labgen_ray.errors import DatasetError
@@ -78,6 +88,19 @@ def pick(videos: list[Video], include: Sequence[str], exclude: Sequence[str]) ->
     if not picked:
         raise DatasetError("include and exclude leave no video")
     return picked
+
+
+def once_each(videos: Sequence[Video]) -> tuple[list[Video], list[tuple[Video, str]]]:
+    """Set aside videos that an earlier dataset has under the same name, however it is punctuated."""
+    first: dict[str, Video] = {}
+    distinct, repeats = [], []
+    for video in videos:
+        original = first.setdefault(plain_name(video.name), video)
+        if original.dataset == video.dataset:
+            distinct.append(video)
+        else:
+            repeats.append((video, f"it is already counted as {original}"))
+    return distinct, repeats
 
 
 def _data_folders(parent: Location) -> list[Location]:

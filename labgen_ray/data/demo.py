@@ -25,6 +25,9 @@ class DemoScene:
     def truths(self) -> list[Image]:
         return [_street().copy()]
 
+    def stamp(self) -> str:
+        return "street"
+
     def __len__(self) -> int:
         return LENGTH
 

@@ -3,28 +3,39 @@
 A `Video` holds paths only. Files are listed and read where the work is done, not in the driver.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Protocol
 
 from labgen_ray.arrays import Image
-from labgen_ray.data.images import FrameFolder, is_image, read_image
+from labgen_ray.data.images import IMAGE_SUFFIXES, FrameFolder, is_image, read_image
 from labgen_ray.data.labels import LabelledFiles, by_frame_number, read_temporal_roi
 from labgen_ray.data.storage import Location
 from labgen_ray.data.video_file import VideoFile
+from labgen_ray.digest import digest
 from labgen_ray.errors import VideoError
 from labgen_ray.frames import FrameSource, LabelledFrames
 
 INPUT, LABELS, TRUTHS, RESULTS = "input", "groundtruth", "GT", "results"
+_INPUT_SUFFIXES = (*IMAGE_SUFFIXES, "temporalroi.txt")
 
 
-class Footage(Protocol):
+class Material(Protocol):
+    """What a method works on."""
+
     def frames(self) -> FrameSource: ...
 
     def labelled_frames(self) -> LabelledFrames:
         """Empty if the video has no motion labels."""
         ...
 
+
+class Footage(Material, Protocol):
     def truths(self) -> list[Image]: ...
+
+    def stamp(self) -> str:
+        """Changes when any of its files does."""
+        ...
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,9 @@ class Clip:
 
     def truths(self) -> list[Image]:
         return []
+
+    def stamp(self) -> str:
+        return digest((self.file.stamp(), self.accept_truncated))
 
 
 @dataclass(frozen=True)
@@ -106,6 +120,24 @@ class SequenceFolder:
                 any_image = self.any_image_is_truth and folder != frames
                 files += [f for f in folder.contents()[0] if is_truth(f) or (any_image and is_frame(f))]
         return [read_image(file) for file in files]
+
+    def stamp(self) -> str:
+        folders = dict.fromkeys(
+            [self.folder, self.frames().folder, self.folder / LABELS, self.folder / TRUTHS]
+        )
+        listings = [folder.stamps() for folder in folders if folder.is_folder()]
+        files = [
+            item
+            for listing in listings
+            for item in listing.items()
+            if item[0].lower().endswith(_INPUT_SUFFIXES)
+        ]
+        return digest((files, [truth.stamp() for truth in self.outside_truths], self.any_image_is_truth))
+
+
+def plain_name(name: str) -> str:
+    """The same for a video in two datasets, however each punctuates it."""
+    return re.sub(r"[\W_]", "", name.casefold().replace("&", "and"))
 
 
 def scored_labels(video: Video) -> dict[int, Location]:

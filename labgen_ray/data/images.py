@@ -24,7 +24,7 @@ def is_image(file: Location) -> bool:
     return file.suffix in IMAGE_SUFFIXES
 
 
-def decode_image(file: Location, content: bytes, mode: int) -> Array:
+def decode_image(file: Location | str, content: bytes, mode: int) -> Array:
     image = cv2.imdecode(np.frombuffer(content, np.uint8), mode) if content else None
     if image is None:
         raise VideoError(f"{file} is not a readable image: it is empty, cut short or of another kind")
@@ -32,7 +32,11 @@ def decode_image(file: Location, content: bytes, mode: int) -> Array:
 
 
 def read_image(file: Location) -> Image:
-    image = _read_rgb(file)
+    return decode_rgb(str(file), _content(file))
+
+
+def decode_rgb(name: str, content: bytes) -> Image:
+    image = _decode_deep(name, content)
     return image if image.dtype == np.uint8 else to_eight_bits(image, bits_in_use([image]))
 
 
@@ -44,12 +48,19 @@ def write_image(file: Location, image: Array) -> None:
     file.write(content.tobytes())
 
 
-def _read_rgb(file: Location) -> Array:
-    """Upright, in 8 or 16 bits."""
+def _content(file: Location) -> bytes:
     try:
-        content = file.read()
+        return file.read()
     except OSError as error:
         raise VideoError(f"{file} is not a readable image: {error.strerror or error}") from error
+
+
+def _read_rgb(file: Location) -> Array:
+    return _decode_deep(str(file), _content(file))
+
+
+def _decode_deep(file: str, content: bytes) -> Array:
+    """Upright RGB, in 8 or 16 bits."""
     _check_header(file, content)
     image = decode_image(file, content, cv2.IMREAD_COLOR_BGR | cv2.IMREAD_ANYDEPTH)
     if image.dtype not in (np.uint8, np.uint16):
@@ -59,13 +70,13 @@ def _read_rgb(file: Location) -> Array:
     return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 
 
-def _check_header(file: Location, content: bytes) -> None:
+def _check_header(file: str, content: bytes) -> None:
     """OpenCV cannot tell a size without decoding. What Pillow cannot parse is left for OpenCV to judge."""
     import PIL.Image  # a video file does without it
 
     try:
         with suppress(OSError, ValueError), warnings.catch_warnings(action="ignore"):
-            check_size(PIL.Image.open(io.BytesIO(content)).size[::-1], str(file))
+            check_size(PIL.Image.open(io.BytesIO(content)).size[::-1], file)
     except PIL.Image.DecompressionBombError as error:
         raise VideoError(f"{file} is far past the limit of {MAX_PIXELS:,} pixels") from error
 

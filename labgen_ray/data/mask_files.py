@@ -15,7 +15,7 @@ import numpy as np
 from labgen_ray.arrays import Array
 from labgen_ray.data.footage import RESULTS
 from labgen_ray.data.images import IMAGE_SUFFIXES
-from labgen_ray.data.results import is_output_folder
+from labgen_ray.data.marker import is_output_folder
 from labgen_ray.data.storage import LITTER, Location
 from labgen_ray.digest import digest
 from labgen_ray.errors import MaskError
@@ -77,6 +77,19 @@ def find_algorithms(root: Location) -> dict[str, Location]:
     if not (found := found | archives):
         raise MaskError(f"{root} holds no folder or archive of masks")
     return dict(sorted(found.items()))
+
+
+def name_results(places: Sequence[Location]) -> dict[str, Location]:
+    """By as much of the end of their paths as tells them apart."""
+    places = list(dict.fromkeys(places))
+    if absent := [place for place in places if not place.exists()]:
+        raise MaskError(f"{absent[0]} does not exist")
+    for depth in range(1, max(place.path.count("/") for place in places) + 1):
+        names = ["/".join(place.path.split("/")[-depth:]) for place in places]
+        names = [match[1] if (match := ARCHIVE.fullmatch(name)) else name for name in names]
+        if len(set(names)) == len(places):
+            return dict(zip(names, places, strict=True))
+    return {str(place): place for place in places}
 
 
 def list_masks(source: Location, scratch: Location) -> list[MaskFolder]:

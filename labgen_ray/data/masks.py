@@ -46,12 +46,12 @@ class Masks:
                 raise self._error(number, f"{names[places[number]]} and {name} are both its mask")
         return places
 
-    def read(self, numbers: Sequence[int], shape: Shape | None = None) -> Iterator[Plane]:
+    def levels(self, numbers: Sequence[int], shape: Shape | None = None) -> Iterator[tuple[Plane, bool]]:
+        """Each frame's levels, in 8 or 16 bits, and whether they were stored without loss."""
         if missing := [number for number in numbers if number not in self.numbers]:
             others = f", and so are {len(missing) - 1} more" if missing[1:] else ""
             raise self._error(missing[0], f"its mask is missing from {self.folder}{others}")
         contents = self.folder.read([self.numbers[number] for number in numbers])
-        brightest = (0, 0)
         for number in numbers:
             try:
                 content = next(contents)
@@ -61,8 +61,15 @@ class Masks:
                 raise self._error(number, "its mask is not a readable image")
             if shape and levels.shape != shape:
                 raise self._error(number, f"its mask is {size_text(levels.shape)}, not {size_text(shape)}")
+            yield levels, not content.startswith(JPEG)
+
+    def read(self, numbers: Sequence[int], shape: Shape | None = None) -> Iterator[Plane]:
+        brightest = (0, 0)
+        for number, (levels, lossless) in zip(numbers, self.levels(numbers, shape), strict=True):
+            if levels.dtype == np.uint16:
+                levels = (levels // 256 if levels.max() > 255 else levels).astype(np.uint8)
             peak = int(levels.max())
-            is_zero_or_one = peak == 1 and not content.startswith(JPEG)
+            is_zero_or_one = peak == 1 and lossless
             brightest = max(brightest, (255 if is_zero_or_one else peak, number))
             if number == numbers[-1] and 0 < brightest[0] <= HALF:
                 problem = f"the brightest level is {brightest[0]}, but foreground must be 1, or above {HALF}"
@@ -74,7 +81,7 @@ class Masks:
 
 
 def _levels(content: bytes) -> Plane | None:
-    """8-bit. Of a colour it is the strongest channel, so that pure red is foreground too."""
+    """Of a colour it is the strongest channel, so that pure red is foreground too."""
     image = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED) if content else None
     if image is None or image.dtype not in (np.uint8, np.uint16):
         return None
@@ -82,6 +89,4 @@ def _levels(content: bytes) -> Plane | None:
         blue, green, red, *alpha = cv2.split(image)
         image = cv2.max(cv2.max(blue, green), red)
         image = cv2.min(image, alpha[0]) if alpha else image
-    if image.dtype == np.uint16:
-        image = (image // 256 if image.max() > 255 else image).astype(np.uint8)
     return image

@@ -7,22 +7,27 @@ from dataclasses import asdict, dataclass, fields
 import pyarrow as pa
 
 from labgen_ray.data.footage import Video
+from labgen_ray.data.marker import MARKER, is_output_folder
 from labgen_ray.data.storage import Location
-from labgen_ray.data.tables import write_table
+from labgen_ray.data.tables import read_table, write_table
 from labgen_ray.errors import SettingsError
 from labgen_ray.evaluation.metrics import Metrics
+from labgen_ray.outcomes import Generated
 
 FORMAT_VERSION = 1
-MARKER = ".labgen-output.json"
 METRICS_SCHEMA = pa.schema(
     [(key, pa.string()) for key in ("dataset", "category", "video")]
     + [(metric.name, pa.float64()) for metric in fields(Metrics)]
+    + [("trained_priors", pa.bool_())]
 )
 
 
-def is_output_folder(folder: Location) -> bool:
-    """Results inside a dataset's folder must not be read as footage by the next run."""
-    return (folder / MARKER).exists()
+def flagged_videos(folder: Location) -> set[str]:
+    """The keys of the videos that trained the priors with which these results were made."""
+    if not (folder.is_folder() and is_output_folder(folder) and (folder / "metrics.parquet").exists()):
+        return set()
+    rows = read_table(folder / "metrics.parquet", "metrics", FORMAT_VERSION)[0].to_pylist()
+    return {f"{row['category']}/{row['video']}".lstrip("/") for row in rows if row["trained_priors"]}
 
 
 @dataclass(frozen=True)
@@ -51,10 +56,17 @@ class OutputFolder:
     def folder_of(self, video: Video) -> Location:
         return self.shared() / video.key
 
-    def write_metrics(self, scores: Sequence[tuple[Video, Metrics]]) -> None:
+    def write_metrics(self, done: Sequence[tuple[Video, Generated]]) -> None:
         rows = [
-            {"dataset": video.dataset, "category": video.category, "video": video.name, **asdict(metrics)}
-            for video, metrics in scores
+            {
+                "dataset": video.dataset,
+                "category": video.category,
+                "video": video.name,
+                **asdict(one.metrics),
+                "trained_priors": one.trained_priors,
+            }
+            for video, one in done
+            if one.metrics
         ]
         table = pa.Table.from_pylist(rows, METRICS_SCHEMA)
         write_table(self.location / "metrics.parquet", table, "metrics", FORMAT_VERSION)

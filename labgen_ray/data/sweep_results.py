@@ -1,7 +1,6 @@
 """The tables and the saved winners of a combination sweep."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -33,7 +32,6 @@ def write_sweep(folder: Location, study: Study, alone: Sequence[Alone], settings
                 file.remove()
 
     tables = {
-        "algorithms": [{"algorithm": a.name, "combined": a.combined, **asdict(a.indicators)} for a in alone],
         "runners_up": [{"rank": leader.rank, **_row(leader)} for leader in study.leaders],
         "top_n": [_row(scored) for scored in study.top_n],
         "contribution": list(_contributions(study)) if settings.require else [],

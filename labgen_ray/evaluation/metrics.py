@@ -29,9 +29,17 @@ class Metrics:
 
 
 def score_background(estimate: Image, truths: Sequence[Image]) -> Metrics:
-    """All six metrics against the truth with the best MS-SSIM, or, where that is undefined, PSNR."""
-    scores = [_score(estimate, truth) for truth in truths]
-    return max(scores, key=lambda score: score.psnr if math.isnan(score.msssim) else score.msssim)
+    return _score(estimate, best_truth(estimate, truths))
+
+
+def best_truth(estimate: Image, truths: Sequence[Image]) -> Image:
+    """The one with the best MS-SSIM, or, where that is undefined, PSNR."""
+
+    def likeness(truth: Image) -> float:
+        metrics = _score(estimate, truth)
+        return metrics.psnr if math.isnan(metrics.msssim) else metrics.msssim
+
+    return max(truths, key=likeness) if len(truths) > 1 else truths[0]
 
 
 def mean_over_categories(scores: Iterable[tuple[str, Metrics]]) -> Metrics:
@@ -45,7 +53,7 @@ def mean_over_categories(scores: Iterable[tuple[str, Metrics]]) -> Metrics:
 def _score(estimate: Image, truth: Image) -> Metrics:
     if estimate.shape != truth.shape:
         raise VideoError(
-            f"the true background is {size_text(truth.shape)}, but the frames are {size_text(estimate.shape)}"
+            f"the true background is {size_text(truth.shape)}, but the result is {size_text(estimate.shape)}"
         )
     estimate_y, truth_y = luminance(estimate), luminance(truth)
     difference = np.floor(np.abs(truth_y - estimate_y) + 0.5)
@@ -67,16 +75,27 @@ def luminance(image: Image) -> Plane:
 
 
 def psnr(estimate: Plane, truth: Plane) -> float:
-    error = float(np.mean(np.square(estimate - truth, dtype=np.float64)))
+    return _decibels(_squared_error(estimate, truth))
+
+
+def _squared_error(estimate: Plane, truth: Plane) -> float:
+    return float(np.mean(np.square(estimate - truth, dtype=np.float64)))
+
+
+def _decibels(error: float) -> float:
     return 10 * math.log10(255**2 / error) if error else PSNR_OF_IDENTICAL
 
 
 def cqm(estimate: Image, truth: Image) -> float:
-    y, u, v = map(psnr, _reversible_yuv(estimate), _reversible_yuv(truth))
-    return 0.9449 * y + 0.0551 * (u + v) / 2
+    return cqm_from_errors(*map(_squared_error, reversible_yuv(estimate), reversible_yuv(truth)))
 
 
-def _reversible_yuv(image: Image) -> tuple[Plane, Plane, Plane]:
+def cqm_from_errors(y: float, u: float, v: float) -> float:
+    """From the mean squared errors."""
+    return 0.9449 * _decibels(y) + 0.0551 * (_decibels(u) + _decibels(v)) / 2
+
+
+def reversible_yuv(image: Image) -> tuple[Plane, Plane, Plane]:
     red, green, blue = np.moveaxis(image.astype(np.int16), -1, 0)
     # The kit clamps U and V at 0.
     return (red + 2 * green + blue) >> 2, np.maximum(red - green, 0), np.maximum(blue - green, 0)

@@ -5,7 +5,6 @@ from itertools import chain
 from os import PathLike
 from typing import Any
 
-import cv2
 import numpy as np
 
 from labgen_ray.arrays import Image, Plane, Shape
@@ -13,7 +12,7 @@ from labgen_ray.background.motion import MAX_DIFFERENCE, frame_differences
 from labgen_ray.background.selection import Selection, SelectionRecipe
 from labgen_ray.background.semantic import DEFAULT_S, DEFAULT_S_SHORT
 from labgen_ray.background.tiles import cut_strips
-from labgen_ray.background.window import window_radius
+from labgen_ray.background.window import window_radius, window_sums
 from labgen_ray.data.given_frames import as_rgb
 from labgen_ray.errors import SettingsError, TooFewFramesError, VideoError
 from labgen_ray.frames import VERY_SHORT, size_text
@@ -65,10 +64,7 @@ class OnlineSelection:
     def motion(self) -> tuple[Plane, Plane]:
         """The latest frame's motion scores, from 0 to 1, and their sums over the window."""
         scores = self._scores / self._max_score
-        side = 1 + 2 * window_radius(scores.shape, self._settings.n)
-        return scores, cv2.boxFilter(
-            scores, -1, (side, side), normalize=False, borderType=cv2.BORDER_CONSTANT
-        )
+        return scores, window_sums(scores, self._settings.n)
 
     def _noted(self, frames: Iterable[Image]) -> Iterator[Image]:
         for frame in frames:

@@ -15,7 +15,7 @@ from urllib.parse import unquote, urlsplit
 
 import numpy as np
 
-from labgen_ray.arrays import Array, Image, Shape
+from labgen_ray.arrays import Array, Shape
 from labgen_ray.background.semantic import DEFAULT_S
 from labgen_ray.data.demuxer import DEFAULT_RATE
 from labgen_ray.data.footage import INPUT, SequenceFolder
@@ -59,9 +59,6 @@ class Source:
 
     def labelled_frames(self) -> LabelledFrames:
         return self.folder.labelled_frames() if self.folder else []
-
-    def truths(self) -> list[Image]:
-        return []
 
 
 @contextmanager

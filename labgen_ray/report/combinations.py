@@ -1,33 +1,43 @@
-"""A combination sweep's summary on the terminal."""
+"""The report of `jobs.sweep_combinations`."""
 
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
+from collections.abc import Sequence
+from dataclasses import asdict
 
-from labgen_ray.combination.strategies import STRATEGIES
-from labgen_ray.combination.study import Study
+from labgen_ray.combination.study import Alone, Study
+from labgen_ray.data.storage import Location
+from labgen_ray.report.combination_charts import TITLES, combination_charts
+from labgen_ray.report.page import export_tables, write_page
+from labgen_ray.report.tables import Table
 
-TITLES = dict(zip(STRATEGIES, ("Majority Vote", "Prop. FG", "Averaged Bayes", "BKS"), strict=True))
 
-
-def show_winners(study: Study) -> None:
+def write_combination_report(
+    folder: Location, study: Study, alone: Sequence[Alone], notes: Sequence[str]
+) -> Table:
+    """Returns the table for the terminal."""
     columns = {
-        "best F1": {(one.combiner.strategy, one.size): one.indicators for one in study.winners},
-        "without": {(one.combiner.strategy, one.size): one.indicators for one in study.without},
-        "top n": {(one.combiner.strategy, one.size): one.indicators for one in study.top_n},
-        "held out": {(one.strategy, one.size): one.indicators for one in study.held_out},
+        "f1": {(one.combiner.strategy, one.size): one.indicators.f1 for one in study.winners},
+        "without": {(one.combiner.strategy, one.size): one.indicators.f1 for one in study.without},
+        "top_n": {(one.combiner.strategy, one.size): one.indicators.f1 for one in study.top_n},
+        "held_out": {(one.strategy, one.size): one.indicators.f1 for one in study.held_out},
     }
-    columns = {title: scores for title, scores in columns.items() if scores}
-    table = Table(
-        "n",
-        Column("strategy", no_wrap=True),
-        *(Column(title, no_wrap=True) for title in columns),
-        Column("algorithms", overflow="fold"),
-        box=box.SIMPLE,
+    rows = [
+        {
+            "size": one.size,
+            "strategy": TITLES[one.combiner.strategy],
+            **{key: f1s.get((one.combiner.strategy, one.size)) for key, f1s in columns.items()},
+            "algorithms": ", ".join(one.combiner.algorithms),
+        }
+        for one in study.winners
+    ]
+    note = (
+        "Top n is the F1 of the algorithms that are best alone; held out, the F1 to expect on new categories."
     )
-    for winner in study.winners:
-        key = winner.combiner.strategy, winner.size
-        f1s = (f"{scores[key].f1:.4f}" if key in scores else "" for scores in columns.values())
-        table.add_row(str(winner.size), TITLES[key[0]], *f1s, Text(", ".join(winner.combiner.algorithms)))
-    Console().print(table)
+    winners = Table("The best combinations", rows, note)
+    ranked = sorted(alone, key=lambda one: -one.indicators.f1)
+    algorithms = Table(
+        "Each algorithm alone",
+        [{"algorithm": one.name, **asdict(one.indicators), "combined": one.combined} for one in ranked],
+    )
+    export_tables(folder, {"summary": winners, "algorithms": algorithms})
+    write_page(folder, "Combination sweep", [*combination_charts(study, alone), winners, algorithms], notes)
+    return winners

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import rich.table
 from rich import box, progress
 from rich.console import Console
-from rich.table import Column, Table
 from rich.text import Text
 
 from labgen_ray.data.footage import Video
-from labgen_ray.evaluation.metrics import Metrics, mean_over_categories
 from labgen_ray.progress import Progress
+from labgen_ray.report.tables import Table
 
 LOG_STEPS = 10
 
@@ -48,26 +48,21 @@ def progress_bar(label: str) -> Iterator[Progress]:
         yield Progress(report)
 
 
-def show_metrics(scores: Sequence[tuple[Video, Metrics]]) -> None:
-    if not scores:
+def show_table(table: Table) -> None:
+    if not table.rows:
         return
-    headers = (
-        Column(name, justify="right") for name in ("AGE", "pEPs %", "pCEPs %", "MS-SSIM", "PSNR", "CQM")
-    )
-    table = Table(Column("video", overflow="fold"), *headers, box=box.SIMPLE)
-    for video, metrics in scores:
-        table.add_row(Text(video.key), *_cells(metrics))
-    if len(scores) > 1:
-        table.add_section()
-        table.add_row("mean", *_cells(mean_over_categories((video.category, row) for video, row in scores)))
-    Console().print(table)
+    keys = table.shown
+    shown = rich.table.Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False)
+    for key in keys:
+        width = max(len(table.text(row, key)) for row in table.rows) if table.is_numeric(key) else None
+        shown.add_column(
+            Text(table.label(key)), justify="right" if width else "left", overflow="fold", min_width=width
+        )
+    for row in table.rows:
+        shown.add_row(*(Text(table.text(row, key)) for key in keys))
+    Console().print(Text(f"\n{table.title}", "bold"), shown, Text(table.note, "dim"), crop=False)
 
 
 def show_failures(failed: Sequence[tuple[Video, str]]) -> None:
     for video, cause in failed:
         say(f"FAILED {video}: {cause}", problem=True)
-
-
-def _cells(m: Metrics) -> list[str]:
-    values = [f"{value:.2f}" for value in (m.age, 100 * m.peps, 100 * m.pceps)]
-    return [*values, f"{m.msssim:.4f}", f"{m.psnr:.2f}", f"{m.cqm:.2f}"]

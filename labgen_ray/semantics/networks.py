@@ -1,4 +1,4 @@
-"""Load the three kinds of network behind one shape of call."""
+"""Load each kind of network behind one shape of call."""
 
 import hashlib
 import io
@@ -13,9 +13,16 @@ import torch
 from torch import Tensor, nn
 
 from labgen_ray.errors import ModelError
+from labgen_ray.plugins import load_class
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.table2 import table2_priors
-from labgen_ray.settings import Ade20kSettings, DinoSettings, ExportedSettings, SegmenterSettings
+from labgen_ray.settings import (
+    Ade20kSettings,
+    CustomSegmenterSettings,
+    DinoSettings,
+    ExportedSettings,
+    SegmenterSettings,
+)
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -45,10 +52,14 @@ def load_network(settings: SegmenterSettings, device: torch.device) -> Network:
                 return _load_hugging_face_segmenter(settings, device)
             case ExportedSettings():
                 return _load_exported(settings, device)
+            case CustomSegmenterSettings():
+                return _load_custom(settings)
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         from_hub = (
-            isinstance(error, OSError) and settings.name != "exported" and not Path(settings.model).exists()
+            isinstance(error, OSError)
+            and settings.name in ("dino", "ade20k")
+            and not Path(settings.model).exists()
         )
         raise ModelError(
             f"cannot {'download' if from_hub else 'load'} the model {settings.model}: {cause}\n"
@@ -115,6 +126,20 @@ def _load_exported(settings: ExportedSettings, device: torch.device) -> Network:
     if len(labels) != count:
         raise ValueError(f"it scores {count} classes, but segmenter.labels names {len(labels)}")
     return Network(Classes("exported", settings.model, labels, fingerprint), forward)
+
+
+def _load_custom(settings: CustomSegmenterSettings) -> Network:
+    segmenter = load_class(settings.model)()
+    labels = tuple(map(str, segmenter.labels))
+
+    def forward(pixels: Tensor) -> Tensor:
+        frames = (255 * pixels).round().to(torch.uint8).permute(0, 2, 3, 1).contiguous().cpu().numpy()
+        logits = torch.stack([torch.as_tensor(segmenter(frame), dtype=torch.float32) for frame in frames])
+        if logits.shape[3:] != (len(labels),) or logits.isnan().any():
+            raise ModelError(f"{settings.model} must give (rows, columns, {len(labels)}) numbers per frame")
+        return logits
+
+    return Network(Classes("custom", settings.model, labels), forward, mean=(0, 0, 0), std=(1, 1, 1))
 
 
 def _from_pretrained(auto_class: str, model: str) -> Any:

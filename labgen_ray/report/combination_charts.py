@@ -1,35 +1,35 @@
 """The combination paper's three figures."""
 
-import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from labgen_ray.arrays import Array
 from labgen_ray.combination.roc import FPR_GRID, upper_hull
 from labgen_ray.combination.strategies import STRATEGIES, Strategy
 from labgen_ray.combination.study import Alone, Scored, Study
-from labgen_ray.data.storage import Location
-from labgen_ray.report.combinations import TITLES
+from labgen_ray.report.charts import as_chart, new_figure
+from labgen_ray.report.page import Chart
 
+TITLES = dict(zip(STRATEGIES, ("Majority Vote", "Prop. FG", "Averaged Bayes", "BKS"), strict=True))
 COLOURS = dict(zip(STRATEGIES, ("#E69F00", "#009E73", "#0072B2", "#CC79A7"), strict=True))
 LEAST_FPR = 1e-4
 NAMED_ALGORITHMS = 3
 
 
-def write_figures(folder: Location, study: Study, alone: Sequence[Alone]) -> None:
-    drawings = {"roc_regions": _draw_regions, "roc_hulls": _draw_hulls, "f1_by_size": _draw_f1}
-    with matplotlib.rc_context({"text.parse_math": False}):  # a name with dollar signs stays text
-        for name, draw in drawings.items():
-            figure = Figure(figsize=(9, 5.5), layout="constrained")
+def combination_charts(study: Study, alone: Sequence[Alone]) -> Iterator[Chart]:
+    for name, title, draw in (
+        ("f1_by_size", "F1", _draw_f1),
+        ("roc_regions", "Achievable regions in ROC space", _draw_regions),
+        ("roc_hulls", "The strategies in ROC space", _draw_hulls),
+    ):
+        with new_figure() as figure:
             draw(figure.subplots(), study, alone)
             figure.legend(loc="outside right upper", frameon=False, fontsize=9)
-            content = io.BytesIO()
-            figure.savefig(content, format="png", dpi=120)
-            (folder / f"{name}.png").write(content.getvalue())
+            chart = as_chart(name, title, figure)
+        yield chart
 
 
 def _on_grid(edge: Array) -> Array:

@@ -1,0 +1,112 @@
+"""Score every N and S on videos that have a true background."""
+
+import math
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from jobs._command_line import output_location, run_job
+from jobs._datasets import SeveralDatasets
+from labgen_ray.cluster.parameters import sweep_parameters
+from labgen_ray.data.datasets import once_each
+from labgen_ray.data.grids import write_cells
+from labgen_ray.data.results import OutputFolder
+from labgen_ray.errors import DatasetError
+from labgen_ray.generation import Method
+from labgen_ray.parameters.grid import Grid
+from labgen_ray.report.console import progress_bar, say, show_failures, show_table
+from labgen_ray.report.parameters import write_parameter_results
+from labgen_ray.settings import (
+    ClusterSettings,
+    Count,
+    CustomSettings,
+    LabgenPSettings,
+    MethodSettings,
+    Score,
+    SegmenterSettings,
+    SemanticSettings,
+    Settings,
+    Text,
+    WindowDivisor,
+    checked,
+)
+from labgen_ray.variants import Variant
+
+PAPERS_N, PAPERS_S = (*range(1, 51), math.inf), 201
+OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+
+
+class SweptMethod(Settings):
+    name: Literal["all", "labgen_p", "semantic", "custom"] = "all"
+    n: Annotated[tuple[WindowDivisor, ...], Field(min_length=1), OneOrMore] | None
+    s: Annotated[Count, Field(le=1000)] | None
+    s_short: None = None
+    score: Score | None
+    priors: Text | None
+    masks: Text | None = None
+    detector: Text | None = None
+    options: dict[str, Any] = Field(default_factory=dict)
+
+
+class SweepParametersSettings(SeveralDatasets):
+    method: SweptMethod
+    universal_priors: Text
+    segmenter: SegmenterSettings
+    cluster: ClusterSettings
+    output: Text | None
+
+
+def variants_of(settings: SweepParametersSettings) -> list[Variant]:
+    swept = settings.method
+    methods: list[MethodSettings] = []
+    if swept.name == "custom":
+        methods.append(checked(CustomSettings, swept.model_dump(include={"masks", "detector", "options"})))
+    if swept.name in ("all", "labgen_p"):
+        methods.append(LabgenPSettings())
+    if swept.name in ("all", "semantic"):
+        scores: list[Score] = [swept.score] if swept.score else ["cv", "mp"]
+        kinds = [
+            settings.universal_priors if kind == "universal" else kind
+            for kind in ([swept.priors] if swept.priors else ["universal", "scene"])
+        ]
+        methods += [SemanticSettings(score=score, priors=priors) for score in scores for priors in kinds]
+    return [Variant(Method.load(method, settings.segmenter)) for method in methods]
+
+
+def main(settings: SweepParametersSettings) -> bool:
+    videos, repeats = once_each(settings.videos())
+    variants = variants_of(settings)
+    grid = Grid(tuple(sorted(set(settings.method.n or PAPERS_N))), settings.method.s or PAPERS_S)
+    location = output_location(settings.output, f"sweep_parameters/{settings.name}")
+    output = OutputFolder.create(location, settings.roots())
+    with progress_bar(f"parameters on {settings.name}") as progress:
+        outcomes = sweep_parameters(
+            videos,
+            output,
+            variants=variants,
+            grid=grid,
+            segmenter=settings.segmenter,
+            cluster=settings.cluster,
+            progress=progress,
+        )
+    notes = [f"left out {video}: {reason}" for video, reason in repeats]
+    for video, found in outcomes.done:
+        if len(found) < len(variants):
+            needed = (
+                "no motion labels, for scene priors" if found else "no true background, or no labels for it"
+            )
+            notes.append(f"{'partly ' * bool(found)}left out {video}: it has {needed}")
+    for note in notes:
+        say(note)
+    show_failures(outcomes.failed)
+    if not (grids := [one for _, found in outcomes.done for one in found]):
+        raise DatasetError("no video could be scored")
+    write_cells(location / "cells.parquet", grids, grid)
+    for table in write_parameter_results(location, grids, grid, outcomes.failed, notes):
+        show_table(table)
+    say(f"{len(grids) * grids[0].cqm.size:,} cells; see {location / 'report.html'}")
+    return not outcomes.failed
+
+
+if __name__ == "__main__":
+    run_job("sweep_parameters", SweepParametersSettings, main)

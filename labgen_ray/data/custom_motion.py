@@ -1,0 +1,71 @@
+"""Motion scores from a user's own detector: a Python class, or the maps that it saved."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from labgen_ray.arrays import Image, Plane
+from labgen_ray.background.motion import Motion
+from labgen_ray.data.images import FrameFolder
+from labgen_ray.data.labels import by_frame_number
+from labgen_ray.data.mask_files import list_masks
+from labgen_ray.data.masks import Masks
+from labgen_ray.data.storage import Location
+from labgen_ray.errors import MaskError, VideoError
+from labgen_ray.frames import FrameSource, frame_shape
+from labgen_ray.plugins import load_class, source_stamp
+from labgen_ray.settings import CustomSettings
+
+MAX_CUSTOM_SCORE = 65535
+
+
+@contextmanager
+def custom_motion(settings: CustomSettings, frames: FrameSource, video: str) -> Iterator[Motion]:
+    if settings.detector:
+        yield Motion(partial(_detect, settings, frames), MAX_CUSTOM_SCORE, source_stamp(settings.detector))
+        return
+    source = Location.parse(str(settings.masks))
+    with TemporaryDirectory() as scratch:
+        maps = Masks.find(source.name, video, list_masks(source, Location.parse(scratch)))
+        yield Motion(partial(_pair, maps, frames), MAX_CUSTOM_SCORE, maps.folder.stamp)
+
+
+def _detect(settings: CustomSettings, frames: FrameSource) -> Iterator[tuple[Image, Plane]]:
+    detector = load_class(str(settings.detector))(**settings.options)
+    for frame in frames:
+        if (answer := detector(frame.copy())) is None:
+            continue
+        scores = np.array(answer)
+        is_probability = scores.dtype.kind == "f" and bool(((scores >= 0) & (scores <= 1)).all())
+        if scores.shape != frame.shape[:2] or not (
+            is_probability or scores.dtype in (bool, np.uint8, np.uint16)
+        ):
+            raise VideoError(
+                f"{settings.detector} gave {scores.dtype} scores of shape {scores.shape}, but they must be "
+                f"{frame.shape[:2]}, and bool, uint8, uint16, or floats from 0 to 1"
+            )
+        yield (
+            frame,
+            (np.round(scores.astype(np.float32) * MAX_CUSTOM_SCORE) if is_probability else scores).astype(
+                np.uint16
+            ),
+        )
+
+
+def _pair(maps: Masks, frames: FrameSource) -> Iterator[tuple[Image, Plane]]:
+    """Frames before the first map and after the last are left out: many detectors skip their warm-up."""
+    covered = range(min(maps.numbers, default=0), max(maps.numbers, default=-1) + 1)
+    numbers = list(by_frame_number(frames.files)) if isinstance(frames, FrameFolder) else None
+    wanted = covered if numbers is None else [number for number in numbers if number in covered]
+    if not wanted or (numbers is None and 0 in covered):
+        raise MaskError(
+            f"the numbers in {maps.folder} are not those of {maps.video}; a file's frames count from 1"
+        )
+    levels = maps.levels(wanted, frame_shape(frames))
+    for number, frame in zip(numbers or count(1), frames, strict=False):
+        if number in covered:
+            yield frame, next(levels)[0].astype(np.uint16)

@@ -1,0 +1,74 @@
+"""Find and score one video's result among the files that some tool wrote."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from labgen_ray.data.footage import Video, scored_labels
+from labgen_ray.data.images import decode_rgb
+from labgen_ray.data.labels import read_labels
+from labgen_ray.data.mask_files import MaskFolder
+from labgen_ray.data.masks import Masks
+from labgen_ray.errors import VideoError
+from labgen_ray.evaluation.indicators import Indicators, average_indicators
+from labgen_ray.evaluation.metrics import Metrics, score_background
+from labgen_ray.frames import BACKGROUND, FOREGROUND
+
+
+@dataclass(frozen=True)
+class Picture:
+    folder: MaskFolder
+    index: int
+
+    def __str__(self) -> str:
+        return f"{self.folder}/{self.folder.names[self.index]}"
+
+
+def holds_masks(folders: Sequence[MaskFolder]) -> bool:
+    return any(name.lower().startswith("bin") and name[3:4].isdigit() for f in folders for name in f.names)
+
+
+def find_background(video: Video, folders: Sequence[MaskFolder]) -> Picture:
+    """`background` or `RESULT_background` in the video's folder, else `BC_<name>` anywhere."""
+    key, name = tuple(video.key.casefold().split("/")), video.name.casefold()
+    own, loose = [], []
+    for folder in folders:
+        path = tuple(map(str.casefold, folder.path))
+        for index, file in enumerate(folder.names):
+            stem = file.rpartition(".")[0].casefold()
+            if path[-len(key) :] == key and stem in ("background", "result_background", f"bc_{name}"):
+                own.append(Picture(folder, index))
+            elif stem == f"bc_{name}":
+                loose.append(Picture(folder, index))
+    if not (found := own or loose):
+        raise VideoError(f"no {video.key}/background.png, RESULT_background.jpg or BC_{video.name}.png")
+    if len(found) > 1:
+        raise VideoError(f"both {found[0]} and {found[1]} are its result")
+    return found[0]
+
+
+def score_picture(video: Video, picture: Picture) -> Metrics:
+    (content,) = picture.folder.read([picture.index])
+    return score_background(decode_rgb(str(picture), content), video.footage.truths())
+
+
+def score_masks(video: Video, masks: Masks) -> Indicators:
+    labels = scored_labels(video)
+    height, width = read_labels(next(iter(labels.values()))).shape
+    detected, totals = np.zeros((2, 2, 1), np.int64)
+    for file, mask in zip(labels.values(), masks.read(list(labels), (height, width)), strict=True):
+        truth = read_labels(file)
+        for label in (BACKGROUND, FOREGROUND):
+            detected[label] += np.count_nonzero(mask & (truth == label))
+            totals[label] += np.count_nonzero(truth == label)
+    return average_indicators(detected, totals, np.ones(1), "cdnet")
+
+
+def has_both_labels(video: Video) -> bool:
+    seen: set[int] = set()
+    for file in scored_labels(video).values():
+        seen.update(np.flatnonzero(np.bincount(read_labels(file).ravel())).tolist())
+        if {BACKGROUND, FOREGROUND} <= seen:
+            return True
+    return False

@@ -1,0 +1,74 @@
+"""One video's CQM at every N and S."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from labgen_ray.arrays import Array, Image, Plane
+from labgen_ray.background.motion import Motion
+from labgen_ray.background.tiles import TilePool
+from labgen_ray.background.window import window_radius
+from labgen_ray.errors import VideoError
+from labgen_ray.evaluation.metrics import cqm_from_errors
+from labgen_ray.frames import FrameSource, frame_shape, size_text
+from labgen_ray.parameters.prefixes import PrefixErrorsRecipe
+from labgen_ray.progress import SILENT, Progress
+
+KEPT_SHARE = 0.25
+"""Of the tiles' memory, for frames and scores that then need not be read again."""
+
+Reader = Callable[[], Iterable[tuple[Image, Plane]]]
+
+
+@dataclass(frozen=True)
+class Grid:
+    ns: tuple[float, ...]
+    max_s: int
+
+
+def cqm_grid(
+    frames: FrameSource,
+    motion: Motion,
+    truths: Sequence[Image],
+    grid: Grid,
+    tiles: TilePool,
+    progress: Progress = SILENT,
+) -> Array:
+    """(N, S), each against its best truth.
+
+    It selects once per distinct window, at the largest S.
+    """
+    shape, length = frame_shape(frames), frames.estimate_length()
+    for truth in truths:
+        if truth.shape[:2] != shape:
+            raise VideoError(
+                f"the true background is {size_text(truth.shape)}, but the frames are {size_text(shape)}"
+            )
+    read = _remembering(motion.read, KEPT_SHARE * tiles.memory())
+    by_radius = {}
+    radii = sorted({window_radius(shape, n) for n in grid.ns})
+    for radius in progress.track(radii, len(radii)):
+        recipe = PrefixErrorsRecipe(grid.max_s, radius, motion.max_score, np.stack(truths))
+        errors = tiles.run(recipe, read, shape, length).sum(axis=0) / (shape[0] * shape[1])
+        by_radius[radius] = [max(cqm_from_errors(*one) for one in each) for each in errors.tolist()]
+    return np.array([by_radius[window_radius(shape, n)] for n in grid.ns])
+
+
+def _remembering(read: Reader, capacity: float) -> Reader:
+    complete: list[tuple[Image, Plane]] = []
+
+    def read_or_repeat() -> Iterable[tuple[Image, Plane]]:
+        if complete:
+            yield from complete
+            return
+        kept, size = [], 0
+        for frame, scores in read():
+            size += frame.nbytes + scores.nbytes
+            kept.append((frame, scores))
+            if size > capacity:
+                kept.clear()
+            yield frame, scores
+        complete.extend(kept)
+
+    return read_or_repeat

@@ -1,0 +1,53 @@
+"""The report of `jobs.generate_all`."""
+
+from dataclasses import asdict
+from typing import Any
+
+from labgen_ray.data.footage import Video
+from labgen_ray.data.storage import Location
+from labgen_ray.evaluation.metrics import mean_over_categories
+from labgen_ray.outcomes import Generated, Outcomes
+from labgen_ray.report.page import Gallery, write_page
+from labgen_ray.report.tables import Table
+
+NOT_HELD_OUT = "A score on a video that trained the priors is not held out."
+
+
+def metrics_table(outcomes: Outcomes[Generated]) -> Table:
+    scored = [(video, one.metrics, one.trained_priors) for video, one in outcomes.done if one.metrics]
+    rows = [{"video": video.key + " *" * trained, **asdict(metrics)} for video, metrics, trained in scored]
+    if len(rows) > 1:
+        rows.append({"video": "mean", **asdict(mean_over_categories((v.category, m) for v, m, _ in scored))})
+    return Table("Metrics", rows, f"* {NOT_HELD_OUT}" * any(trained for *_, trained in scored))
+
+
+def write_generation_report(folder: Location, title: str, outcomes: Outcomes[Generated]) -> None:
+    def badness(entry: tuple[Video, Generated]) -> tuple[bool, float]:
+        _, one = entry
+        return (False, one.metrics.cqm) if one.metrics else (True, one.confidence or 0)
+
+    done = sorted(outcomes.done, key=badness)
+    rows: list[dict[str, Any]] = [
+        {
+            "video": video.key,
+            **(
+                {"cqm": one.metrics.cqm, **asdict(one.metrics), "trained_priors": one.trained_priors}
+                if one.metrics
+                else {}
+            ),
+            "confidence": one.confidence,
+        }
+        for video, one in done
+    ]
+    note = "Worst first: by CQM, or by confidence where there is no truth. Click a row for its pictures. "
+    note += NOT_HELD_OUT * any(row.get("trained_priors") for row in rows)
+    sections: list[Table | Gallery] = [
+        failures_table(outcomes.failed),
+        Table("Mean within, then over categories", metrics_table(outcomes).rows[1:][-1:]),
+        Gallery(Table("Videos", rows, note), [(video.key, one.views) for video, one in done]),
+    ]
+    write_page(folder, title, sections)
+
+
+def failures_table(failed: list[tuple[Video, str]]) -> Table:
+    return Table("Failed", [{"video": str(video), "cause": cause} for video, cause in failed])

@@ -1,0 +1,64 @@
+"""report.html: one static page that asks for nothing but the pictures beside it."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+import jinja2
+import pyarrow as pa
+
+from labgen_ray.data.storage import Location
+from labgen_ray.data.tables import write_table
+from labgen_ray.report.tables import Table
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    """Of its file, without the extension."""
+    title: str
+    png: bytes
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """A table whose rows open to show pictures."""
+
+    table: Table
+    pictures: Sequence[tuple[str, Sequence[str]]]
+    """For each row, its folder below the page, and the views in it."""
+
+
+def write_page(
+    folder: Location, title: str, sections: Sequence[Table | Chart | Gallery], notes: Sequence[str] = ()
+) -> None:
+    """Charts are embedded, and also written as files."""
+    for chart in sections:
+        if isinstance(chart, Chart):
+            (folder / f"{chart.name}.png").write(chart.png)
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("labgen_ray.report"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"base64": lambda content: base64.b64encode(content).decode(), "url": quote}
+    page = templates.get_template("report.html").render(title=title, sections=sections, notes=notes)
+    (folder / "report.html").write(page.encode())
+
+
+def export_tables(folder: Location, tables: Mapping[str, Table | None]) -> None:
+    """As Parquet, CSV and LaTeX. None removes what an earlier run wrote."""
+    for name, table in tables.items():
+        parquet, csv, tex = (folder / f"{name}.{suffix}" for suffix in ("parquet", "csv", "tex"))
+        if table is None or not table.rows:
+            for file in (parquet, csv, tex):
+                file.remove()
+            continue
+        columns = {key: [row.get(key) for row in table.rows] for key in table.keys}
+        write_table(parquet, pa.table(columns), name, FORMAT_VERSION)
+        csv.write(table.to_csv().encode())
+        tex.write(table.to_latex().encode())

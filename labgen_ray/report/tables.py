@@ -1,0 +1,79 @@
+"""One table for the terminal, the page, CSV and LaTeX. Names stay text in each."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+LABELS = {
+    **{"age": "AGE", "peps": "pEPs %", "pceps": "pCEPs %", "msssim": "MS-SSIM", "psnr": "PSNR", "cqm": "CQM"},
+    **{"f1": "F1", "tpr": "TPR", "fpr": "FPR", "fnr": "FNR", "pwc": "PWC", "n": "N", "s": "S"},
+    **{"s_short": "S, very short", "cqm_short": "CQM, very short", "trained_priors": "trained the priors"},
+}
+PERCENTAGES = {"peps", "pceps"}
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_LATEX = str.maketrans(
+    {letter: f"\\{letter}" for letter in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " ", "\r": " "}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    rows: Sequence[Mapping[str, Any]]
+    note: str = ""
+    digits: int = 4
+    """For columns that have no custom of their own."""
+
+    @property
+    def keys(self) -> list[str]:
+        return list(dict.fromkeys(key for row in self.rows for key in row))
+
+    @property
+    def shown(self) -> list[str]:
+        """Without the columns that are empty throughout."""
+        return [key for key in self.keys if any(self.text(row, key) for row in self.rows)]
+
+    def label(self, key: str) -> str:
+        return LABELS.get(key, key.replace("_", " ") if key.islower() else key)
+
+    def is_numeric(self, key: str) -> bool:
+        return any(type(row.get(key)) in (int, float) for row in self.rows)
+
+    def text(self, row: Mapping[str, Any], key: str) -> str:
+        match row.get(key):
+            case None | False:
+                return ""
+            case True:
+                return "yes"
+            case float(value) if key == "n":
+                return f"{value:g}"
+            case float(value):
+                short = key in PERCENTAGES or key.startswith(("age", "psnr", "cqm", "rank", "average_rank"))
+                return f"{value * (100 if key in PERCENTAGES else 1):.{2 if short else self.digits}f}"
+            case value:
+                return str(value)
+
+    def to_csv(self) -> str:
+        """With full precision. A spreadsheet would run a name that starts like a formula."""
+        text = io.StringIO()
+        cells = ([row.get(key) for key in self.keys] for row in self.rows)
+        csv.writer(text).writerows(
+            [
+                f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+                for cell in line
+            ]
+            for line in (self.keys, *cells)
+        )
+        return text.getvalue()
+
+    def to_latex(self) -> str:
+        keys = self.shown
+        lines = [list(map(self.label, keys)), *([self.text(row, key) for key in keys] for row in self.rows)]
+        head, *body = (" & ".join(cell.translate(_LATEX) for cell in line) + r" \\" for line in lines)
+        columns = "".join("r" if self.is_numeric(key) else "l" for key in keys)
+        opening = f"% {self.title}. {self.note}".rstrip(), rf"\begin{{tabular}}{{{columns}}}"
+        return "\n".join([*opening, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
