@@ -93,7 +93,9 @@ def main(settings: SweepParametersSettings) -> bool:
     for video, found in outcomes.done:
         if len(found) < len(variants):
             needed = (
-                "no motion labels, for scene priors" if found else "no true background, or no labels for it"
+                "no motion labels, for scene priors"
+                if found
+                else "no true background" + ", or no motion labels" * all(v.needs_labels for v in variants)
             )
             notes.append(f"{'partly ' * bool(found)}left out {video}: it has {needed}")
     for note in notes:

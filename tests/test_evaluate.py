@@ -78,7 +78,7 @@ def test_our_results_a_submission_and_another_tools(ray_cluster, tmp_path, monke
     assert [row["cqm"] for row in videos[:3]] == [row["cqm"] for row in rows("ours/metrics.parquet")]
     overall = {row["method"]: row for row in rows("scores/overall.parquet")}
     assert list(overall) == ["theirs", *sorted(["ours", "submission"], key=list(overall).index), "partial"]
-    assert overall["submission"]["psnr"] == pytest.approx(overall["ours"]["psnr"], abs=0.3)
+    assert overall["submission"]["age"] == pytest.approx(overall["ours"]["age"], abs=0.3)
     a, b, c = (
         score_background(read_image(at(f"theirs/BC_{k.split('/')[1]}.png")), [STREET]).cqm for k in KEYS
     )

@@ -85,7 +85,7 @@ def _published() -> Iterator[Table]:
         rows = [
             {
                 "method": name,
-                "source": "published, 79 videos",
+                "source": "published",
                 **asdict(published.METRICS[name]),
                 "average_ranking": average,
                 "ranking_across_categories": across,
@@ -96,7 +96,7 @@ def _published() -> Iterator[Table]:
     rows = [
         {
             "category": category,
-            "source": "published, 79 videos",
+            "source": "published",
             **dict(zip(published.TABLE_6_COLUMNS, values, strict=True)),
         }
         for category, values in published.TABLE_6.items()

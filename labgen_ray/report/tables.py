@@ -60,13 +60,14 @@ class Table:
     def to_csv(self) -> str:
         """With full precision. A spreadsheet would run a name that starts like a formula."""
         text = io.StringIO()
-        cells = ([row.get(key) for key in self.keys] for row in self.rows)
+        keys = self.keys
+        lines: list[Sequence[Any]] = [keys, *([row.get(key) for key in keys] for row in self.rows)]
         csv.writer(text).writerows(
             [
                 f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
                 for cell in line
             ]
-            for line in (self.keys, *cells)
+            for line in lines
         )
         return text.getvalue()
 
