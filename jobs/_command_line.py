@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TypeVar
 from unittest.mock import patch
 
 import hydra
+from botocore.exceptions import BotoCoreError
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
@@ -17,7 +19,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError
 
 from labgen_ray.data.storage import Location
-from labgen_ray.errors import LabgenError, SettingsError
+from labgen_ray.errors import LabgenError, SettingsError, describe
 from labgen_ray.report.console import say
 from labgen_ray.settings import Settings, checked
 
@@ -62,7 +64,11 @@ def run_job(name: str, schema: type[S], job: Callable[[S], bool]) -> None:
         except LabgenError as error:
             say(f"error: {error}", problem=True)
             status = REFUSED
+        except (OSError, BotoCoreError) as error:
+            say(f"error: storage failed with {describe(error)}", problem=True)
+            status = REFUSED
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray takes it over once it runs
     os.environ.setdefault("HYDRA_MAIN_MODULE", f"jobs.{name}")
     sweeping = bool({"-m", "--multirun"} & set(sys.argv))
     sys.argv[1:] = [for_hydra(argument, sweeping=sweeping) for argument in sys.argv[1:]]

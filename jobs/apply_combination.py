@@ -36,6 +36,7 @@ def main(settings: ApplyCombinationSettings) -> bool:
     output = OutputFolder.create(
         location, [masks, *(sources[name] for name in sources.keys() & combiner.algorithms)]
     )
+    output.record(settings)
     with progress_bar(file.stem) as progress:
         frames = apply_combiner(
             combiner, sources, output, videos=videos, cluster=settings.cluster, progress=progress

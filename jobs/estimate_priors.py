@@ -30,6 +30,7 @@ def main(settings: EstimatePriorsSettings) -> bool:
     videos = settings.videos()
     location = output_location(settings.output, f"estimate_priors/{settings.name}")
     output = OutputFolder.create(location, settings.roots())
+    output.record(settings)
     with progress_bar(f"priors on {settings.name}") as progress:
         estimation = estimate_priors(
             videos,

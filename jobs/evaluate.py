@@ -34,6 +34,7 @@ def main(settings: EvaluateSettings) -> bool:
     sources = name_results(places)
     location = output_location(settings.output, f"evaluate/{dataset.name}")
     output = OutputFolder.create(location, [dataset_root(dataset, settings.data), *places])
+    output.record(settings)
     with progress_bar(f"scores on {dataset.name}") as progress:
         evaluation = evaluate(videos, sources, output, cluster=settings.cluster, progress=progress)
     notes = []

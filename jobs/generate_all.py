@@ -30,6 +30,7 @@ class GenerateAllSettings(Settings):
     tiles: TileCount | None
     diagnostics: bool
     submission: bool
+    redo: bool
 
 
 def main(settings: GenerateAllSettings) -> bool:
@@ -41,6 +42,7 @@ def main(settings: GenerateAllSettings) -> bool:
     method = Method.load(settings.method, settings.segmenter)
     location = output_location(settings.output, f"generate_all/{dataset.name}")
     output = OutputFolder.create(location, [dataset_root(dataset, settings.data)])
+    output.record(settings)
     with progress_bar(f"{settings.method.name} on {dataset.name}") as progress:
         outcomes = generate_all(
             videos,
@@ -51,6 +53,7 @@ def main(settings: GenerateAllSettings) -> bool:
             tiles=settings.tiles,
             diagnostics=settings.diagnostics,
             submission=settings.submission,
+            redo=settings.redo,
             progress=progress,
         )
     write_generation_report(location, f"{settings.method.name} on {dataset.name}", outcomes)
@@ -60,7 +63,8 @@ def main(settings: GenerateAllSettings) -> bool:
         say(f"no {SUBMISSION}, since it would lack videos", problem=True)
     elif settings.submission:
         say(f"{SUBMISSION} holds {len(videos)} videos; SBMnet's site expects all {SBMNET_VIDEOS}")
-    say(f"{len(outcomes.done)} of {len(videos)} videos done; see {location / 'report.html'}")
+    done, reused = len(outcomes.done), sum(one.reused for _, one in outcomes.done)
+    say(f"{done} of {len(videos)} videos done, {reused} of them earlier; see {location / 'report.html'}")
     return not outcomes.failed
 
 

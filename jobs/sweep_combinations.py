@@ -44,6 +44,7 @@ def main(settings: SweepCombinationsSettings) -> bool:
         Location.parse(settings.counts) if settings.counts else location / "counts", inputs
     )
     search = SearchSettings(**settings.model_dump(include=set(SearchSettings.model_fields)))
+    output.record(settings)
     with progress_bar(f"combinations on {dataset.name}") as progress:
         outcome = sweep_combinations(
             videos, sources, output, counts, settings=search, cluster=settings.cluster, progress=progress

@@ -79,6 +79,7 @@ def main(settings: SweepParametersSettings) -> bool:
     grid = Grid(tuple(sorted(set(settings.method.n or PAPERS_N))), settings.method.s or PAPERS_S)
     location = output_location(settings.output, f"sweep_parameters/{settings.name}")
     output = OutputFolder.create(location, settings.roots())
+    output.record(settings)
     with progress_bar(f"parameters on {settings.name}") as progress:
         outcomes = sweep_parameters(
             videos,

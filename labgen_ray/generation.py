@@ -96,17 +96,19 @@ class Method:
         """Changes when the settings, the priors or the network do."""
         facts: list[object] = [self.settings.model_dump()]
         if self.needs_network:
-            model = Location.parse(segmenter.model)
-            facts.append(segmenter.model_dump(exclude={"cache_gb"}))
-            if segmenter.name == "custom":
-                facts.append(source_stamp(segmenter.model))
-            elif model.exists():
-                facts.append(model.stamps() if model.is_folder() else model.stamp())
+            facts.append(network_stamp(segmenter))
         if priors := self.priors:
             facts += [
                 array.tobytes() for array in (priors.cv, priors.mp, priors.vocabulary) if array is not None
             ]
         return digest(facts)
+
+    def motion_stamp(self, video: Video) -> str:
+        """Changes when a user's detector, or its maps of this video, do."""
+        if not isinstance(self.settings, CustomSettings):
+            return ""
+        with self.motion(video.footage.frames(), video.key) as motion:
+            return motion.stamp
 
     def motion(self, frames: FrameSource, key: str) -> AbstractContextManager[Motion]:
         """For the methods without a network. `key` finds the video's saved maps."""
@@ -143,6 +145,15 @@ class Method:
             footage.frames(), bench.segmenter, bench.tiles, priors=priors, progress=progress, **options
         )
         return Background(picture, priors=priors)
+
+
+def network_stamp(segmenter: SegmenterSettings) -> str:
+    model, files = Location.parse(segmenter.model), None
+    if segmenter.name == "custom":
+        files = source_stamp(segmenter.model)
+    elif model.exists():
+        files = digest(model.stamps()) if model.is_folder() else model.stamp()
+    return digest((segmenter.model_dump(exclude={"cache_gb"}), files))
 
 
 def _check_detector(settings: CustomSettings) -> None:

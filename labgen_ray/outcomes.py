@@ -24,6 +24,7 @@ class Generated:
     confidence: float | None
     """The mean of the map, from 0 to 1."""
     views: list[str]
+    reused: bool = False
 
 
 @dataclass(frozen=True)

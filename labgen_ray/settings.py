@@ -148,8 +148,14 @@ class ClusterSettings(Settings):
     address: Text | None = None
     cpus: Count | None = None
     workers: Count | None = None
-    segmenters: Count | None = None
+    gpus: Annotated[int, Field(strict=True, ge=0)] | None = None
+    segmenters: Annotated[Count, Field(le=256)] | None = None
     memory_gb: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    wait_minutes: Annotated[float, Field(gt=0)] = 10
+
+    @property
+    def joins(self) -> bool:
+        return self.address not in (None, "local")
 
 
 class SearchSettings(Settings):

@@ -7,6 +7,7 @@ from labgen_ray.cluster.startup import embedded
 from labgen_ray.errors import ModelError
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.settings import DinoSettings
+from tests.servers import seaweedfs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -38,3 +39,9 @@ def dino():
 def ray_cluster():
     with embedded(cpus=2):
         yield
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with seaweedfs(tmp_path_factory.mktemp("s3")) as server:
+        yield server

@@ -1,4 +1,9 @@
 import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,14 +19,15 @@ from labgen_ray.background.tiles import TilePool
 from labgen_ray.cluster.actors import start_tile_actor
 from labgen_ray.cluster.estimate import estimate_priors
 from labgen_ray.cluster.generate import generate_all
-from labgen_ray.cluster.plan import make_plan
-from labgen_ray.cluster.workers import worker_pool
+from labgen_ray.cluster.plan import Node, share_of, wanted_workers
+from labgen_ray.cluster.pool import worker_pool
 from labgen_ray.data.datasets import find_videos, once_each
 from labgen_ray.data.demo import DemoScene
 from labgen_ray.data.footage import SequenceFolder, Video
 from labgen_ray.data.images import read_image
 from labgen_ray.data.priors_file import read_priors
 from labgen_ray.data.results import OutputFolder
+from labgen_ray.errors import ClusterError, SettingsError
 from labgen_ray.generation import Method
 from labgen_ray.semantics.estimation import count_video
 from labgen_ray.semantics.priors import Priors
@@ -30,6 +36,7 @@ from labgen_ray.settings import (
     ClusterSettings,
     DatasetSettings,
     DinoSettings,
+    LabgenPSettings,
     MedianSettings,
     SemanticSettings,
 )
@@ -78,7 +85,7 @@ def test_a_video_whose_worker_dies_is_run_again_then_given_up(ray_cluster, tmp_p
         return video.name
 
     videos = [Video("demo", "", name, DemoScene()) for name in ("always", "once", "never")]
-    with worker_pool(ClusterSettings(), DinoSettings(), videos=3, needs_network=False) as pool:
+    with worker_pool(ClusterSettings(), DinoSettings(), needs_network=False) as pool:
         outcomes = pool.map(partial(work, str(tmp_path)), videos)
     assert [value for _, value in outcomes.done] == ["once", "never"]
     assert [(video.name, "died" in cause) for video, cause in outcomes.failed] == [("always", True)]
@@ -146,14 +153,74 @@ def test_a_repeat_is_found_across_datasets_only():
     assert (len(distinct), [video.dataset for video, _ in repeats]) == (3, ["sbmnet"])
 
 
-@pytest.mark.parametrize("cpus", [1, 2, 64])
-@pytest.mark.parametrize("gpus", [0, 1, 4])
-@pytest.mark.parametrize("asked", [None, 3, 100])
-def test_a_plan_never_asks_for_more_than_there_is(cpus, gpus, asked):
-    resources = {"CPU": cpus, "GPU": gpus, "memory": 8e9}
-    plan = make_plan(resources, ClusterSettings(workers=asked, segmenters=asked), videos=50)
-    assert 1 <= plan.workers <= cpus
-    assert plan.workers * plan.memory_per_worker <= 8e9
-    assert (plan.gpus_per_segmenter > 0) == (gpus > 0)
-    if gpus:
-        assert plan.segmenters <= gpus * int(1 / plan.gpus_per_segmenter)
+@pytest.mark.parametrize("videos", [1, 3, 500])
+@pytest.mark.parametrize("node", [Node("a", 1, 0, 5e8), Node("a", 2, 0, 8e9), Node("a", 64, 0, 8e9)])
+def test_workers_share_a_node_without_asking_for_more_than_it_has(node, videos):
+    workers = wanted_workers([node], ClusterSettings(), videos)
+    share = share_of(node, [node], workers, ClusterSettings())
+    assert 1 <= workers <= videos
+    assert (workers * share.cores <= node.cpus, workers * share.memory <= node.memory) == (True, True)
+    assert wanted_workers([], ClusterSettings(address="auto"), videos) == 1
+
+
+def test_a_rerun_redoes_only_what_changed(ray_cluster, tmp_path):
+    for name in "abc":
+        save_frames(tmp_path / "in" / name, noise(5))
+    output = OutputFolder.create(at(tmp_path / "out"))
+
+    def redone(settings, **options):
+        outcomes = generate_all(
+            videos_in(tmp_path / "in"), output, method=Method(settings), **DEFAULTS, **options
+        )
+        return "".join(video.name for video, one in outcomes.done if not one.reused)
+
+    assert [redone(MedianSettings()), redone(MedianSettings())] == ["abc", ""]
+    save_image(tmp_path / "in/b/in000002.png", noise()[0])
+    (tmp_path / "out/c/background.png").unlink()
+    assert redone(MedianSettings()) == "bc"
+    assert [
+        redone(LabgenPSettings()),
+        redone(LabgenPSettings(s=2)),
+        redone(LabgenPSettings(s=2), redo=True),
+    ] == ["abc"] * 3
+
+
+def test_other_priors_are_other_work():
+    method = Method.load(SemanticSettings(), DinoSettings())
+    other = replace(method, priors=replace(method.priors, cv=1 - method.priors.cv))
+    assert (
+        method.stamp(DinoSettings()) == method.stamp(DinoSettings(cache_gb=9)) != other.stamp(DinoSettings())
+    )
+
+
+def test_a_folder_at_the_same_path_on_another_machine_is_refused(tmp_path):
+    drivers = OutputFolder.create(at(tmp_path / "out"))
+    shutil.rmtree(tmp_path / "out")
+    OutputFolder.create(at(tmp_path / "out"))
+    with pytest.raises(SettingsError, match="must be shared"):
+        drivers.shared()
+
+
+def test_a_gpu_that_is_not_there_is_reported(ray_cluster):
+    with (
+        worker_pool(ClusterSettings(gpus=1), DinoSettings(), needs_network=True) as pool,
+        pytest.raises(ClusterError, match="no node has 1 GPU"),
+    ):
+        pool.classes(Video("demo", "", "street", DemoScene()))
+
+
+def test_embedded_ray_makes_no_connection_beyond_loopback_from_start_to_end(tmp_path):
+    """Traced in a network namespace, where an attempt would reach nothing."""
+    sealed = ["unshare", "--map-root-user", "--net"]
+    if (
+        not all(map(shutil.which, ("unshare", "strace", "ip")))
+        or subprocess.run([*sealed, "true"]).returncode
+    ):
+        pytest.skip("this needs strace, ip and network namespaces")
+    job = f"{sys.executable} -m jobs.generate_all +dataset=demo method=median"
+    script = f"ip link set lo up && strace --seccomp-bpf -f -o trace -e trace=bind,connect {job}"
+    subprocess.run([*sealed, "sh", "-c", script], cwd=tmp_path, check=True, capture_output=True)
+    trace = (tmp_path / "trace").read_text()
+    addresses = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', trace))
+    assert "127.0.0.1" in addresses
+    assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}

@@ -18,8 +18,8 @@ from labgen_ray.errors import ModelError, PriorsError
 from labgen_ray.evaluation.metrics import cqm
 from labgen_ray.frames import FOREGROUND, ArrayFrames
 from labgen_ray.semantics.estimation import scene_priors
-from labgen_ray.semantics.keeper import OutputCache
-from labgen_ray.semantics.networks import IMAGENET_MEAN, IMAGENET_STD
+from labgen_ray.semantics.keeper import NetworkKeeper, OutputCache
+from labgen_ray.semantics.networks import IMAGENET_MEAN, IMAGENET_STD, Network
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.semantics.table2 import table2_priors
 from labgen_ray.settings import Ade20kSettings, DinoSettings, ExportedSettings
@@ -140,3 +140,21 @@ def test_the_semantics_remove_a_man_who_stands_still(shared, dino):
     median = cqm(temporal_median(frames, TilePool()), truth)
     assert quality(priors) > median + 15
     assert quality(replace(priors, cv=1 - priors.cv)) < median + 1
+
+
+def test_batches_shrink_after_running_out_of_memory():
+    sizes, room = [], 3
+
+    def forward(pixels):
+        sizes.append(len(pixels))
+        if len(pixels) > room:
+            raise torch.OutOfMemoryError
+        return pixels.permute(0, 2, 3, 1)
+
+    keeper = NetworkKeeper(DinoSettings(cache_gb=0))
+    keeper._network = Network(None, forward, (0, 0, 0), (1, 1, 1))
+    assert np.allclose(keeper.features(list(noise(8))), noise(8) / 255)
+    assert sizes == [8, 4, 2, 2, 2, 2]
+    room = 0
+    with pytest.raises(ModelError, match="no room for one frame"):
+        keeper.features(list(noise(2)))

@@ -1,5 +1,6 @@
 """Stream a video through horizontal strips of per-pixel state, within a memory budget."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -115,6 +116,7 @@ class TilePool:
     `tiles` is how many strips are worked on at once; by default as many as `cores` and the picture's size
     justify. `memory` is a budget in bytes, or a function that gives it before each run; by default half of
     what is free. Strips that do not fit in it together take turns, and the video is read again for each turn.
+    No strip's state is larger than `tile_bytes`.
     """
 
     def __init__(
@@ -123,11 +125,12 @@ class TilePool:
         tiles: int | None = None,
         memory: int | Callable[[], int] | None = None,
         cores: int | None = None,
+        tile_bytes: float = math.inf,
         new_host: Callable[[], Host] = lambda: ThreadHost(TileKeeper()),
     ) -> None:
         self._memory = memory or psutil.virtual_memory().available // 2
         self._tiles, self._cores = tiles, cores or psutil.cpu_count() or 1
-        self._new_host = new_host
+        self._tile_bytes, self._new_host = tile_bytes, new_host
         self._hosts: list[Host] = []
 
     def memory(self) -> int:
@@ -144,7 +147,9 @@ class TilePool:
         """Feed what each call of `read` yields to the recipe's tiles, and join their results."""
         memory = self.memory()
         turns = self._plan_turns(recipe, shape, memory)
-        fitting = int(memory * BATCH_SHARE) // (shape[0] * shape[1] * BYTES_PER_QUEUED_PIXEL)
+        fitting = int(min(memory * BATCH_SHARE, self._tile_bytes / 2)) // (
+            shape[0] * shape[1] * BYTES_PER_QUEUED_PIXEL
+        )
         wanted = max(MIN_BATCH_FRAMES, BATCH_PIXELS // (shape[0] * shape[1]))
         batch_size = max(1, min(MAX_BATCH_FRAMES, wanted, fitting))
         while len(self._hosts) < len(turns[0]):
@@ -172,6 +177,9 @@ class TilePool:
         rows_at_once = int(memory * (1 - BATCH_SHARE)) // (width * recipe.bytes_per_pixel)
         if rows_at_once == 0:
             raise VideoError(f"{memory} bytes of memory cannot hold one row: raise it, or lower S")
+        tile_rows = max(1, int(min(height, self._tile_bytes / (width * recipe.bytes_per_pixel))))
+        tiles = self._tiles or max(tiles, -(-min(height, rows_at_once) // tile_rows))
+        rows_at_once = min(rows_at_once, tiles * tile_rows)
         tiles = min(tiles, rows_at_once)
         turns = -(-height // rows_at_once)
         return list(chunks(cut_strips(shape, tiles * turns, recipe.halo), tiles))

@@ -9,7 +9,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from labgen_ray.background.tiles import TileKeeper
 from labgen_ray.settings import SegmenterSettings
 
-SEGMENTER_RETRIES = 3
+SEGMENTER_RETRIES = 5
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,15 @@ def start_tile_actor() -> ActorHost:
     return ActorHost(ray.remote(TileActor).options(num_cpus=0, scheduling_strategy=here).remote())
 
 
-def start_segmentation_actor(settings: SegmenterSettings, gpus: float) -> ActorHost:
+def start_segmentation_actor(
+    settings: SegmenterSettings, *, gpus: float = 0, node: str | None = None
+) -> ActorHost:
+    """Always restarted. A call that runs out of retries fails the video's attempt, not the job."""
     actor = ray.remote(SegmentationActor).options(
         num_cpus=0,
         num_gpus=gpus,
-        scheduling_strategy="SPREAD",
-        max_restarts=SEGMENTER_RETRIES,
+        scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False) if node else "SPREAD",
+        max_restarts=-1,
         max_task_retries=SEGMENTER_RETRIES,
     )
     return ActorHost(actor.remote(settings))

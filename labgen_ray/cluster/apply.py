@@ -31,7 +31,7 @@ def apply_combiner(
     if lacking := [name for name in combiner.algorithms if name not in sources]:
         raise MaskError(f"the combiner needs the masks of {', '.join(lacking)}")
     with connect(cluster):
-        listings = run_tasks(_list, [(sources[name], output) for name in combiner.algorithms])
+        listings = run_tasks(_list, [(sources[name], output) for name in combiner.algorithms], cluster)
         known = {video.key: video for video in videos or []}
         keys = list(known) or sorted({_video_of(folder) for folders in listings for folder in folders} - {""})
         if not keys:
@@ -48,7 +48,7 @@ def apply_combiner(
             )
             for key in keys
         ]
-        return dict(zip(keys, run_tasks(_apply, work, progress), strict=True))
+        return dict(zip(keys, run_tasks(_apply, work, cluster, progress), strict=True))
 
 
 def _list(source: Location, output: OutputFolder) -> list[MaskFolder]:

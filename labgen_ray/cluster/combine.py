@@ -1,5 +1,6 @@
 """The driver of `jobs.sweep_combinations`."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from ray._private.utils import estimate_available_memory
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from labgen_ray.cluster.actors import ActorHost
+from labgen_ray.cluster.plan import live_nodes
 from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
 from labgen_ray.combination.counts import PatternCounts
@@ -31,7 +33,7 @@ from labgen_ray.errors import ClusterError, DatasetError, LabgenError, SettingsE
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.settings import ClusterSettings, SearchSettings
 
-RETRIES = 3
+ATTEMPTS = 10
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def sweep_combinations(
 ) -> SweepOutcome:
     lineup = Lineup.of(list(sources), settings)
     settings = settings.model_copy(update={"max_size": min(settings.max_size, len(lineup.combined))})
-    if cluster.address in (None, "local"):
+    if not cluster.joins:
         memory = cluster.memory_gb * 1e9 if cluster.memory_gb else estimate_available_memory()
         check_memory(
             memory, algorithms=len(lineup.combined), max_size=settings.max_size, videos=len(videos), threads=1
@@ -71,25 +73,38 @@ def sweep_combinations(
 
     with connect(cluster):
         nodes = partial(_fitting_nodes, cluster, len(lineup.combined), settings.max_size)
+        run_tasks(int, [()], cluster)  # brings a first node to a cluster that has none
         nodes(len(videos), 0)
         keys = [video.key for video in videos]
         masks = run_tasks(
             _find_masks,
             [(name, sources[name], keys, counts) for name in lineup.everyone],
+            cluster,
             progress.part(0, 0.02),
         )
         stored = run_tasks(
             _count,
             [(video, own, counts) for video, *own in zip(videos, *masks, strict=True)],
+            cluster,
             progress.part(0.02, 0.3),
         )
         usable = [one for one in stored if all(one.video.totals)]
         if not usable:
             raise DatasetError("no video has both foreground and background among its counted pixels")
         evidence = _evidence(usable, lineup.combined)
-        with _searchers(evidence, settings.max_size, nodes(len(usable), evidence.most_pixels)) as hosts:
-            journal = JournalFolder(output.location / "searches")
-            study = Sweep(evidence, settings, hosts, journal).run(progress.part(0.3, 1))
+        journal = JournalFolder(output.location / "searches")
+        for attempt in range(1, ATTEMPTS + 1):
+            try:
+                with _searchers(
+                    evidence, settings.max_size, nodes(len(usable), evidence.most_pixels)
+                ) as hosts:
+                    study = Sweep(evidence, settings, hosts, journal).run(progress.part(0.3, 1))
+                break
+            except ray.exceptions.RayError as error:
+                if attempt == ATTEMPTS:
+                    raise ClusterError(f"searchers keep dying; the same command resumes. {error}") from error
+                time.sleep(attempt)  # Ray takes a while to notice a lost node
+                run_tasks(int, [()], cluster)
 
     scoring = Scoring.of(evidence.videos, settings.averaging)
     alone = [
@@ -130,9 +145,9 @@ def _fitting_nodes(
     """The CPUs of each node that has room for the table. Refuses the sweep if none has."""
     fitting = {}
     refusal: LabgenError = ClusterError("the cluster has no node with a CPU")
-    for node in sorted(ray.nodes(), key=lambda node: node["Resources"].get("memory", 0)):
-        if node["Alive"] and (cpus := int(node["Resources"].get("CPU", 0))):
-            memory = cluster.memory_gb * 1e9 if cluster.memory_gb else node["Resources"]["memory"]
+    for node in sorted(live_nodes(), key=lambda node: node.memory):
+        if cpus := node.cpus:
+            memory = cluster.memory_gb * 1e9 if cluster.memory_gb else node.memory
             try:
                 check_memory(
                     memory,
@@ -142,7 +157,7 @@ def _fitting_nodes(
                     threads=cpus,
                     most_pixels=most_pixels,
                 )
-                fitting[node["NodeID"]] = cpus
+                fitting[node.id] = cpus
             except SettingsError as error:
                 refusal = error
     if not fitting:
@@ -152,21 +167,17 @@ def _fitting_nodes(
 
 @contextmanager
 def _searchers(evidence: Evidence, max_size: int, nodes: Mapping[str, int]) -> Iterator[list[ActorHost]]:
-    """One actor per node, so that its threads share one table. A restarted one builds it again."""
+    """One actor per node, so that its threads share one table."""
     hosts: list[ActorHost] = []
     for node, cpus in nodes.items():
         actor = ray.remote(SearchActor).options(
             num_cpus=cpus,
             max_concurrency=cpus,
-            max_restarts=RETRIES,
-            max_task_retries=RETRIES,
-            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
         )
         hosts += [ActorHost(actor.remote(evidence, max_size, cpus))] * cpus
     try:
         yield hosts
-    except ray.exceptions.RayError as error:
-        raise ClusterError(f"a searcher died; the same command resumes the sweep. {error}") from error
     finally:
         for host in set(hosts):
             ray.kill(host.actor)

@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 
 import numpy as np
 
 from labgen_ray.arrays import Array
+from labgen_ray.cluster.pool import worker_pool
 from labgen_ray.cluster.startup import connect
-from labgen_ray.cluster.workers import worker_pool
 from labgen_ray.data.datasets import once_each
 from labgen_ray.data.footage import Video
 from labgen_ray.data.priors_file import write_priors
+from labgen_ray.data.receipts import Receipt
 from labgen_ray.data.results import OutputFolder
+from labgen_ray.digest import digest
 from labgen_ray.errors import DatasetError
-from labgen_ray.generation import Workbench
+from labgen_ray.generation import Workbench, network_stamp
 from labgen_ray.outcomes import Outcomes
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.semantics.estimation import count_video, universal_sample
@@ -43,8 +45,8 @@ def estimate_priors(
     progress: Progress = SILENT,
 ) -> Estimation:
     """Write the universal priors, and each video's scene-specific ones over the same classes."""
-    with connect(cluster), worker_pool(cluster, segmenter, videos=len(videos), needs_network=True) as pool:
-        classes = pool.segmenter.classes
+    with connect(cluster), worker_pool(cluster, segmenter, needs_network=True) as pool:
+        classes = pool.classes(videos[0])
         survey = pool.map(_labelled_length, videos)
         failed, lengths = survey.failed, {str(video): length for video, length in survey.done}
         left_out = [(video, "it has no motion labels") for video, length in survey.done if not length]
@@ -58,7 +60,9 @@ def estimate_priors(
                 features = np.concatenate([features for _, features in samples.done])
                 vocabulary = fit_vocabulary(features, vocabulary_size)
         costs = [min(lengths[str(video)], max_frames or math.inf) for video in distinct]
-        counted = pool.map(partial(_count, vocabulary, max_frames), distinct, progress.part(0.1, 1), costs)
+        counted = pool.map(
+            partial(_count, output, vocabulary, max_frames), distinct, progress.part(0.1, 1), costs
+        )
         failed = failed + counted.failed
 
     if not counted.done:
@@ -81,7 +85,17 @@ def _sample(videos: int, video: Video, bench: Workbench) -> Array:
     return universal_sample(video.footage.labelled_frames(), bench.segmenter, videos, bench.progress)
 
 
-def _count(vocabulary: Array | None, max_frames: int | None, video: Video, bench: Workbench) -> ClassCounts:
-    return count_video(
+def _count(
+    output: OutputFolder, vocabulary: Array | None, max_frames: int | None, video: Video, bench: Workbench
+) -> ClassCounts:
+    classes = network_stamp(bench.segmenter.settings), None if vocabulary is None else vocabulary.tobytes()
+    receipt = Receipt(
+        output.shared() / f"counts/{video}.json", digest((video.footage.stamp(), classes, max_frames))
+    )
+    if stored := receipt.result():
+        return ClassCounts(*np.array(stored))
+    counts = count_video(
         video.footage.labelled_frames(), bench.segmenter, vocabulary, max_frames, bench.progress
     )
+    receipt.write(np.array(astuple(counts)).tolist())
+    return counts

@@ -45,12 +45,14 @@ def evaluate(
     progress: Progress = SILENT,
 ) -> Evaluation:
     with connect(cluster):
-        listings = run_tasks(_list, [(name, source, videos, output) for name, source in sources.items()])
+        listings = run_tasks(
+            _list, [(name, source, videos, output) for name, source in sources.items()], cluster
+        )
         if len(kinds := {listing.of_masks for listing in listings}) > 1:
             raise SettingsError("some results are masks and others are not: evaluate each kind by itself")
         (of_masks,) = kinds
         work = [(video, of_masks, [one.results[i] for one in listings]) for i, video in enumerate(videos)]
-        answers = run_tasks(_score, work, progress)
+        answers = run_tasks(_score, work, cluster, progress)
     scored = [(video, scores) for video, scores in zip(videos, answers, strict=True) if scores]
     if not scored:
         raise DatasetError(f"no video has {'usable motion labels' if of_masks else 'a true background'}")

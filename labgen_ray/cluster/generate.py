@@ -1,16 +1,20 @@
 """The driver of `jobs.generate_all`."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import partial
 
+from labgen_ray.cluster.pool import WorkerPool, worker_pool
 from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
-from labgen_ray.cluster.workers import WorkerPool, worker_pool
 from labgen_ray.data.footage import Video
 from labgen_ray.data.images import write_image
+from labgen_ray.data.receipts import Receipt
 from labgen_ray.data.results import OutputFolder
+from labgen_ray.data.storage import Location
 from labgen_ray.data.submission import SUBMISSION, write_submission
-from labgen_ray.evaluation.metrics import score_background
+from labgen_ray.digest import digest
+from labgen_ray.evaluation.metrics import Metrics, score_background
 from labgen_ray.generation import Method, Workbench
 from labgen_ray.outcomes import Generated, Outcomes
 from labgen_ray.progress import SILENT, Progress
@@ -28,23 +32,22 @@ def generate_all(
     tiles: int | None = None,
     diagnostics: bool = False,
     submission: bool = False,
+    redo: bool = False,
     progress: Progress = SILENT,
 ) -> Outcomes[Generated]:
     """Write every video's background and views, and metrics.parquet for those that have a true one."""
     (output.location / SUBMISSION).remove()  # it would hold an earlier run's pictures
     with connect(cluster):
-        with worker_pool(
-            cluster, segmenter, videos=len(videos), needs_network=method.needs_network, tiles=tiles
-        ) as pool:
-            if method.priors is not None:
+        with worker_pool(cluster, segmenter, needs_network=method.needs_network, tiles=tiles) as pool:
+            if method.needs_network:
                 method = method.matched_to(
-                    pool.segmenter.classes
+                    pool.classes(videos[0])
                 )  # a mismatch is one error, not one per video
-            work = partial(_generate, method, output, diagnostics)
+            work = partial(_generate, method, output, diagnostics, redo)
             outcomes = pool.map(work, videos, progress, lengths_of(videos, pool))
         output.write_metrics(outcomes.done)
         if submission and not outcomes.failed:
-            run_tasks(write_submission, [(output, videos)])
+            run_tasks(write_submission, [(output, videos)], cluster)
     return outcomes
 
 
@@ -54,9 +57,29 @@ def lengths_of(videos: Sequence[Video], pool: WorkerPool) -> list[int]:
 
 
 def _generate(
-    method: Method, output: OutputFolder, diagnostics: bool, video: Video, bench: Workbench
+    method: Method, output: OutputFolder, diagnostics: bool, redo: bool, video: Video, bench: Workbench
 ) -> Generated:
     folder = output.folder_of(video)
+    stamps = (
+        video.footage.stamp(),
+        method.stamp(bench.segmenter.settings),
+        method.motion_stamp(video),
+        diagnostics,
+    )
+    receipt = Receipt(folder / "done.json", digest(stamps))
+    if not redo and (stored := receipt.result()) and (folder / "background.png").exists():
+        return Generated(
+            **stored | {"metrics": stored["metrics"] and Metrics(**stored["metrics"]), "reused": True}
+        )
+    receipt.file.remove()
+    generated = _generate_afresh(method, folder, diagnostics, video, bench)
+    receipt.write(asdict(generated))
+    return generated
+
+
+def _generate_afresh(
+    method: Method, folder: Location, diagnostics: bool, video: Video, bench: Workbench
+) -> Generated:
     background = method.run(video.footage, bench, video.key)
     if background.confidence is None:
         (folder / "confidence.png").remove()  # it would describe an earlier run's picture

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from labgen_ray.cluster.generate import lengths_of
+from labgen_ray.cluster.pool import worker_pool
 from labgen_ray.cluster.startup import connect
-from labgen_ray.cluster.workers import worker_pool
 from labgen_ray.data.footage import Video
 from labgen_ray.data.grids import GridFolder
 from labgen_ray.data.results import OutputFolder
@@ -30,10 +30,10 @@ def sweep_parameters(
     needs_network = any(variant.method.needs_network for variant in variants)
     with (
         connect(cluster),
-        worker_pool(cluster, segmenter, videos=len(videos), needs_network=needs_network) as pool,
+        worker_pool(cluster, segmenter, needs_network=needs_network) as pool,
     ):
-        variants = [
-            Variant(v.method.matched_to(pool.segmenter.classes)) if v.method.priors else v for v in variants
-        ]
+        if needs_network:
+            classes = pool.classes(videos[0])
+            variants = [Variant(variant.method.matched_to(classes)) for variant in variants]
         work = partial(sweep_video, variants, grid, GridFolder(output))
         return pool.map(work, videos, progress, lengths_of(videos, pool))

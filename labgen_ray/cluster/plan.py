@@ -1,37 +1,88 @@
-"""How many workers and actors a cluster gets."""
+"""How the cluster's CPUs and memory are shared out, as they are at the moment."""
 
 import math
-from collections.abc import Mapping
+import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import ray
+
+from labgen_ray.errors import ClusterError
 from labgen_ray.settings import ClusterSettings
 
 SEGMENTER_BYTES = 3e9
-"""Of the cluster's memory per CPU segmentation actor: its own 1.3 GB, and as much again for the rest."""
+"""Of a node's memory per CPU segmentation actor: its own 1.3 GB, and as much again for the rest."""
 WORKER_BYTES = 1e9
+POLL_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
-class Plan:
-    workers: int
-    cores_per_worker: int
-    memory_per_worker: int
-    segmenters: int
-    gpus_per_segmenter: float
+class Node:
+    id: str
+    cpus: int
+    gpus: int
+    memory: float
+
+    @property
+    def slots(self) -> int:
+        """The videos that it has room for."""
+        return min(self.cpus, max(1, int(self.memory / WORKER_BYTES)))
+
+    @property
+    def segmenters(self) -> int:
+        return max(1, min(self.cpus, int(self.memory / SEGMENTER_BYTES)))
 
 
-def make_plan(resources: Mapping[str, float], settings: ClusterSettings, videos: int) -> Plan:
-    """Every request in the plan can be met by `resources`, Ray's totals."""
-    cpus = max(1, int(resources.get("CPU", 0)))
-    gpus, memory = int(resources.get("GPU", 0)), resources.get("memory", 0)
-    workers = min(videos, cpus, settings.workers or max(1, int(memory / WORKER_BYTES)))
-    segmenters = settings.segmenters or gpus or max(1, min(cpus, int(memory / SEGMENTER_BYTES)))
-    budget = settings.memory_gb * 1e9 if settings.memory_gb else max(memory, WORKER_BYTES) / 2 / workers
-    return Plan(
-        workers=workers,
-        cores_per_worker=cpus // workers,
-        memory_per_worker=max(1, int(budget)),
-        segmenters=segmenters,
-        # Rounded down, as Ray keeps four decimals and the shares must fit on one device.
-        gpus_per_segmenter=math.floor(1e4 / math.ceil(segmenters / gpus)) / 1e4 if gpus else 0,
+@dataclass(frozen=True)
+class Share:
+    """Of its node, for one video's tiles."""
+
+    cores: int
+    memory: int
+
+
+def live_nodes() -> list[Node]:
+    alive = [(node["NodeID"], node["Resources"]) for node in ray.nodes() if node["Alive"]]
+    return [
+        Node(id, int(has.get("CPU", 0)), int(has.get("GPU", 0)), has.get("memory", 0)) for id, has in alive
+    ]
+
+
+def wanted_workers(nodes: Sequence[Node], settings: ClusterSettings, videos: int) -> int:
+    """A cluster that may grow is asked for twice what it has: the rest waits, and calls the autoscaler."""
+    slots = sum(node.slots for node in nodes)
+    return min(videos, settings.workers or (2 * slots + 1 if settings.joins else slots))
+
+
+def share_of(node: Node, nodes: Sequence[Node], workers: int, settings: ClusterSettings) -> Share:
+    """Workers are spread evenly over the nodes."""
+    neighbours = max(1, min(node.cpus, math.ceil(workers / max(1, sum(other.cpus > 0 for other in nodes)))))
+    if workers >= sum(other.slots for other in nodes):
+        neighbours = max(neighbours, node.slots)
+    memory = (
+        settings.memory_gb * 1e9 if settings.memory_gb else max(node.memory, WORKER_BYTES) / 2 / neighbours
     )
+    return Share(max(1, node.cpus // neighbours), max(1, int(memory)))
+
+
+class Patience:
+    """Ray lets a request that no node can meet wait for ever. One that waits for a busy node may."""
+
+    def __init__(self, request: Mapping[str, float], settings: ClusterSettings) -> None:
+        self._request = request
+        self._seconds = 60 * settings.wait_minutes if settings.joins else 0
+        self._since = time.monotonic()
+
+    def check(self) -> None:
+        totals = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        if any(all(has.get(key, 0) >= amount for key, amount in self._request.items()) for has in totals):
+            self._since = time.monotonic()
+        elif time.monotonic() - self._since >= self._seconds:
+            needs = " and ".join(
+                f"{amount / 1e9:g} GB of memory" if key == "memory" else f"{amount:g} {key}"
+                for key, amount in self._request.items()
+            )
+            waited = (
+                f", and none came in cluster.wait_minutes={self._seconds / 60:g}" if self._seconds else ""
+            )
+            raise ClusterError(f"no node has {needs}{waited}")

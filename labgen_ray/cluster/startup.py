@@ -29,7 +29,7 @@ def connect(settings: ClusterSettings) -> Iterator[None]:
     """Be connected to Ray within the block. A connection that the caller already has is used as it is."""
     if ray.is_initialized():
         yield
-    elif settings.address in (None, "local"):
+    elif not settings.joins:
         with embedded(settings.cpus):
             yield
     else:
@@ -38,15 +38,13 @@ def connect(settings: ClusterSettings) -> Iterator[None]:
 
 
 @contextmanager
-def embedded(cpus: int | None = None) -> Iterator[None]:
-    """A private Ray that listens on loopback only and contacts nothing.
+def isolation() -> Iterator[dict[str, str]]:
+    """Within the block, a Ray that starts listens on loopback only, needs a token and sends no reports.
 
-    A bare `ray.init()` listens on the outward-facing address and, even with usage reports off, asks the
-    cloud metadata addresses where it runs, unless it finds `~/ray_bootstrap_config.yaml`. So its own
-    processes get a scratch home that holds that file, and the workers get the real one back.
+    Even so, its head asks the cloud metadata addresses where it runs, unless it finds
+    `~/ray_bootstrap_config.yaml`. So start it with the yielded variables, which name a home with that file.
     """
-    real_home = dict.fromkeys(("HOME", "USERPROFILE"), str(Path.home()))
-    isolation = {
+    variables = {
         **NO_USAGE_REPORTS,
         ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0",
         "RAY_AUTH_MODE": "token",
@@ -55,13 +53,21 @@ def embedded(cpus: int | None = None) -> Iterator[None]:
     }
     with (
         TemporaryDirectory(prefix="labgen-ray-") as scratch,
-        patch.dict(os.environ, isolation),
+        patch.dict(os.environ, variables),
         # Ray read its loopback switch when it was imported.
         patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
     ):
         Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
+        yield dict.fromkeys(("HOME", "USERPROFILE"), scratch)
+
+
+@contextmanager
+def embedded(cpus: int | None = None) -> Iterator[None]:
+    """A private Ray that contacts nothing. A bare `ray.init()` would listen on the outward-facing address."""
+    with isolation() as scratch_home:
+        real_home = dict.fromkeys(scratch_home, str(Path.home()))
         try:
-            with patch.dict(os.environ, dict.fromkeys(real_home, scratch)):
+            with patch.dict(os.environ, scratch_home):
                 ray.init(
                     address="local",
                     num_cpus=cpus,

@@ -6,23 +6,29 @@ from typing import Any, TypeVar
 import cv2
 import ray
 
+from labgen_ray.cluster.plan import POLL_SECONDS, Patience
 from labgen_ray.errors import ClusterError, LabgenError, describe
 from labgen_ray.progress import SILENT, Progress
+from labgen_ray.settings import ClusterSettings
 
 T = TypeVar("T")
 
-SHOWN_PROBLEMS = 10
+RETRIES, SHOWN_PROBLEMS = 5, 10
 
 
 def run_tasks(
-    work: Callable[..., T], arguments: Sequence[tuple[Any, ...]], progress: Progress = SILENT
+    work: Callable[..., T],
+    arguments: Sequence[tuple[Any, ...]],
+    cluster: ClusterSettings,
+    progress: Progress = SILENT,
 ) -> list[T]:
     """One result per tuple. Every task runs even if some fail, so that one error can name them all."""
-    task = ray.remote(_attempt)
+    task, patience = ray.remote(_attempt).options(max_retries=RETRIES), Patience({"CPU": 1}, cluster)
     references = [task.remote(work, *given) for given in arguments]
     waiting = references
     while waiting:
-        _, waiting = ray.wait(waiting)
+        patience.check()
+        _, waiting = ray.wait(waiting, num_returns=len(waiting), timeout=POLL_SECONDS)
         progress.report(1 - len(waiting) / len(references))
     try:
         answers = ray.get(references)

@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from labgen_ray.arrays import Array, Plane
+from labgen_ray.arrays import Array
 from labgen_ray.combination.counts import PatternCounts, count_patterns
 from labgen_ray.combination.scoring import CountedVideo
 from labgen_ray.data.footage import Video, scored_labels
-from labgen_ray.data.labels import read_labels
+from labgen_ray.data.labels import read_all_labels, read_labels
 from labgen_ray.data.masks import Masks
 from labgen_ray.data.storage import Location
 from labgen_ray.data.tables import read_table, write_table
 from labgen_ray.digest import digest
-from labgen_ray.errors import MaskError, VideoError
-from labgen_ray.frames import size_text
+from labgen_ray.errors import MaskError
 
 KIND, FORMAT_VERSION = "pattern counts", 1
 
@@ -89,11 +88,5 @@ def _read_if_current(
 
 def _count(labels: dict[int, Location], masks: Sequence[Masks]) -> PatternCounts:
     height, width = read_labels(next(iter(labels.values()))).shape
-
-    def checked(file: Location) -> Plane:
-        if (plane := read_labels(file)).shape != (height, width):
-            raise VideoError(f"{file} is {size_text(plane.shape)}, but earlier labels are {width}x{height}")
-        return plane
-
     readers = [one.read(list(labels), (height, width)) for one in masks]
-    return count_patterns((checked(file), map(next, readers)) for file in labels.values())
+    return count_patterns((truth, map(next, readers)) for truth in read_all_labels(list(labels.values())))

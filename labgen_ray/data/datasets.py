@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -54,6 +55,8 @@ def find_videos(dataset: DatasetSettings, data: str | None = None) -> list[Video
     else:
         videos = list(_categorised_videos(root, dataset.name))
     if not videos:
+        with suppress(FileNotFoundError):
+            root.filesystem.ls(root.path)  # `exists` would take a refusal for an absence
         problem = "has no videos in that layout" if root.exists() else "does not exist"
         raise DatasetError(
             f"the {dataset.name} dataset was looked for in {root}, which {problem}.\n"

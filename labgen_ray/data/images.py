@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -13,7 +13,7 @@ import numpy as np
 
 from labgen_ray.arrays import Array, Image
 from labgen_ray.data.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
-from labgen_ray.data.storage import Location
+from labgen_ray.data.storage import Location, read_all
 from labgen_ray.errors import VideoError
 from labgen_ray.frames import MAX_PIXELS, check_size, evenly_spaced, of_one_size
 
@@ -49,8 +49,14 @@ def write_image(file: Location, image: Array) -> None:
 
 
 def _content(file: Location) -> bytes:
-    try:
+    with _naming(file):
         return file.read()
+
+
+@contextmanager
+def _naming(file: Location) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise VideoError(f"{file} is not a readable image: {error.strerror or error}") from error
 
@@ -98,10 +104,20 @@ class FrameFolder:
         return len(self.files)
 
     def sample(self, count: int) -> Iterator[Image]:
-        return of_one_size(((str(file), self.read(file)) for file in self._spread(count)), str(self.folder))
+        return of_one_size(self._named(self._spread(count)), str(self.folder))
 
     def read(self, file: Location) -> Image:
-        image = _read_rgb(file)
+        return self._decode(file, _content(file))
+
+    def _named(self, files: Sequence[Location]) -> Iterator[tuple[str, Image]]:
+        contents = read_all(files)
+        for file in files:
+            with _naming(file):
+                content = next(contents)
+            yield str(file), self._decode(file, content)
+
+    def _decode(self, file: Location, content: bytes) -> Image:
+        image = _decode_deep(str(file), content)
         return image if image.dtype == np.uint8 else to_eight_bits(image, self._bits)
 
     def _spread(self, count: int) -> list[Location]:

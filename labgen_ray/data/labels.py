@@ -1,7 +1,7 @@
 """Motion labels in CDnet's format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -9,9 +9,9 @@ import numpy as np
 
 from labgen_ray.arrays import Image, Plane
 from labgen_ray.data.images import FrameFolder, decode_image
-from labgen_ray.data.storage import Location
+from labgen_ray.data.storage import Location, read_all
 from labgen_ray.errors import VideoError
-from labgen_ray.frames import BACKGROUND, FOREGROUND, IGNORED, size_text
+from labgen_ray.frames import BACKGROUND, FOREGROUND, IGNORED, of_one_size, size_text
 
 MEANINGS = {0: BACKGROUND, 50: BACKGROUND, 85: IGNORED, 170: IGNORED, 255: FOREGROUND}
 """Static, shadow, outside the region of interest, unknown, moving."""
@@ -20,7 +20,20 @@ _LOOKUP = np.array([MEANINGS.get(level, _INVALID) for level in range(256)], np.u
 
 
 def read_labels(file: Location) -> Plane:
-    levels = decode_image(file, file.read(), cv2.IMREAD_GRAYSCALE)
+    return _decode_labels(file, file.read())
+
+
+def read_all_labels(files: Sequence[Location]) -> Iterator[Plane]:
+    """Of one size."""
+    named = (
+        (str(file), _decode_labels(file, content))
+        for file, content in zip(files, read_all(files), strict=True)
+    )
+    return of_one_size(named, "the labels")
+
+
+def _decode_labels(file: Location, content: bytes) -> Plane:
+    levels = decode_image(file, content, cv2.IMREAD_GRAYSCALE)
     labels = cv2.LUT(levels, _LOOKUP)
     if labels.max() == _INVALID:
         stray = levels[labels == _INVALID][0]

@@ -16,7 +16,7 @@ from labgen_ray.arrays import Array
 from labgen_ray.data.footage import RESULTS
 from labgen_ray.data.images import IMAGE_SUFFIXES
 from labgen_ray.data.marker import is_output_folder
-from labgen_ray.data.storage import LITTER, Location
+from labgen_ray.data.storage import LITTER, Location, read_all
 from labgen_ray.digest import digest
 from labgen_ray.errors import MaskError
 
@@ -50,7 +50,7 @@ class MaskFolder:
 
     def read(self, indices: Sequence[int]) -> Iterator[bytes]:
         if self.zip_entries is None:
-            yield from ((self.source / "/".join((*self.path, self.names[i]))).read() for i in indices)
+            yield from read_all([self.source / "/".join((*self.path, self.names[i])) for i in indices])
             return
         # `ZipFile` would parse the index again, which takes a second for all of CDnet.
         with self.source.open() as archive:

@@ -7,7 +7,7 @@ import numpy as np
 
 from labgen_ray.data.footage import Video, scored_labels
 from labgen_ray.data.images import decode_rgb
-from labgen_ray.data.labels import read_labels
+from labgen_ray.data.labels import read_all_labels, read_labels
 from labgen_ray.data.mask_files import MaskFolder
 from labgen_ray.data.masks import Masks
 from labgen_ray.errors import VideoError
@@ -57,8 +57,9 @@ def score_masks(video: Video, masks: Masks) -> Indicators:
     labels = scored_labels(video)
     height, width = read_labels(next(iter(labels.values()))).shape
     detected, totals = np.zeros((2, 2, 1), np.int64)
-    for file, mask in zip(labels.values(), masks.read(list(labels), (height, width)), strict=True):
-        truth = read_labels(file)
+    for truth, mask in zip(
+        read_all_labels(list(labels.values())), masks.read(list(labels), (height, width)), strict=True
+    ):
         for label in (BACKGROUND, FOREGROUND):
             detected[label] += np.count_nonzero(mask & (truth == label))
             totals[label] += np.count_nonzero(truth == label)

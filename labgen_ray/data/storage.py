@@ -4,7 +4,8 @@ import errno
 import posixpath
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,11 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from labgen_ray.errors import SettingsError
+from labgen_ray.hosts import results_in_order
 
+REMOTE_BLOCK_BYTES = 1 << 20
+"""s3fs would fetch 50 MB after every seek."""
+READS_IN_FLIGHT = 16
 LITTER = {"__MACOSX", "@eaDir"}
 """Folders that archivers and file servers leave among the data."""
 
@@ -29,8 +34,13 @@ class Location:
 
     @classmethod
     def parse(cls, text: str) -> "Location":
+        if re.match(r"s3a?://[^/]*[:@]", text):
+            raise SettingsError("an s3:// path cannot hold credentials: use AWS_ACCESS_KEY_ID and its kin")
         if "://" in text:
-            return cls(*fsspec.url_to_fs(text))
+            # Cached listings would hide what other processes write.
+            return cls(
+                *fsspec.url_to_fs(text, **({"use_listings_cache": False} if text.startswith("s3") else {}))
+            )
         local = LocalFileSystem()
         return cls(local, posixpath.normpath(local._strip_protocol(text)))
 
@@ -99,7 +109,7 @@ class Location:
         }
 
     def open(self) -> BinaryIO:
-        return self.filesystem.open(self.path, "rb")
+        return self.filesystem.open(self.path, "rb", block_size=None if self.is_local else REMOTE_BLOCK_BYTES)
 
     def read(self) -> bytes:
         return self.filesystem.cat_file(self.path)
@@ -143,6 +153,15 @@ class Location:
     def remove(self) -> None:
         if self.exists():
             self.filesystem.rm_file(self.path)
+
+
+def read_all(files: Sequence[Location]) -> Iterator[bytes]:
+    """In order. Remote ones are fetched concurrently, since their cost is the wait."""
+    if not files or files[0].is_local:
+        yield from (file.read() for file in files)
+        return
+    with ThreadPoolExecutor(READS_IN_FLIGHT) as threads:
+        yield from results_in_order((threads.submit(file.read) for file in files), READS_IN_FLIGHT)
 
 
 def _stamp(info: dict[str, Any]) -> str:

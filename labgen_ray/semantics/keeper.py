@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from labgen_ray.arrays import Array, Image, Plane
+from labgen_ray.errors import ModelError
 from labgen_ray.semantics import scores
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.networks import Network, load_network
@@ -34,6 +35,7 @@ class NetworkKeeper:
         self.device = best_device()
         torch.get_num_threads()  # fixes the calling thread's own count, before `_outputs` lowers the default
         self._cache = OutputCache(int(settings.cache_gb * 1e9))
+        self._largest_batch = GPU_BATCH_FEATURES
 
     @cached_property
     def _network(self) -> Network:
@@ -78,11 +80,25 @@ class NetworkKeeper:
         keys = [(frame.shape, hashlib.sha256(frame.data).digest()) for frame in frames]
         known = {key: output for key in keys if (output := self._cache.get(key)) is not None}
         if missing := {key: frame for key, frame in zip(keys, frames, strict=True) if key not in known}:
-            batch = torch.from_numpy(np.stack(list(missing.values()))).to(self.device)
-            for key, output in zip(missing, self._network(batch), strict=True):
+            for key, output in zip(missing, self._run(list(missing.values())), strict=True):
                 known[key] = output
                 self._cache.put(key, output)
         return [known[key] for key in keys]
+
+    def _run(self, frames: Sequence[Image]) -> list[Tensor]:
+        """After running out of memory, batches stay at half the size that failed."""
+        outputs: list[Tensor] = []
+        while len(outputs) < len(frames):
+            batch = frames[len(outputs) :][: self._largest_batch]
+            try:
+                outputs += self._network(torch.from_numpy(np.stack(batch)).to(self.device))
+            except torch.OutOfMemoryError as error:
+                if len(batch) == 1:
+                    raise ModelError(
+                        "the GPU has no room for one frame: lower cluster.segmenters or segmenter.size"
+                    ) from error
+                self._largest_batch = len(batch) // 2
+        return outputs
 
 
 class OutputCache:

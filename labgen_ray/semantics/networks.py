@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,11 +36,12 @@ class Network:
     std: Sequence[float] = IMAGENET_STD
 
     def __call__(self, frames: Tensor) -> Tensor:
-        """Run on uint8 (frames, H, W, 3)."""
+        """Run on uint8 (frames, H, W, 3), in half precision on CUDA."""
         pixels = frames / 255
         pixels = (pixels - pixels.new_tensor(self.mean)) / pixels.new_tensor(self.std)
-        with torch.inference_mode():
-            return self.forward(pixels.permute(0, 3, 1, 2).contiguous())
+        halved = torch.autocast("cuda", torch.float16) if frames.is_cuda else nullcontext()
+        with torch.inference_mode(), halved:
+            return self.forward(pixels.permute(0, 3, 1, 2).contiguous()).float()
 
 
 def load_network(settings: SegmenterSettings, device: torch.device) -> Network:

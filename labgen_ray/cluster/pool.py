@@ -1,0 +1,202 @@
+"""Fan out over videos, on however many nodes there are. The driver sends paths and gets small results."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import ray
+
+from labgen_ray.cluster.plan import (
+    POLL_SECONDS,
+    WORKER_BYTES,
+    Node,
+    Patience,
+    live_nodes,
+    share_of,
+    wanted_workers,
+)
+from labgen_ray.cluster.segmenters import Segmenters
+from labgen_ray.cluster.workers import VideoWorker
+from labgen_ray.data.footage import Video
+from labgen_ray.errors import ClusterError, ModelError
+from labgen_ray.generation import Workbench
+from labgen_ray.outcomes import Outcomes
+from labgen_ray.progress import SILENT, Progress
+from labgen_ray.semantics.classes import Classes
+from labgen_ray.semantics.segmenter import Segmenter
+from labgen_ray.settings import ClusterSettings, SegmenterSettings
+
+T = TypeVar("T")
+
+WORKER_DEATHS, ATTEMPTS = 3, 10
+"""A video is given up once its own worker has died this often, or after this many losses of any kind."""
+
+
+@dataclass(frozen=True)
+class _Worker:
+    actor: Any
+    node: str
+
+
+@dataclass
+class _Job:
+    index: int
+    attempts: int = 0
+    deaths: int = 0
+
+
+@dataclass
+class _Run:
+    worker: _Worker
+    job: _Job
+    share: float = 0.0
+    question: Any = None
+
+    def poll(self) -> float:
+        """The latest share that the worker reported, without waiting for it."""
+        if self.question is None:
+            self.question = self.worker.actor.share_done.remote()
+        elif ray.wait([self.question], timeout=0)[0]:
+            question, self.question = self.question, None
+            try:
+                self.share = max(self.share, ray.get(question))
+            except ray.exceptions.RayError:
+                self.share = 0.0
+        return self.share
+
+
+class WorkerPool:
+    def __init__(
+        self, cluster: ClusterSettings, segmenter: SegmenterSettings, needs_network: bool, tiles: int | None
+    ) -> None:
+        self._cluster, self._segmenter, self._tiles = cluster, segmenter, tiles
+        self._segmenters = Segmenters(segmenter, cluster) if needs_network else None
+        self._request = {"CPU": 1, "memory": WORKER_BYTES} if cluster.joins else {"CPU": 1.0}
+        self._starting: dict[Any, Any] = {}
+        self._idle: list[_Worker] = []
+        self._running: dict[Any, _Run] = {}
+        self._failed_starts = 0
+
+    def classes(self, video: Video) -> Classes:
+        """Loads the network, so that one that cannot be loaded ends the job once, not every video."""
+        outcomes = self.map(lambda _, bench: bench.segmenter.classes, [video])
+        if outcomes.failed:
+            raise ModelError(outcomes.failed[0][1])
+        return outcomes.done[0][1]
+
+    def map(
+        self,
+        work: Callable[[Video, Workbench], T],
+        videos: Sequence[Video],
+        progress: Progress = SILENT,
+        costs: Sequence[float] | None = None,
+    ) -> Outcomes[T]:
+        """Run `work` on every video. One that fails stops no other; one that loses a process is run again.
+
+        `costs` weigh the progress, and the costliest video starts first so that it does not end alone.
+        """
+        weights = [max(cost, 1) for cost in costs or [1] * len(videos)]
+        finished, total = 0.0, sum(weights)
+        shared_work, patience = ray.put(work), Patience(self._request, self._cluster)
+        queue = deque(map(_Job, sorted(range(len(videos)), key=lambda index: -weights[index])))
+        answers: dict[int, tuple[Any, str | None]] = {}
+        while queue or self._running:
+            patience.check()
+            nodes = live_nodes()
+            workers = wanted_workers(nodes, self._cluster, len(queue) + len(self._running))
+            self._staff(workers)
+            while queue and self._idle:
+                worker = self._idle.pop()
+                if node := next((node for node in nodes if node.id == worker.node), None):
+                    job = queue.popleft()
+                    tools = self._segmenter_on(node, nodes), share_of(node, nodes, workers, self._cluster)
+                    self._running[worker.actor.run.remote(shared_work, videos[job.index], *tools)] = _Run(
+                        worker, job
+                    )
+            for call in ray.wait([*self._running, *self._starting], timeout=POLL_SECONDS)[0]:
+                if call in self._starting:
+                    self._welcome(call)
+                    continue
+                job = self._running[call].job
+                if answer := self._collect(call):
+                    answers[job.index] = answer
+                    finished += weights[job.index]
+                else:
+                    queue.append(job)
+            under_way = sum(weights[run.job.index] * run.poll() for run in self._running.values())
+            progress.report((finished + under_way) / total)
+
+        ordered = [(video, *answers[index]) for index, video in enumerate(videos)]
+        return Outcomes(
+            done=[(video, value) for video, value, cause in ordered if cause is None],
+            failed=[(video, cause) for video, _, cause in ordered if cause is not None],
+        )
+
+    def stop(self) -> None:
+        workers = [*self._idle, *(run.worker for run in self._running.values())]
+        for actor in (*self._starting.values(), *(worker.actor for worker in workers)):
+            ray.kill(actor)  # its tile actors end with it
+        if self._segmenters:
+            self._segmenters.stop()
+
+    def _segmenter_on(self, node: Node, nodes: Sequence[Node]) -> Segmenter:
+        return (
+            self._segmenters.for_worker_on(node, nodes)
+            if self._segmenters
+            else Segmenter(self._segmenter, [])
+        )
+
+    def _staff(self, workers: int) -> None:
+        """Ask for more workers, or withdraw requests that would bring nodes with nothing to do."""
+        surplus = len(self._starting) + len(self._idle) + len(self._running) - workers
+        for _ in range(-surplus):
+            # The second thread answers questions about progress.
+            options = {"num_cpus": 1, "memory": self._request.get("memory"), "max_concurrency": 2}
+            actor: Any = (
+                ray.remote(VideoWorker).options(**options, scheduling_strategy="SPREAD").remote(self._tiles)
+            )
+            self._starting[actor.node.remote()] = actor
+        for _ in range(min(surplus, len(self._starting)) if self._cluster.joins else 0):
+            ray.kill(self._starting.popitem()[1])
+
+    def _welcome(self, call: Any) -> None:
+        actor = self._starting.pop(call)
+        try:
+            self._idle.append(_Worker(actor, ray.get(call)))
+            self._failed_starts = 0
+        except ray.exceptions.RayError as error:
+            self._failed_starts += 1
+            if self._failed_starts > ATTEMPTS + len(self._starting):
+                raise ClusterError(f"workers do not start; every node needs this package. {error}") from error
+
+    def _collect(self, call: Any) -> tuple[Any, str | None] | None:
+        """None if the video should be run again."""
+        run = self._running.pop(call)
+        try:
+            answer = ray.get(call)
+        except ray.exceptions.RayError as error:
+            ray.kill(run.worker.actor)
+            is_preempted = getattr(error, "preempted", False) or all(
+                n.id != run.worker.node for n in live_nodes()
+            )
+            run.job.attempts += 1
+            run.job.deaths += not (is_preempted or isinstance(error, ray.exceptions.RayTaskError))
+            if run.job.deaths < WORKER_DEATHS and run.job.attempts < ATTEMPTS:
+                return None
+            cause = str(error).strip().splitlines()[-1]
+            return None, f"a process died on each of {run.job.attempts} attempts: {cause}"
+        self._idle.append(run.worker)
+        return answer
+
+
+@contextmanager
+def worker_pool(
+    cluster: ClusterSettings, segmenter: SegmenterSettings, *, needs_network: bool, tiles: int | None = None
+) -> Iterator[WorkerPool]:
+    pool = WorkerPool(cluster, segmenter, needs_network, tiles)
+    try:
+        yield pool
+    finally:
+        pool.stop()
