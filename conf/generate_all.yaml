@@ -10,3 +10,5 @@ tiles: null  # tile actors per video; null: by the picture's size and the free c
 diagnostics: false  # also show a frame's motion map, window sums and classes in the report
 submission: false   # also write submission.zip, for SBMnet's web site
 redo: false         # also make the backgrounds that are finished and current
+last: null          # for cameras: one picture of this much footage, such as 90m; 2h if neither is given
+every: null         # for cameras: a dated picture for every such period

@@ -31,6 +31,7 @@ PATH_KEYS = {
     "combiner",
     "counts",
     "data",
+    "dataset.pattern",
     "dataset.root",
     "masks",
     "method.masks",

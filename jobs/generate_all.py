@@ -1,23 +1,31 @@
 """Generate the background of every video of a dataset."""
 
+import time
+
 from jobs._command_line import output_location, run_job
+from labgen_ray.cameras.catalogue import Schedule, find_cameras
+from labgen_ray.cluster.cameras import update_cameras
 from labgen_ray.cluster.generate import generate_all
-from labgen_ray.data.datasets import dataset_root, find_videos
+from labgen_ray.data.datasets import dataset_root, find_videos, pick
 from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.submission import SBMNET_VIDEOS, SUBMISSION
 from labgen_ray.errors import SettingsError
 from labgen_ray.generation import Method
+from labgen_ray.report.cameras import write_camera_report
 from labgen_ray.report.console import progress_bar, say, show_failures, show_table
 from labgen_ray.report.generation import metrics_table, write_generation_report
 from labgen_ray.settings import (
     ClusterSettings,
     DatasetSettings,
     MethodSettings,
+    Seconds,
     SegmenterSettings,
     Settings,
     Text,
     TileCount,
 )
+
+DEFAULT_LAST = 2 * 3600
 
 
 class GenerateAllSettings(Settings):
@@ -31,13 +39,19 @@ class GenerateAllSettings(Settings):
     diagnostics: bool
     submission: bool
     redo: bool
+    last: Seconds | None
+    every: Seconds | None
 
 
 def main(settings: GenerateAllSettings) -> bool:
     if (dataset := settings.dataset) is None:
-        raise SettingsError("choose a dataset: +dataset=demo, sbmnet, sbi, cdnet or folder")
+        raise SettingsError("choose a dataset: +dataset=demo, sbmnet, sbi, cdnet, folder or cameras")
     if settings.submission and dataset.name != "sbmnet":
         raise SettingsError("submission=true is for +dataset=sbmnet")
+    if dataset.name == "cameras":
+        return update(settings, dataset)
+    if settings.last or settings.every:
+        raise SettingsError("last and every are for +dataset=cameras")
     videos = find_videos(dataset, settings.data)
     method = Method.load(settings.method, settings.segmenter)
     location = output_location(settings.output, f"generate_all/{dataset.name}")
@@ -65,6 +79,36 @@ def main(settings: GenerateAllSettings) -> bool:
         say(f"{SUBMISSION} holds {len(videos)} videos; SBMnet's site expects all {SBMNET_VIDEOS}")
     done, reused = len(outcomes.done), sum(one.reused for _, one in outcomes.done)
     say(f"{done} of {len(videos)} videos done, {reused} of them earlier; see {location / 'report.html'}")
+    return not outcomes.failed
+
+
+def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
+    if settings.last and settings.every:
+        raise SettingsError("give last or every, not both")
+    schedule = Schedule(settings.every or settings.last or DEFAULT_LAST, repeats=bool(settings.every))
+    root = dataset_root(dataset, settings.data)
+    cameras, strays = find_cameras(root, dataset)
+    cameras = pick(cameras, dataset.include, dataset.exclude)
+    method = Method.load(settings.method, settings.segmenter)
+    location = output_location(settings.output, "generate_all/cameras")
+    output = OutputFolder.create(location, [root])
+    output.record(settings)
+    with progress_bar(f"{settings.method.name} on {len(cameras)} cameras") as progress:
+        outcomes = update_cameras(
+            cameras,
+            output,
+            schedule=schedule,
+            method=method,
+            segmenter=settings.segmenter,
+            cluster=settings.cluster,
+            tiles=settings.tiles,
+            redo=settings.redo,
+            progress=progress,
+        )
+    notes = [f"{len(strays)} video files fit no pattern, such as {strays[0]}"] if strays else []
+    show_table(write_camera_report(location, outcomes, schedule, time.time(), notes))
+    computed = sum(status.computed for _, status in outcomes.done)
+    say("\n".join([*notes, f"{computed} periods computed; see {location / 'report.html'}"]))
     return not outcomes.failed
 
 

@@ -17,6 +17,14 @@ class VideoError(LabgenError):
     """A video, a frame or its labels cannot be used."""
 
 
+class BadFileError(VideoError):
+    """One of a video's several files cannot be used."""
+
+    def __init__(self, message: str, file: str = "") -> None:
+        super().__init__(message)
+        self.file = file
+
+
 class TooFewFramesError(VideoError):
     """The method needs more frames."""
 

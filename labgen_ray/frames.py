@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -33,6 +33,13 @@ class FrameSource(Protocol):
     def sample(self, count: int) -> Iterator[Image]:
         """At most `count` frames spread over the whole video, in order, and the same ones every time."""
         ...
+
+
+@runtime_checkable
+class WithGaps(Protocol):
+    """A frame source in which not every frame comes straight after the one before."""
+
+    def runs(self) -> Iterator[Iterator[Image]]: ...
 
 
 class LabelledFrames(Protocol):

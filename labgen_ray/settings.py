@@ -1,6 +1,7 @@
 """What users can set, with its ranges. An instance is valid; `conf/` holds the same defaults as YAML."""
 
 import math
+import re
 from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -20,6 +21,13 @@ def _window_divisor(value: Any) -> float:
     return float(value)
 
 
+def _seconds(value: Any) -> int:
+    if not (match := re.fullmatch(r"([1-9]\d{0,5})([smhd])", str(value))):
+        raise ValueError("give a duration such as 30s, 15m, 2h or 1d")
+    return int(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]]
+
+
+Seconds: TypeAlias = Annotated[int, BeforeValidator(_seconds)]
 Count: TypeAlias = Annotated[int, Field(strict=True, ge=1)]
 Text: TypeAlias = Annotated[str, Field(min_length=1)]
 WindowDivisor: TypeAlias = Annotated[float, BeforeValidator(_window_divisor)]
@@ -27,7 +35,7 @@ SampleCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=MAX_S)]
 InputSide: TypeAlias = Annotated[int, Field(strict=True, ge=28, le=2048)]
 TileCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=128)]
 Score: TypeAlias = Literal["cv", "mp"]
-Layout: TypeAlias = Literal["sbmnet", "sbi", "cdnet", "folder", "demo"]
+Layout: TypeAlias = Literal["sbmnet", "sbi", "cdnet", "folder", "demo", "cameras"]
 
 
 class Settings(BaseModel):
@@ -142,6 +150,8 @@ class DatasetSettings(Settings):
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     accept_truncated: bool = False
+    pattern: Text | None = None
+    timezone: Text = "UTC"
 
 
 class ClusterSettings(Settings):

@@ -17,6 +17,7 @@ from huggingface_hub.constants import HF_HOME
 
 from labgen_ray.cluster.startup import isolation
 from labgen_ray.data.images import read_image
+from tests.commands import run_here
 from tests.files import at, save_video
 from tests.scenes import STREET, error, street_frames
 from tests.servers import PROJECT, free_ports, listens, wait_for
@@ -58,6 +59,16 @@ def test_the_manifests_are_valid_and_unprivileged(shared, name, kind):
         assert pod["spec"]["securityContext"]["runAsNonRoot"]
         assert {"cpu", "memory"} <= set(container["resources"]["limits"])
         assert container["image"] in (PROJECT / "k8s/Dockerfile").read_text()
+
+
+def test_the_scheduled_command_is_a_valid_job(tmp_path, capsys):
+    resources = build("cameras")
+    (container,) = resources["CronJob"]["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"]
+    assert f"//{resources['RayCluster']['metadata']['name']}-head-svc:" in " ".join(container["command"])
+    python, flag, job, *arguments = container["args"]
+    assert (python, flag) == ("python", "-m")
+    assert run_here(job.removeprefix("jobs."), *arguments, f"dataset.root={tmp_path}") == 2
+    assert "no video in" in capsys.readouterr().err
 
 
 def test_ray_job_submit_runs_the_entry_point(s3, dino, tmp_path):

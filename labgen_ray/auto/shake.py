@@ -89,7 +89,7 @@ def motion_blur(aligned: Sequence[Image]) -> Array:
 
 class _Tracker:
     def __init__(self, reference: Image) -> None:
-        self._reference = _texture(reference)
+        self._reference = texture(reference)
         spacing = max(3, min(shape_of(reference)) // 20)
         self._corners = cv2.goodFeaturesToTrack(self._reference, CORNERS, 0.02, spacing)
 
@@ -99,7 +99,7 @@ class _Tracker:
             return None
         tracked, found, _ = cv2.calcOpticalFlowPyrLK(
             self._reference,
-            _texture(frame),
+            texture(frame),
             self._corners,
             self._corners.copy(),
             winSize=(15, 15),
@@ -124,7 +124,7 @@ class _Tracker:
         return _Match(np.vstack([matrix, IDENTITY[2]]), moved=True)
 
 
-def _texture(frame: Image) -> Plane:
+def texture(frame: Image) -> Plane:
     """Local contrast, which a change of lighting leaves alone."""
     level = np.log(grey(frame).astype(np.float32) + 16)
     return (128 + 200 * (level - cv2.blur(level, (31, 31)))).clip(0, 255).astype(np.uint8)

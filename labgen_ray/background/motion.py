@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 
 from labgen_ray.arrays import Image, Plane
+from labgen_ray.frames import WithGaps
 
 MAX_DIFFERENCE = 255
 
@@ -22,10 +23,11 @@ class Motion:
 
 
 def frame_differences(frames: Iterable[Image]) -> Iterator[tuple[Image, Plane]]:
-    """Every frame but the first, with its absolute 8-bit grey difference to the frame before it."""
-    previous = None
-    for frame in frames:
-        grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
-        if previous is not None:
-            yield frame, cv2.absdiff(grey, previous)
-        previous = grey
+    """Every frame that comes straight after another, with its absolute 8-bit grey difference to it."""
+    for run in frames.runs() if isinstance(frames, WithGaps) else [frames]:
+        previous = None
+        for frame in run:
+            grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+            if previous is not None:
+                yield frame, cv2.absdiff(grey, previous)
+            previous = grey

@@ -68,6 +68,10 @@ class Selection:
         )
         self.filled = min(recipe.s, self.filled + len(frames))
 
+    def emptied(self) -> "Selection":
+        """A new one like it."""
+        return Selection(self._recipe, self._strip)
+
     def median(self, s: int) -> Image:
         """The background for any S up to the recipe's: a smaller selection is a prefix of this one."""
         return self._to_picture(median_of_slots(self._colours.view(np.uint8), min(s, self.filled)))[..., :3]

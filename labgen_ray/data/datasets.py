@@ -41,6 +41,8 @@ def dataset_root(dataset: DatasetSettings, data: str | None = None) -> Location:
 
 def find_videos(dataset: DatasetSettings, data: str | None = None) -> list[Video]:
     """The dataset's videos that pass its `include` and `exclude`, in natural order."""
+    if dataset.name == "cameras":
+        raise DatasetError("+dataset=cameras is for jobs.generate_all")
     if dataset.name == "demo":
         return pick([Video("demo", "", "street", DemoScene())], dataset.include, dataset.exclude)
     root = dataset_root(dataset, data)

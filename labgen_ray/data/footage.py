@@ -55,21 +55,21 @@ class Video:
         return f"{self.dataset}/{self.key}"
 
 
-@dataclass(frozen=True)
-class Clip:
-    """A video file, which comes with no labels or truth."""
-
-    file: Location
-    accept_truncated: bool = False
-
-    def frames(self) -> FrameSource:
-        return VideoFile(self.file, self.accept_truncated)
-
+class Unlabelled:
     def labelled_frames(self) -> LabelledFrames:
         return []
 
     def truths(self) -> list[Image]:
         return []
+
+
+@dataclass(frozen=True)
+class Clip(Unlabelled):
+    file: Location
+    accept_truncated: bool = False
+
+    def frames(self) -> FrameSource:
+        return VideoFile(self.file, self.accept_truncated)
 
     def stamp(self) -> str:
         return digest((self.file.stamp(), self.accept_truncated))

@@ -108,6 +108,21 @@ class Location:
             for e in entries
         }
 
+    def walk(self) -> dict[str, str]:
+        """The stamp of every file below this folder, by relative path, without hidden ones."""
+        if not self.is_local:  # one flat listing, instead of a request per folder
+            found = self.filesystem.find(self.path, detail=True)
+            stamps = {posixpath.relpath(path, self.path): _stamp(info) for path, info in found.items()}
+            return {path: stamp for path, stamp in stamps.items() if "/." not in f"/{path}"}
+        if not self.is_folder():
+            return {}
+        (files, folders), own = self.contents(), self.stamps()
+        stamps = {file.name: own[file.name] for file in files if file.name in own}
+        for folder in folders:
+            if not folder.links_back():
+                stamps |= {f"{folder.name}/{path}": stamp for path, stamp in folder.walk().items()}
+        return stamps
+
     def open(self) -> BinaryIO:
         return self.filesystem.open(self.path, "rb", block_size=None if self.is_local else REMOTE_BLOCK_BYTES)
 

@@ -55,6 +55,15 @@ class VideoFile:
             whole = video.stream.frames or video.duration * video.rate
             return math.ceil(max(0, min(whole, self.end * video.rate) - self.start * video.rate) / self.step)
 
+    def duration(self) -> float:
+        """Of the whole file. A cut one fails here."""
+        with self._open() as video:
+            return (
+                video.find_end()
+                if video.has_times
+                else float(VideoFile(self.file, self.accept_truncated).length / video.rate)
+            )
+
     def rate(self) -> Fraction:
         """The file's mean frames per second."""
         with self._open() as video:
@@ -82,7 +91,7 @@ class VideoFile:
             with self._open() as video:
                 yield from video.seek_through(self.start, self.start + self._seekable_span, count)
         else:
-            wanted = set(evenly_spaced(self._length, count))
+            wanted = set(evenly_spaced(self.length, count))
             yield from (frame for t, frame in enumerate(self._frames()) if t in wanted)
 
     @cached_property
@@ -96,7 +105,8 @@ class VideoFile:
             return 0 if span <= 0 or video.key_frame_from(self.start + span * 3 / 4) is None else span
 
     @cached_property
-    def _length(self) -> int:
+    def length(self) -> int:
+        """Exact, at the cost of reading the whole file."""
         if self.start or self.end < math.inf:
             return sum(1 for _ in self._frames())
         with self._open() as video:

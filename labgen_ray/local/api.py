@@ -35,7 +35,8 @@ def generate_background(
 ) -> Image:
     """The empty scene of a fixed camera's video, as (height, width, 3) uint8 RGB.
 
-    `video` is a path or URL of a file or a folder of frames, an array, or an iterable of RGB or grey frames.
+    `video` is a path or URL of a file or a folder of frames, a list of files that make one video, an array,
+    or an iterable of RGB or grey frames.
     `method` is "auto", "labgen_p" (with `n` and `s`), "semantic" (also `score` and `priors`) or "median".
     `start` and `end` are seconds; frames without times need their `fps` for them. `crop` is left, top, width
     and height, before `scale`. `memory_gb` bounds what the call adds to the process, and never changes the

@@ -26,10 +26,15 @@ def box(text: str) -> tuple[int, ...]:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "labgen",
-        usage="labgen VIDEO [-o FILE] [options]",
+        usage="labgen VIDEO... [-o FILE] [options]",
         description="Get the empty scene out of a fixed camera's video.",
     )
-    parser.add_argument("video", metavar="VIDEO", help="a video file or a folder of frames, by path or URL")
+    parser.add_argument(
+        "videos",
+        metavar="VIDEO",
+        nargs="+",
+        help="a folder of frames, or files that make one video; by path or URL",
+    )
     parser.add_argument(
         "-o", "--output", metavar="FILE", default="background.png", help="default: background.png"
     )
@@ -79,6 +84,7 @@ def make_parser() -> argparse.ArgumentParser:
     )
     add("--threshold", metavar="LEVELS", type=int, default=30, help="for those masks; default: 30")
     add("--online", metavar="VIDEO", help="for labgen_p and semantic: the background as it evolves")
+    add("--max-age", metavar="FRAMES", type=int, help="for that: forget older frames")
     add("--panels", action="store_true", help="show it beside the input, the motion map and the window sums")
     return parser
 

@@ -24,7 +24,7 @@ from labgen_ray.report.panels import four_panels
 
 def run(
     *,
-    video: str,
+    videos: list[str],
     output: str,
     confidence: str | None,
     foreground: str | None,
@@ -37,13 +37,15 @@ def run(
     options = Options.of(**keywords)
     if confidence and options.method.name != "auto":
         raise SettingsError("only the method auto gives a confidence map")
-    if panels and not online:
-        raise SettingsError("--panels needs --online VIDEO")
+    if (panels or options.max_age) and not online:
+        raise SettingsError(f"{'--panels' if panels else '--max-age'} needs --online VIDEO")
     if not 0 <= threshold < 255:
         raise SettingsError("--threshold must be from 0 to 254")
     budget = Budget.of(options.memory_gb, baseline=0)
-    with open_source(video, options, budget) as source:
-        targets = Targets.of(Location.parse(video), source, output, confidence, online, foreground)
+    with open_source(videos, options, budget) as source:
+        targets = Targets.of(
+            [Location.parse(video) for video in videos], source, output, confidence, online, foreground
+        )
         with nullcontext(SILENT) if quiet else progress_bar(options.method.name) as progress:
             generating = progress.part(0, 0.6 if foreground else 1)
             if targets.online:

@@ -1,5 +1,6 @@
 """The paper's online mode (equation 7)."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from os import PathLike
@@ -37,7 +38,8 @@ class OnlineSelection:
         self._method, self._segmenter = load_method(options, budget)
         self._max_score = MAX_SCORE if self._method.priors else MAX_DIFFERENCE
         self._latest: list[Image] = []
-        self._selection: Selection | None = None
+        self._max_age = options.max_age
+        self._selections: deque[Selection] = deque(maxlen=2)
         self._count = 0
 
     def follow(self, frames: Iterable[Image]) -> Iterator[Image]:
@@ -49,17 +51,22 @@ class OnlineSelection:
         else:
             scored = frame_differences(chain(self._latest, self._noted(frames)))
         for frame, scores in scored:
-            self._selection = self._selection or self._start(scores.shape)
-            self._selection.add(frame[None], scores[None])
+            # What a selection has dropped cannot come back when its betters expire. So two take turns.
+            if not self._selections:
+                self._selections.append(self._start(scores.shape))
+            elif self._max_age and self._count % (self._max_age // 2) == 0:
+                self._selections.append(self._selections[-1].emptied())
+            for selection in self._selections:
+                selection.add(frame[None], scores[None])
             self._scores: Plane = scores
             self._count += 1
             yield frame
 
     def background(self) -> Image:
-        if self._selection is None:
+        if not self._selections:
             raise TooFewFramesError("there is no background yet: labgen_p needs two frames, and semantic one")
         default = DEFAULT_S_SHORT if self._count <= VERY_SHORT else DEFAULT_S
-        return np.ascontiguousarray(self._selection.median(self._settings.s or default))
+        return np.ascontiguousarray(self._selections[0].median(self._settings.s or default))
 
     def motion(self) -> tuple[Plane, Plane]:
         """The latest frame's motion scores, from 0 to 1, and their sums over the window."""
@@ -78,7 +85,10 @@ class OnlineSelection:
     def _start(self, shape: Shape) -> Selection:
         radius = window_radius(shape, self._settings.n)
         recipe = SelectionRecipe(self._settings.s or DEFAULT_S, radius, self._max_score)
-        needed, left = recipe.bytes_per_pixel * shape[0] * shape[1], self._budget.for_tiles(shape)
+        needed, left = (
+            (1 + bool(self._max_age)) * recipe.bytes_per_pixel * shape[0] * shape[1],
+            self._budget.for_tiles(shape),
+        )
         if needed > left:
             raise SettingsError(
                 f"the online mode needs {needed / 1e9:.2f} GB for S={recipe.s} at {size_text(shape)}, but "
@@ -92,6 +102,9 @@ class OnlineBackground:
 
     That background is what `generate_background` gives for the frames so far. `method` is "labgen_p" or
     "semantic", and the keywords are that function's. Memory stays at 8 × `s` bytes per pixel.
+
+    With `max_age`, only the latest frames count: at most that many, and at least half as many. That doubles
+    the time and the memory.
     """
 
     def __init__(
@@ -106,9 +119,12 @@ class OnlineBackground:
         model: str | PathLike[str] | None = None,
         labels: str | Sequence[str] | None = None,
         memory_gb: float | None = None,
+        max_age: int | None = None,
     ) -> None:
         network = {"segmenter": segmenter, "model": model, "labels": labels}
-        options = Options.of(method, n=n, s=s, score=score, priors=priors, memory_gb=memory_gb, **network)
+        options = Options.of(
+            method, n=n, s=s, score=score, priors=priors, memory_gb=memory_gb, max_age=max_age, **network
+        )
         self._selection = OnlineSelection(options, Budget.of(options.memory_gb, baseline=memory_in_use()))
 
     def add(self, frame: Any) -> None:

@@ -26,6 +26,7 @@ class Options(Settings):
     scale: Annotated[float, Field(gt=0, le=1)] = 1
     accept_truncated: bool = False
     memory_gb: Positive | None = None
+    max_age: Annotated[Count, Field(ge=2)] | None = None
 
     @model_validator(mode="after")
     def _ends_after_its_start(self) -> Self:

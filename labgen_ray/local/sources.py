@@ -3,7 +3,7 @@
 import math
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -21,6 +21,7 @@ from labgen_ray.data.demuxer import DEFAULT_RATE
 from labgen_ray.data.footage import INPUT, SequenceFolder
 from labgen_ray.data.given_frames import SOURCE, IndexedFrames, OnePass, rgb_frames
 from labgen_ray.data.images import is_image
+from labgen_ray.data.joined import Joined
 from labgen_ray.data.labels import frame_number
 from labgen_ray.data.reframed import Reframed
 from labgen_ray.data.storage import Location
@@ -66,6 +67,10 @@ def open_source(video: VideoInput, options: Options, budget: Budget) -> Iterator
     with ExitStack() as cleanup:
         if isinstance(video, str | os.PathLike):
             yield _stored(os.fspath(video), options, budget, cleanup)
+        elif (
+            isinstance(video, list | tuple) and video and all(isinstance(v, str | os.PathLike) for v in video)
+        ):
+            yield _several([os.fspath(path) for path in video], options, budget, cleanup)
         else:
             yield Source(SOURCE, _given(video, options, budget, cleanup), options)
 
@@ -127,6 +132,19 @@ def _stored(text: str, options: Options, budget: Budget, cleanup: ExitStack) -> 
     return Source(
         str(location), file, options, rate, count(1 + math.ceil(round(options.start * rate, 6)), options.step)
     )
+
+
+def _several(texts: Sequence[str], options: Options, budget: Budget, cleanup: ExitStack) -> Source:
+    if len(texts) == 1:
+        return _stored(texts[0], options, budget, cleanup)
+    sources = [_stored(text, options, budget, cleanup) for text in texts]
+    files = []
+    for source in sources:
+        if not isinstance(source.whole_frames, VideoFile):
+            raise VideoError(f"{source.name} is a folder: only video files can be joined")
+        files.append(replace(source.whole_frames, start=0, end=math.inf, step=1))
+    joined = Joined.between(files, options.start, options.end, options.step)
+    return replace(sources[0], name=", ".join(texts), whole_frames=joined)
 
 
 def _download(url: Location, folder: str) -> Location:

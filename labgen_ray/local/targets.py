@@ -1,6 +1,6 @@
 """Where the tool writes, checked before any work."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,7 +26,7 @@ class Targets:
     @classmethod
     def of(
         cls,
-        video: Location,
+        videos: Sequence[Location],
         source: Source,
         output: str,
         confidence: str | None,
@@ -34,7 +34,7 @@ class Targets:
         foreground: str | None,
     ) -> "Targets":
         frames = source.folder.frames().folder if source.folder else None
-        taken = [video]
+        taken = list(videos)
 
         def claim(text: str, formats: Collection[str]) -> Location:
             file = _parse(text)
@@ -57,7 +57,7 @@ class Targets:
         if foreground and (is_video(masks := _parse(foreground)) or is_image(masks)):
             mask_video = claim(foreground, VIDEO_FORMATS)
         elif foreground:
-            mask_folder = _cdnet_folder(_parse(foreground), video, is_file=frames is None)
+            mask_folder = _cdnet_folder(_parse(foreground), videos[0], is_file=frames is None)
             if frames and any(
                 _same(a, b)
                 for a in (_parse(foreground), mask_folder)

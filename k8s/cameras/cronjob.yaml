@@ -1,0 +1,43 @@
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: labgen-cameras
+spec:
+  schedule: "5 * * * *"
+  # Two runs must not update one output folder at once.
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      backoffLimit: 0
+      template:
+        spec:
+          restartPolicy: Never
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 1000
+            seccompProfile:
+              type: RuntimeDefault
+          containers:
+            - name: submitter
+              image: labgen-ray:0.1.0
+              command: [ray, job, submit, "--address=http://labgen-head-svc:8265", "--"]
+              args:
+                - python
+                - -m
+                - jobs.generate_all
+                - +dataset=cameras
+                - dataset.root=s3://videos/recordings
+                - last=2h
+                - output=s3://videos/cameras
+                - cluster.address=auto
+              env:
+                - {name: RAY_AUTH_MODE, value: token}
+                - name: RAY_AUTH_TOKEN
+                  valueFrom:
+                    secretKeyRef: {name: labgen, key: auth_token}
+              securityContext:
+                allowPrivilegeEscalation: false
+                capabilities:
+                  drop: [ALL]
+              resources:
+                limits: {cpu: "1", memory: 1Gi}

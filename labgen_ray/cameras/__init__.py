@@ -1,0 +1,1 @@
+"""A current background for each of many cameras whose recorders write short files."""

@@ -1,0 +1,97 @@
+"""A bounded sample of a period's files, as one stream with gaps."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+
+from labgen_ray.arrays import Image, Shape
+from labgen_ray.cameras.catalogue import Recording
+from labgen_ray.data.footage import Unlabelled
+from labgen_ray.data.joined import Joined, blaming
+from labgen_ray.data.storage import Location
+from labgen_ray.data.video_file import VideoFile
+from labgen_ray.errors import VideoError
+from labgen_ray.frames import evenly_spaced, frame_shape
+
+MAX_FILES, MAX_FRAMES = 24, 2000
+MAX_FETCHED_BYTES = 16e6
+"""A smaller remote file is fetched once; of a larger one, only the parts that are read."""
+GAP_SECONDS = 1.5
+"""Names give times to the second."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    video: VideoFile
+    place: int
+    """Among the period's files."""
+    start: float
+    duration: float
+    length: int
+    shape: Shape
+
+    def follows(self, other: "Piece") -> bool:
+        return self.place == other.place + 1 and self.start <= other.start + other.duration + GAP_SECONDS
+
+
+@dataclass(frozen=True)
+class Stream(Unlabelled):
+    pieces: Sequence[Piece]
+
+    def frames(self) -> "Stream":
+        return self
+
+    def __iter__(self) -> Iterator[Image]:
+        return chain.from_iterable(self.runs())
+
+    def estimate_length(self) -> int:
+        return min(MAX_FRAMES, sum(piece.length for piece in self.pieces))
+
+    def sample(self, count: int) -> Iterator[Image]:
+        return Joined([piece.video for piece in self.pieces]).sample(count)
+
+    def runs(self) -> Iterator[Iterator[Image]]:
+        if sum(piece.length for piece in self.pieces) > MAX_FRAMES:
+            yield from self._bursts()
+            return
+        first = 0
+        for stop in range(1, len(self.pieces) + 1):
+            if stop == len(self.pieces) or not self.pieces[stop].follows(self.pieces[stop - 1]):
+                yield iter(Joined([piece.video for piece in self.pieces[first:stop]]))
+                first = stop
+
+    def _bursts(self) -> Iterator[Iterator[Image]]:
+        burst = MAX_FRAMES // MAX_FILES
+        for piece in self.pieces:
+            count = max(1, min(MAX_FILES // len(self.pieces), piece.length // burst))
+            for index in range(count):
+                part = replace(piece.video, start=piece.duration * index / count)
+                yield islice(blaming(part, part), burst)
+
+
+def sample_pieces(recordings: Sequence[Recording], scratch: Location) -> tuple[list[Piece], int]:
+    """Evenly spaced files since the last change of resolution, and how many were unreadable."""
+    pieces: list[Piece] = []
+    skipped = 0
+    for place in reversed(evenly_spaced(len(recordings), MAX_FILES)):
+        try:
+            piece = _inspect(recordings[place], place, scratch)
+        except (VideoError, FileNotFoundError):  # the recorder may have deleted it since the listing
+            skipped += 1
+            continue
+        if pieces and piece.shape != pieces[0].shape:
+            break
+        pieces.insert(0, piece)
+    return pieces, skipped
+
+
+def _inspect(recording: Recording, place: int, scratch: Location) -> Piece:
+    file = recording.file
+    is_small = file.filesystem.size(file.path) <= MAX_FETCHED_BYTES
+    if is_small and not file.is_local:
+        (file := scratch / f"{place}{file.suffix}").write(recording.file.read())
+    video = VideoFile(file)
+    shape, duration = frame_shape(video), video.duration()
+    return Piece(
+        video, place, recording.start, duration, video.length if is_small else video.estimate_length(), shape
+    )

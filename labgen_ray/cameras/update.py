@@ -1,0 +1,129 @@
+"""Bring one camera's pictures up to date."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from tempfile import TemporaryDirectory
+from typing import cast
+
+from labgen_ray.auto.pictures import is_blank, shrink
+from labgen_ray.cameras.catalogue import Camera, Schedule
+from labgen_ray.cameras.changes import Change, compare, detail
+from labgen_ray.cameras.sampling import Stream, sample_pieces
+from labgen_ray.cameras.state import CameraState, Period
+from labgen_ray.data.footage import Video
+from labgen_ray.data.images import read_image, write_image
+from labgen_ray.data.results import OutputFolder
+from labgen_ray.data.storage import Location
+from labgen_ray.digest import digest
+from labgen_ray.errors import BadFileError, TooFewFramesError
+from labgen_ray.generation import Background, Method, Workbench
+from labgen_ray.report.views import THUMBNAIL_PIXELS, VIEW_PIXELS
+
+LOW_CONFIDENCE = 128
+MAX_LOW_CONFIDENCE = 0.5
+MIN_DETAIL_KEPT = 0.15
+
+
+@dataclass(frozen=True)
+class Status:
+    newest_footage: float
+    newest: Period
+    latest: str
+    """The period that latest.png shows, or nothing."""
+    change: Change | None
+    resized: bool
+    computed: int
+
+
+def update_camera(
+    method: Method, schedule: Schedule, output: OutputFolder, redo: bool, video: Video, bench: Workbench
+) -> Status:
+    camera, folder = cast(Camera, video.footage), output.folder_of(video)
+    pictures = folder if schedule.repeats else folder / "recent"
+    state = CameraState.load(
+        folder / "camera.json", digest((method.stamp(bench.segmenter.settings), schedule))
+    )
+    periods = schedule.periods(camera)
+    waiting = [
+        name
+        for index, (name, period) in enumerate(periods.items())
+        if redo or _is_stale(state.periods.get(name), period, is_expiring=schedule.repeats and index == 0)
+    ]
+    for index, name in enumerate(waiting):
+        part = replace(bench, progress=bench.progress.part(index / len(waiting), (index + 1) / len(waiting)))
+        background, skipped = _generate(method, periods[name], part)
+        # A period that was good is the best judge of its own update.
+        earlier = state.good(before=f"{name}~")
+        state.periods[name] = _judge(
+            background, periods[name], skipped, state.periods[earlier[-1]].detail if earlier else 0
+        )
+        if background:
+            write_image(pictures / f"{name}.png", background.picture)
+        state.save(folder / "camera.json")
+
+    if not schedule.repeats:
+        for name in state.periods.keys() - {*periods, *state.good()[-2:]}:
+            (pictures / f"{name}.png").remove()
+            del state.periods[name]
+    if (
+        redo
+        or state.published != digest(sorted(state.periods.items()))
+        or not (folder / "latest.png").exists()
+    ):
+        _publish(state, pictures, folder)
+    newest = state.periods[max(periods)]
+    return Status(
+        camera.recordings[-1].start, newest, state.latest, state.change, state.resized, len(waiting)
+    )
+
+
+def _is_stale(known: Period | None, period: Camera, *, is_expiring: bool) -> bool:
+    """A recorder deletes its oldest files, which must not wear away the picture that was made from them."""
+    if known is None:
+        return True
+    return known.stamp != period.stamp() and not (
+        is_expiring and len(period.recordings) < known.files and not known.flaw
+    )
+
+
+def _generate(method: Method, period: Camera, bench: Workbench) -> tuple[Background | None, int]:
+    with TemporaryDirectory() as scratch, suppress(TooFewFramesError):
+        pieces, skipped = sample_pieces(period.recordings, Location.parse(scratch))
+        while pieces:
+            try:
+                return method.run(Stream(pieces), bench), skipped
+            except BadFileError as error:
+                pieces = [piece for piece in pieces if str(piece.video.file) != error.file]
+                skipped += 1
+    return None, skipped
+
+
+def _judge(background: Background | None, period: Camera, skipped: int, earlier_detail: float) -> Period:
+    facts = Period(stamp=period.stamp(), files=len(period.recordings), skipped=skipped)
+    if background is None:
+        facts.flaw = "no readable footage"
+        return facts
+    facts.detail = detail(background.picture)
+    if background.confidence is not None:
+        facts.low_confidence = float((background.confidence < LOW_CONFIDENCE).mean())
+    if is_blank(background.picture) or facts.detail < MIN_DETAIL_KEPT * earlier_detail:
+        facts.flaw = "blank or dark picture"
+    elif (facts.low_confidence or 0) > MAX_LOW_CONFIDENCE:
+        facts.flaw = "scene mostly covered"
+    return facts
+
+
+def _publish(state: CameraState, pictures: Location, folder: Location) -> None:
+    """latest.png becomes the newest good picture, unless it already shows a later one."""
+    if (good := state.good()) and good[-1] >= state.latest:
+        latest = read_image(pictures / f"{good[-1]}.png")
+        state.latest, state.change, state.resized = good[-1], None, False
+        if good[:-1] and (file := pictures / f"{good[-2]}.png").exists():
+            previous = read_image(file)
+            state.resized = previous.shape != latest.shape
+            state.change = None if state.resized else compare(previous, latest)
+            write_image(folder / "views/previous.jpg", shrink(previous, VIEW_PIXELS))
+        write_image(folder / "views/thumbnail.jpg", shrink(latest, THUMBNAIL_PIXELS))
+        write_image(folder / "latest.png", latest)
+    state.published = digest(sorted(state.periods.items()))
+    state.save(folder / "camera.json")
