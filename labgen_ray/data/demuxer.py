@@ -97,7 +97,8 @@ class Demuxer:
                     problem = f"is cut short or damaged at {float(reached):.1f} s"
                     break
                 yield packet
-        if not problem and reached < (declared := self._declared_seconds()) - END_SLACK_SECONDS:
+        declared = self._declared_seconds()
+        if not problem and reached < declared - min(END_SLACK_SECONDS, declared / 4):
             problem = f"is cut short: it ends before its declared {declared:.1f} s"
         if not problem and self.lacks_declared_bytes:
             problem = "is cut short: it is smaller than its header declares"

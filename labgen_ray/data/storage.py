@@ -18,7 +18,7 @@ from fsspec.implementations.local import LocalFileSystem
 from labgen_ray.errors import SettingsError
 from labgen_ray.hosts import results_in_order
 
-REMOTE_BLOCK_BYTES = 1 << 20
+REMOTE_BLOCK_BYTES = 1 << 18
 """s3fs would fetch 50 MB after every seek."""
 READS_IN_FLIGHT = 16
 LITTER = {"__MACOSX", "@eaDir"}
