@@ -1,4 +1,4 @@
-"""Three nodes and S3, with and without faults. LABGEN_FAULT_ROUNDS=5 makes 30 kills instead of 6."""
+"""Three nodes and S3, with and without faults. LABGEN_FAULT_ROUNDS=4 makes 24 kills instead of 6."""
 
 import io
 import os
