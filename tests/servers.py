@@ -3,11 +3,13 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -116,7 +118,9 @@ def add_node(cluster, **resources):
 def start_job(log, job, *arguments):
     with log.open("a") as file:
         command = [sys.executable, "-m", f"jobs.{job}", *arguments]
-        return psutil.Popen(command, cwd=PROJECT, stdout=file, stderr=file)
+        # A shell makes background commands ignore Ctrl-C, and their children inherit that.
+        hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        return psutil.Popen(command, cwd=PROJECT, stdout=file, stderr=file, preexec_fn=hear_ctrl_c)
 
 
 def run_job(log, job, *arguments, status=0):
