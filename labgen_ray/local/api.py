@@ -72,6 +72,6 @@ def find_background(source: Source, budget: Budget, progress: Progress) -> Backg
     shape = source.whole_shape  # a bad file fails before the network loads
     method, segmenter = load_method(source.options, budget)
     try:
-        return method.run(source, workbench(segmenter, budget, shape, progress))
+        return method.run(source, workbench(method, segmenter, budget, shape, progress))
     except TooFewFramesError as error:
         raise VideoError(f"{source.name}: {error}") from error

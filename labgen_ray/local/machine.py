@@ -1,7 +1,7 @@
 """This machine's cores and memory, as a workbench."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -21,6 +21,8 @@ SLACK_BYTES = 150e6
 """For compiling kernels, and for what the allocator has not given back."""
 THREAD_BYTES = 1e9
 """Of the budget, for each frame in the network or the decoder at once."""
+RUNNING_NETWORK_BYTES = 250 * 10**6
+"""`semantic` runs the network while the tiles are full: for its activations, and the frames that wait."""
 LEAST_TILE_BYTES = 20e6
 
 
@@ -68,6 +70,10 @@ def load_method(options: Options, budget: Budget) -> tuple[Method, Segmenter]:
     return method.matched_to(segmenter.classes), segmenter
 
 
-def workbench(segmenter: Segmenter, budget: Budget, shape: Shape, progress: Progress) -> Workbench:
+def workbench(
+    method: Method, segmenter: Segmenter, budget: Budget, shape: Shape, progress: Progress
+) -> Workbench:
+    if method.settings.name == "semantic":
+        budget = replace(budget, baseline=budget.baseline - RUNNING_NETWORK_BYTES)
     budget.for_tiles(shape)
     return Workbench(segmenter, TilePool(memory=lambda: budget.for_tiles(shape)), progress)
