@@ -25,7 +25,7 @@ def cell_type(most_pixels: int) -> np.dtype[np.unsignedinteger]:
 
 class AgreementTable:
     def __init__(self, algorithms: int, max_size: int, videos: int, most_pixels: int) -> None:
-        self.algorithms, self.max_size, self.videos = algorithms, max_size, videos
+        self.algorithms, self.videos = algorithms, videos
         self.steps = np.array(
             [
                 [math.comb(a, n + 1) + math.comb(algorithms, n) for n in range(max_size)]

@@ -52,7 +52,8 @@ def run(
                 background = _follow(source, budget, targets.online, panels, generating)
             else:
                 background = find_background(source, budget, generating)
-            _subtract(source, background.picture, threshold, targets, progress.part(0.6, 1))
+            if foreground:
+                _subtract(source, background.picture, threshold, targets, progress.part(0.6, 1))
     if targets.confidence and background.confidence is not None:
         write_image(targets.confidence, background.confidence)
     write_image(targets.picture, background.picture)
