@@ -1,5 +1,6 @@
-"""Names for the arrays that cross module boundaries."""
+"""Names for the arrays that cross module boundaries, and the forms that kernels want them in."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,9 +17,12 @@ Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, int]
 """Height and width."""
 
+CACHE_LINE = 64
 
-def read_only(array: Array) -> Array:
-    """A contiguous read-only view: Ray delivers such arrays, and numba compiles each kind separately."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
+    """NumPy aligns to 16 bytes, which would split every vector over two cache lines."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)

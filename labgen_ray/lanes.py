@@ -83,8 +83,30 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def every_lane(typing: Any, value: Any) -> Any:
+    """Lanes of the value's own width, which all hold it."""
+    lanes = Lanes(value.bitwidth)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = builder.insert_element(ir.Constant(lanes.llvm, None), args[0], _INDEX(0))
+        return _shuffle(builder, first, [0] * LANES)
+
+    return lanes(value), build
+
+
+@intrinsic
 def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     return chosen(mask, chosen, chosen), lambda context, builder, signature, args: builder.select(*args)
+
+
+@intrinsic
+def count_where(typing: Any, mask: Any, counts: Any) -> Any:
+    """`counts`, plus one in the mask's lanes."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.add(args[1], builder.zext(args[0], counts.llvm))
+
+    return counts(mask, counts), build
 
 
 @intrinsic
@@ -155,6 +177,10 @@ def _define(
 _define(operator.add, Lanes, ir.IRBuilder.add)
 _define(operator.sub, Lanes, ir.IRBuilder.sub)
 _define(operator.le, Lanes, lambda builder, left, right: builder.icmp_unsigned("<=", left, right), Lanes(1))
+_define(operator.lt, Lanes, lambda builder, left, right: builder.icmp_unsigned("<", left, right), Lanes(1))
+_define(operator.eq, Lanes, lambda builder, left, right: builder.icmp_unsigned("==", left, right), Lanes(1))
+_define(min, Lanes, lambda builder, a, b: builder.select(builder.icmp_unsigned("<", a, b), a, b))
+_define(max, Lanes, lambda builder, a, b: builder.select(builder.icmp_unsigned("<", a, b), b, a))
 _define(operator.add, RealLanes, ir.IRBuilder.fadd)
 _define(operator.mul, RealLanes, ir.IRBuilder.fmul)
 _define(operator.truediv, RealLanes, ir.IRBuilder.fdiv)

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from labgen_ray.arrays import Array
+from labgen_ray.lanes import LANES, count_where, every_lane, load, store, where
 
 
 @njit(nogil=True, cache=True)
@@ -12,33 +13,38 @@ def median_of_slots(samples: Array, count: int) -> Array:
 
     An even count gives the floor of the mean of the two middle values.
     """
-    rows, blocks, _, size = samples.shape
-    medians = np.empty((rows, blocks, size), np.uint8)
-    lower, upper, trial = np.empty(size, np.uint8), np.empty(size, np.uint8), np.empty(size, np.uint8)
-    below = np.empty(size, np.uint16)
-    for row in range(rows):
-        for block in range(blocks):
-            slots = samples[row, block, :count]
-            _value_at_rank(slots, (count - 1) // 2, lower, trial, below)
-            if count % 2:
-                medians[row, block] = lower
-            else:
-                _value_at_rank(slots, count // 2, upper, trial, below)
-                for i in range(size):
-                    medians[row, block, i] = (lower[i] + upper[i]) >> 1
-    return medians
+    rows, blocks, slots, size = samples.shape
+    lower, upper = np.empty(rows * blocks * size, np.uint8), np.empty(rows * blocks * size, np.uint8)
+    for block in range(rows * blocks):
+        for byte in range(0, size, LANES):
+            first = block * slots * size + byte
+            places = range(first, first + count * size, size)
+            middle = _value_at_rank(samples, places, (count - 1) // 2)
+            store(lower, block * size + byte, middle)
+            store(upper, block * size + byte, _value_after(samples, places, middle, count // 2))
+    for i in range(len(lower)):
+        lower[i] = (lower[i] + upper[i]) >> 1
+    return lower.reshape(rows, blocks, size)
 
 
-@njit(nogil=True, cache=True)
-def _value_at_rank(slots: Array, rank: int, value: Array, trial: Array, below: Array) -> None:
+@njit(inline="always")
+def _value_at_rank(samples: Array, places: range, rank: int) -> Array:
     """Bisect on the bits: the answer is the largest value with at most `rank` samples below it."""
-    value[:] = 0
+    value = every_lane(np.uint8(0))
     for bit in range(7, -1, -1):
-        for i in range(len(value)):
-            trial[i] = value[i] | (1 << bit)
-            below[i] = 0
-        for slot in range(len(slots)):
-            for i in range(len(value)):
-                below[i] += slots[slot, i] < trial[i]
-        for i in range(len(value)):
-            value[i] = trial[i] if below[i] <= rank else value[i]
+        trial, below = value + every_lane(np.uint8(1 << bit)), every_lane(np.uint16(0))
+        for place in places:
+            below = count_where(load(samples, place) < trial, below)
+        value = where(below <= every_lane(np.uint16(rank)), trial, value)
+    return value
+
+
+@njit(inline="always")
+def _value_after(samples: Array, places: range, value: Array, rank: int) -> Array:
+    """The value at `rank`, given that `value` is at that rank or the one before."""
+    next_above, not_above = every_lane(np.uint8(255)), every_lane(np.uint16(0))
+    for place in places:
+        sample = load(samples, place)
+        next_above = where(sample <= value, next_above, min(sample, next_above))
+        not_above = count_where(sample <= value, not_above)
+    return where(not_above <= every_lane(np.uint16(rank)), next_above, value)

@@ -1,20 +1,17 @@
-"""Step 3 of LaBGen-P: per pixel, keep the S samples with the smallest window sums (equation 5).
+"""Step 3 of LaBGen-P: per pixel, keep the S samples with the smallest window sums (equation 5)."""
 
-The state is [row][block][slot][lane], each pixel's slots sorted by sum, then newest first. Window sums
-vary slowly across the picture, so a block's pixels mostly agree on a frame: one comparison turns it away,
-or one short vector insertion takes it. A whole batch goes into a block while the block is in cache.
-"""
-
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
-from labgen_ray.arrays import Array, Image, Plane, read_only
+from labgen_ray.addresses import addresses_of
+from labgen_ray.arrays import Array, Image, Plane, aligned_zeros
+from labgen_ray.background.insertion import insert_batch
 from labgen_ray.background.median import median_of_slots
 from labgen_ray.background.tiles import Strip
-from labgen_ray.background.window import accumulate_row, slide_columns, sum_type
-from labgen_ray.lanes import LANES, any_lane, load, load_pixels, store, where
+from labgen_ray.background.window import sum_type
+from labgen_ray.lanes import LANES
 
 
 @dataclass(frozen=True)
@@ -36,36 +33,32 @@ class SelectionRecipe:
 
 
 class Selection:
-    """The selected samples of one strip."""
+    """The selected samples of one strip, as [row][block][slot][lane], by sum and then newest first."""
 
     def __init__(self, recipe: SelectionRecipe, strip: Strip) -> None:
         self._recipe, self._strip = recipe, strip
         slots = (strip.height, -(-strip.width // LANES), recipe.s, LANES)
-        self._sums = _aligned_empty(slots, sum_type(recipe.halo, recipe.max_score))
-        self._colours = _aligned_empty(slots, np.uint32)
+        self._sums = aligned_zeros(slots, sum_type(recipe.halo, recipe.max_score))
+        self._colours = aligned_zeros(slots, np.uint32)
         self.filled = 0
 
-    def add(self, frames: Image, scores: Plane | None) -> None:
+    def add(self, frames: Sequence[Image], scores: Sequence[Plane]) -> None:
         """Take a batch: the strip's pixels, and unsigned integer scores of the strip and its halo."""
         recipe, strip = self._recipe, self._strip
         # The kernel checks no bounds, and an oversized score would wrap its sums.
-        if frames.dtype != np.uint8 or frames.shape[1:] != (strip.height, strip.width, 3):
-            raise ValueError(f"{frames.dtype} frames of shape {frames.shape} do not fit {strip}")
-        if scores is None or scores.shape != (len(frames), strip.height_with_halo, strip.width):
-            raise ValueError(f"the scores do not fit {strip}")
-        if np.iinfo(scores.dtype).max > recipe.max_score and scores.max() > recipe.max_score:
+        if len(scores) != len(frames):
+            raise ValueError(f"{len(scores)} planes of scores for {len(frames)} frames")
+        blank = np.zeros(strip.width, scores[0].dtype)
+        if np.iinfo(blank.dtype).max > recipe.max_score and max(map(np.max, scores)) > recipe.max_score:
             raise ValueError(f"a motion score is above {recipe.max_score}")
-        if strip.width < LANES:
-            frames = np.pad(frames, [(0, 0), (0, 0), (0, LANES - strip.width), (0, 0)])
-        _select(
-            self._sums,
-            self._colours,
-            self.filled,
-            read_only(frames),
-            read_only(scores),
-            strip.top - strip.halo_top,
-            recipe.halo,
-        )
+        if (padding := max(0, LANES - strip.width)) > 0:
+            frames = [np.pad(frame, [(0, 0), (0, padding), (0, 0)]) for frame in frames]
+        with (
+            addresses_of(frames, (strip.height, strip.width + padding, 3), np.uint8) as pixels,
+            addresses_of(scores, (strip.height_with_halo, strip.width), blank.dtype) as planes,
+        ):
+            rows = strip.top - strip.halo_top, strip.height_with_halo
+            insert_batch(self._sums, self._colours, self.filled, pixels, planes, blank, *rows, recipe.halo)
         self.filled = min(recipe.s, self.filled + len(frames))
 
     def emptied(self) -> "Selection":
@@ -86,65 +79,3 @@ class Selection:
         if width > LANES:
             pixels[:, width - LANES : width] = pixels[:, -LANES:]
         return pixels[:, :width]
-
-
-def _aligned_empty(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
-    """NumPy aligns to 16 bytes, which would split every vector over two cache lines."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    raw = np.empty(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
-
-
-@njit(nogil=True, cache=True)
-def _select(
-    sums: Array, colours: Array, filled: int, frames: Image, scores: Plane, halo_above: int, radius: int
-) -> None:
-    count, height, width, _ = frames.shape
-    blocks, s = sums.shape[1:3]
-    padded = -(-(width + radius) // LANES) * LANES
-    columns = np.zeros((count, padded), sums.dtype)
-    totals = np.zeros((count, padded + radius + 1), sums.dtype)
-    for t in range(count):
-        for row in range(halo_above + radius):
-            slide_columns(columns[t], scores[t], row, -1)
-
-    for y in range(height):
-        for t in range(count):
-            centre = halo_above + y
-            slide_columns(columns[t], scores[t], centre + radius, centre - radius - 1)
-            accumulate_row(columns[t], totals[t], radius)
-
-        for block in range(blocks):
-            x = min(block * LANES, width - LANES)  # the last block overlaps the one before it
-            first = (y * blocks + block) * s * LANES
-            for t in range(count):
-                left = t * totals.shape[1] + x
-                new_sum = load(totals, left + 2 * radius + 1) - load(totals, left)
-                slot = first + min(filled + t, s - 1) * LANES
-                if filled + t < s:
-                    store(sums, slot, new_sum)  # a free slot takes anything
-                held_sum = load(sums, slot)
-                displaced = new_sum <= held_sum
-                if not any_lane(displaced):
-                    continue
-
-                # Walk towards the best slot, moving worse samples back, until every lane has its place.
-                new_colour = load_pixels(frames, 3 * ((t * height + y) * width + x))
-                held_colour = load(colours, slot)
-                while True:
-                    held_sum = where(displaced, new_sum, held_sum)
-                    held_colour = where(displaced, new_colour, held_colour)
-                    if slot == first:
-                        break
-                    better_sum = load(sums, slot - LANES)
-                    displaced = new_sum <= better_sum
-                    if not any_lane(displaced):
-                        break
-                    better_colour = load(colours, slot - LANES)
-                    store(sums, slot, where(displaced, better_sum, held_sum))
-                    store(colours, slot, where(displaced, better_colour, held_colour))
-                    held_sum, held_colour = better_sum, better_colour
-                    slot -= LANES
-                store(sums, slot, held_sum)
-                store(colours, slot, held_colour)

@@ -4,18 +4,21 @@ A first pass counts each byte's high four bits, which finds the group of 16 valu
 A second pass counts the low four bits within that group.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
 
-from labgen_ray.arrays import Array, Image, Plane, read_only
+from labgen_ray.addresses import addresses_of, prefetch, values_at
+from labgen_ray.arrays import Array, Image, Plane
 from labgen_ray.background.tiles import Strip, TilePool
 from labgen_ray.frames import FrameSource, frame_shape
+from labgen_ray.lanes import LANES, count_where, every_lane, load, store
 from labgen_ray.progress import SILENT, Progress
 
 DIGITS = 16
-CHUNK = 1024
+CHUNK = 512
 """Bytes handled together, so that a batch's worth of them stays in cache."""
 
 
@@ -52,13 +55,11 @@ class DigitCounts:
         # The upper of two middle values can lie past the lower one's group.
         self._next_above_group = np.full(size, 255, np.uint8)
 
-    def add(self, frames: Image, scores: Plane | None) -> None:
-        values = read_only(frames).reshape(len(frames), -1)
+    def add(self, frames: Sequence[Image], scores: Sequence[Plane]) -> None:
         shift = 4 if self._first_pass else 0
-        for start in range(0, len(values), 255):
-            _count(
-                values[start : start + 255], self._group_start, shift, self._counts, self._next_above_group
-            )
+        with addresses_of(frames, self._shape, np.uint8) as addresses:
+            for batch in np.array_split(addresses, -(-len(frames) // 255)):
+                _count(batch, self._group_start, shift, self._counts, self._next_above_group)
         self._frames += len(frames) * self._first_pass
 
     def finish_pass(self) -> Image | None:
@@ -87,23 +88,31 @@ class DigitCounts:
 
 
 @njit(nogil=True, cache=True)
-def _count(values: Array, group_start: Array, shift: int, counts: Array, next_above: Array) -> None:
-    """Count `(value - group_start) >> shift` where that is a digit, for at most 255 frames."""
-    digits = np.empty((len(values), CHUNK), np.uint8)
-    hits = np.empty(CHUNK, np.uint8)
-    for start in range(0, values.shape[1], CHUNK):
+def _count(frames: Array, group_start: Array, shift: int, counts: Array, next_above: Array) -> None:
+    """Count `(value - group_start) >> shift` where that is a digit, in at most 255 frames' addresses."""
+    digits, hits = np.empty((len(frames), CHUNK), np.uint8), np.empty((DIGITS, CHUNK), np.uint8)
+    for start in range(0, len(group_start), CHUNK):
         origin, above = group_start[start : start + CHUNK], next_above[start : start + CHUNK]
         size = len(origin)
-        for t in range(len(values)):
-            row = values[t, start : start + size]
+        for t in range(len(frames)):
+            prefetch(frames[t] + start + CHUNK, CHUNK)
+            row = values_at(frames[t] + start, size, np.uint8)
             for i in range(size):
                 digits[t, i] = np.uint8(row[i] - origin[i]) >> (shift & 7)
                 above[i] = min(above[i], row[i] if row[i] > np.uint8(origin[i] | 15) else np.uint8(255))
+        for i in range(0, size, LANES):
+            for digit in range(0, DIGITS, 4):
+                # Four counts at once share each load, and do not wait for one another.
+                a = b = c = d = every_lane(np.uint8(0))
+                for t in range(len(frames)):
+                    rest = load(digits, t * CHUNK + i) - every_lane(np.uint8(digit))
+                    a = count_where(rest == every_lane(np.uint8(0)), a)
+                    b = count_where(rest == every_lane(np.uint8(1)), b)
+                    c = count_where(rest == every_lane(np.uint8(2)), c)
+                    d = count_where(rest == every_lane(np.uint8(3)), d)
+                for offset, found in enumerate((a, b, c, d)):
+                    store(hits, (digit + offset) * CHUNK + i, found)
         for digit in range(DIGITS):
-            hits[:] = 0
-            for t in range(len(values)):
-                for i in range(size):
-                    hits[i] += digits[t, i] == np.uint8(digit)
             total = counts[digit, start : start + size]
             for i in range(size):
-                total[i] += hits[i]
+                total[i] += hits[digit, i]

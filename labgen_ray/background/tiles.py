@@ -20,8 +20,8 @@ Sample = tuple[Image, Plane | None]
 
 PIXELS_PER_TILE = 200_000
 """Below this, the halo and the hand-over cost more than another core gives."""
-BATCH_PIXELS, MIN_BATCH_FRAMES, MAX_BATCH_FRAMES = 6_000_000, 16, 64
-"""Larger batches lose more to fresh memory than they gain; smaller ones walk the state too often."""
+BATCH_PIXELS, MIN_BATCH_FRAMES, MAX_BATCH_FRAMES, STATE_BYTES_PER_FRAME = 6_000_000, 16, 64, 8
+"""Every batch walks the whole state, but a large one needs fresh memory. So batches grow with the state."""
 BATCHES_IN_FLIGHT = 2
 BATCH_SHARE = 0.25
 """The part of the memory budget that goes to frames on their way."""
@@ -58,7 +58,7 @@ def cut_strips(shape: Shape, count: int, halo: int) -> list[Strip]:
 
 
 class Tile(Protocol):
-    def add(self, frames: Image, scores: Plane | None) -> None: ...
+    def add(self, frames: Sequence[Image], scores: Sequence[Plane]) -> None: ...
 
     def finish_pass(self) -> Array | None:
         """After the last pass, the strip's part of the result."""
@@ -90,7 +90,7 @@ class TileKeeper:
     def start(self, recipe: Recipe, strip: Strip) -> None:
         self._tile, self._next_frame = recipe.build(strip), 0
 
-    def add(self, first_frame: int, frames: Image, scores: Plane | None) -> None:
+    def add(self, first_frame: int, frames: Sequence[Image], scores: Sequence[Plane]) -> None:
         self._tile_at(first_frame).add(frames, scores)
         self._next_frame += len(frames)
 
@@ -150,7 +150,11 @@ class TilePool:
         fitting = int(min(memory * BATCH_SHARE, self._tile_bytes / 2)) // (
             shape[0] * shape[1] * BYTES_PER_QUEUED_PIXEL
         )
-        wanted = max(MIN_BATCH_FRAMES, BATCH_PIXELS // (shape[0] * shape[1]))
+        wanted = max(
+            MIN_BATCH_FRAMES,
+            BATCH_PIXELS // (shape[0] * shape[1]),
+            recipe.bytes_per_pixel // STATE_BYTES_PER_FRAME,
+        )
         batch_size = max(1, min(MAX_BATCH_FRAMES, wanted, fitting))
         while len(self._hosts) < len(turns[0]):
             self._hosts.append(self._new_host())
@@ -192,11 +196,11 @@ def _run_pass(placed: Sequence[tuple[Host, Strip]], batches: Iterable[list[Sampl
         nonlocal sent
         for batch in batches:
             for host, strip in placed:
-                frames = np.stack([frame[strip.top : strip.bottom] for frame, _ in batch])
+                frames = [frame[strip.top : strip.bottom] for frame, _ in batch]
                 maps = [
                     scores[strip.halo_top : strip.halo_bottom] for _, scores in batch if scores is not None
                 ]
-                yield host.submit("add", sent, frames, np.stack(maps) if maps else None)
+                yield host.submit("add", sent, frames, maps)
             sent += len(batch)
 
     for _ in results_in_order(deliveries(), BATCHES_IN_FLIGHT * len(placed)):

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from numba import njit
 
+from labgen_ray.addresses import prefetch, values_at
 from labgen_ray.arrays import Array, Plane, Shape
 from labgen_ray.lanes import LANES, last_lane, load, running_total, store
 
@@ -29,20 +30,19 @@ def sum_type(radius: int, max_score: int) -> type[np.uint32] | type[np.uint64]:
     return np.uint32 if max_score * (2 * radius + 1) ** 2 < 2**32 else np.uint64
 
 
-@njit(nogil=True, cache=True)
-def slide_columns(columns: Array, scores: Plane, entering: int, leaving: int) -> None:
-    """Move the per-column sums down a row. Rows outside `scores` count as zero."""
-    if entering < len(scores):
-        row = scores[entering]
-        for x in range(len(row)):
-            columns[x] += row[x]
-    if leaving >= 0:
-        row = scores[leaving]
-        for x in range(len(row)):
-            columns[x] -= row[x]
+@njit(inline="always")
+def slide_columns(columns: Array, scores: int, rows: int, entering: int, leaving: int, blank: Array) -> None:
+    """Move the per-column sums down a row of the scores at an address. `blank` stands for a row outside."""
+    width, outside = len(blank), np.intp(blank.ctypes.data)
+    added = values_at(scores + entering * blank.nbytes if entering < rows else outside, width, blank.dtype)
+    removed = values_at(scores + leaving * blank.nbytes if leaving >= 0 else outside, width, blank.dtype)
+    prefetch(scores + (entering + 1) * blank.nbytes, blank.nbytes)
+    prefetch(scores + (leaving + 1) * blank.nbytes, blank.nbytes)
+    for x in range(width):
+        columns[x] += added[x] - removed[x]
 
 
-@njit(nogil=True, cache=True)
+@njit(inline="always")
 def accumulate_row(columns: Array, totals: Array, radius: int) -> None:
     """Fill `totals` so that the window sum at x is `totals[x + 2 * radius + 1] - totals[x]`.
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from labgen_ray.arrays import Array
+from labgen_ray.arrays import Array, aligned_zeros
 from labgen_ray.combination.branches import Branch
 from labgen_ray.combination.kernel import Problem, Records, Workspace, search_branch
 from labgen_ray.combination.ordering import MIN_SCRATCH, SCRATCH_ROWS
@@ -16,7 +16,6 @@ from labgen_ray.combination.table import AgreementTable
 from labgen_ray.lanes import LANES
 
 HULL_ROOM = 1 << 14
-CACHE_LINE = 64
 
 
 @dataclass(frozen=True)
@@ -105,9 +104,8 @@ def _problem(table: AgreementTable, scoring: Scoring) -> Problem:
 
 def _workspace(table: AgreementTable, max_size: int) -> Workspace:
     patterns = 1 << max_size
-    pixels = np.zeros(4 * patterns * lanes_for(table.videos) + CACHE_LINE, table.cells.dtype)
     return Workspace(
-        pixels=pixels[-pixels.ctypes.data % CACHE_LINE // pixels.itemsize :],
+        pixels=aligned_zeros((4 * patterns * lanes_for(table.videos),), table.cells.dtype.type),
         rows=np.zeros(patterns, np.int64),
         votes=np.bitwise_count(np.arange(patterns)),
         sums=np.zeros(2 * patterns),

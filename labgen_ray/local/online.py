@@ -57,7 +57,7 @@ class OnlineSelection:
             elif self._max_age and self._count % (self._max_age // 2) == 0:
                 self._selections.append(self._selections[-1].emptied())
             for selection in self._selections:
-                selection.add(frame[None], scores[None])
+                selection.add([frame], [scores])
             self._scores: Plane = scores
             self._count += 1
             yield frame
