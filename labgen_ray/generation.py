@@ -75,6 +75,11 @@ class Method:
     def needs_network(self) -> bool:
         return isinstance(self.settings, AutoSettings | SemanticSettings)
 
+    def network(self, segmenter: SegmenterSettings) -> SegmenterSettings:
+        """`auto` keeps to float32: it shows the network few frames, and rounding can tip its close calls."""
+        is_auto = isinstance(self.settings, AutoSettings)
+        return segmenter.model_copy(update={"float32": True}) if is_auto else segmenter
+
     def matched_to(self, classes: Classes) -> "Method":
         """An error if the priors are for other classes, except for `auto`, which can do without them."""
         try:
@@ -95,6 +100,8 @@ class Method:
     def stamp(self, segmenter: SegmenterSettings) -> str:
         """Changes when the settings, the priors or the network do."""
         facts: list[object] = [self.settings.model_dump()]
+        if isinstance(self.settings, AutoSettings):  # which has no choice of precision
+            segmenter = segmenter.model_copy(update={"float32": False})
         if self.needs_network:
             facts.append(network_stamp(segmenter))
         if priors := self.priors:

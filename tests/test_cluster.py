@@ -193,6 +193,15 @@ def test_other_priors_are_other_work():
     )
 
 
+def test_the_default_stamps_are_those_that_stored_cameras_hold():
+    auto = Method.load(AutoSettings(), DinoSettings())
+    assert auto.network(DinoSettings()).float32
+    assert auto.stamp(auto.network(DinoSettings())) == "de427737f2cb7278fe174cdc"
+    semantic = Method.load(SemanticSettings(), DinoSettings())
+    assert semantic.stamp(DinoSettings()) == "cfef17fb8702f8001fbf1c50"
+    assert semantic.stamp(DinoSettings()) != semantic.stamp(DinoSettings(float32=True))
+
+
 def test_a_folder_at_the_same_path_on_another_machine_is_refused(tmp_path):
     drivers = OutputFolder.create(at(tmp_path / "out"))
     shutil.rmtree(tmp_path / "out")

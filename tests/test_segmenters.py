@@ -20,6 +20,7 @@ from labgen_ray.frames import FOREGROUND, ArrayFrames
 from labgen_ray.semantics.estimation import scene_priors
 from labgen_ray.semantics.keeper import NetworkKeeper, OutputCache
 from labgen_ray.semantics.networks import IMAGENET_MEAN, IMAGENET_STD, Network
+from labgen_ray.semantics.precision import short_type
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.semantics.table2 import table2_priors
 from labgen_ray.settings import Ade20kSettings, DinoSettings, ExportedSettings
@@ -117,10 +118,29 @@ def test_dino_features_are_the_models_own(dino):
     frame = noise(1, 224, 252)[0]
     model = transformers.AutoModel.from_pretrained(dino.settings.model, local_files_only=True)
     patches = model(normalised(frame)).last_hidden_state[0, 1:].detach()
-    (features,) = dino.features([frame])
-    np.testing.assert_allclose(
-        features, torch.nn.functional.normalize(patches).reshape(16, 18, 384), atol=1e-4
-    )
+    expected = torch.nn.functional.normalize(patches).reshape(16, 18, 384).numpy()
+    (exact,) = Segmenter.in_process(DinoSettings(float32=True)).features([frame])
+    np.testing.assert_allclose(exact, expected, atol=1e-4)
+    (fast,) = dino.features([frame])
+    assert (fast * expected).sum(axis=-1).mean() > 0.999
+
+
+@pytest.mark.parametrize(
+    ("settings", "device", "native", "expected"),
+    [
+        (DinoSettings(), "cpu", True, torch.bfloat16),
+        (DinoSettings(), "cpu", False, None),
+        (DinoSettings(), "mps", True, None),
+        (DinoSettings(float32=True), "cpu", True, None),
+        (Ade20kSettings(), "cpu", True, None),
+        (Ade20kSettings(), "cuda", False, torch.float16),
+        (Ade20kSettings(float32=True), "cuda", False, None),
+    ],
+)
+def test_sixteen_bits_are_used_only_where_they_are_fast(monkeypatch, settings, device, native, expected):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    assert short_type(settings, torch.device(device)) is expected
 
 
 def test_shipped_priors_see_a_figure_they_were_not_counted_on(dino):

@@ -5,7 +5,7 @@ from functools import partial
 
 from labgen_ray.cameras.catalogue import Schedule
 from labgen_ray.cameras.update import Status, update_camera
-from labgen_ray.cluster.pool import worker_pool
+from labgen_ray.cluster.pool import pool_for
 from labgen_ray.cluster.startup import connect
 from labgen_ray.data.footage import Video
 from labgen_ray.data.results import OutputFolder
@@ -27,10 +27,5 @@ def update_cameras(
     redo: bool = False,
     progress: Progress = SILENT,
 ) -> Outcomes[Status]:
-    with (
-        connect(cluster),
-        worker_pool(cluster, segmenter, needs_network=method.needs_network, tiles=tiles) as pool,
-    ):
-        if method.needs_network:
-            method = method.matched_to(pool.classes(cameras[0]))
+    with connect(cluster), pool_for([method], cameras, segmenter, cluster, tiles) as (pool, (method,)):
         return pool.map(partial(update_camera, method, schedule, output, redo), cameras, progress)

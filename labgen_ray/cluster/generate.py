@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 
-from labgen_ray.cluster.pool import WorkerPool, worker_pool
+from labgen_ray.cluster.pool import WorkerPool, pool_for
 from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
 from labgen_ray.data.footage import Video
@@ -38,11 +38,7 @@ def generate_all(
     """Write every video's background and views, and metrics.parquet for those that have a true one."""
     (output.location / SUBMISSION).remove()  # it would hold an earlier run's pictures
     with connect(cluster):
-        with worker_pool(cluster, segmenter, needs_network=method.needs_network, tiles=tiles) as pool:
-            if method.needs_network:
-                method = method.matched_to(
-                    pool.classes(videos[0])
-                )  # a mismatch is one error, not one per video
+        with pool_for([method], videos, segmenter, cluster, tiles) as (pool, (method,)):
             work = partial(_generate, method, output, diagnostics, redo)
             outcomes = pool.map(work, videos, progress, lengths_of(videos, pool))
         output.write_metrics(outcomes.done)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from labgen_ray.cluster.generate import lengths_of
-from labgen_ray.cluster.pool import worker_pool
+from labgen_ray.cluster.pool import pool_for
 from labgen_ray.cluster.startup import connect
 from labgen_ray.data.footage import Video
 from labgen_ray.data.grids import GridFolder
@@ -27,13 +27,7 @@ def sweep_parameters(
     cluster: ClusterSettings,
     progress: Progress = SILENT,
 ) -> Outcomes[list[VideoGrid]]:
-    needs_network = any(variant.method.needs_network for variant in variants)
-    with (
-        connect(cluster),
-        worker_pool(cluster, segmenter, needs_network=needs_network) as pool,
-    ):
-        if needs_network:
-            classes = pool.classes(videos[0])
-            variants = [Variant(variant.method.matched_to(classes)) for variant in variants]
-        work = partial(sweep_video, variants, grid, GridFolder(output))
+    methods = [variant.method for variant in variants]
+    with connect(cluster), pool_for(methods, videos, segmenter, cluster) as (pool, methods):
+        work = partial(sweep_video, list(map(Variant, methods)), grid, GridFolder(output))
         return pool.map(work, videos, progress, lengths_of(videos, pool))

@@ -21,7 +21,7 @@ from labgen_ray.cluster.segmenters import Segmenters
 from labgen_ray.cluster.workers import VideoWorker
 from labgen_ray.data.footage import Video
 from labgen_ray.errors import ClusterError, ModelError
-from labgen_ray.generation import Workbench
+from labgen_ray.generation import Method, Workbench
 from labgen_ray.outcomes import Outcomes
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.semantics.classes import Classes
@@ -200,3 +200,20 @@ def worker_pool(
         yield pool
     finally:
         pool.stop()
+
+
+@contextmanager
+def pool_for(
+    methods: Sequence[Method],
+    videos: Sequence[Video],
+    segmenter: SegmenterSettings,
+    cluster: ClusterSettings,
+    tiles: int | None = None,
+) -> Iterator[tuple[WorkerPool, list[Method]]]:
+    """Workers, and the methods matched to their network: a mismatch is one error, not one per video."""
+    needs_network = any(method.needs_network for method in methods)
+    with worker_pool(
+        cluster, methods[0].network(segmenter), needs_network=needs_network, tiles=tiles
+    ) as pool:
+        classes = pool.classes(videos[0]) if needs_network else None
+        yield pool, [method.matched_to(classes) if classes else method for method in methods]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
-import numpy as np
 
 from labgen_ray.arrays import Image
 from labgen_ray.errors import SettingsError
@@ -34,7 +33,7 @@ class Reframed:
                 raise SettingsError(
                     f"the crop {self.crop} reaches outside the {size_text(frame.shape)} frames"
                 )
-            frame = np.ascontiguousarray(frame[top : top + height, left : left + width])
+            frame = frame[top : top + height, left : left + width].copy()  # a view would keep the whole frame
         if self.scale < 1:
             size = [max(1, round(side * self.scale)) for side in frame.shape[1::-1]]
             frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)

@@ -23,6 +23,7 @@ def generate_background(
     segmenter: str = "dino",
     model: str | PathLike[str] | None = None,
     labels: str | Sequence[str] | None = None,
+    float32: bool = False,
     start: float = 0,
     end: float | None = None,
     step: int = 1,
@@ -38,6 +39,7 @@ def generate_background(
     `video` is a path or URL of a file or a folder of frames, a list of files that make one video, an array,
     or an iterable of RGB or grey frames.
     `method` is "auto", "labgen_p" (with `n` and `s`), "semantic" (also `score` and `priors`) or "median".
+    `float32` keeps `semantic` from using 16-bit arithmetic where the machine has it.
     `start` and `end` are seconds; frames without times need their `fps` for them. `crop` is left, top, width
     and height, before `scale`. `memory_gb` bounds what the call adds to the process, and never changes the
     result. `progress` is called with a share from 0 to 1.
@@ -53,6 +55,7 @@ def generate_background(
         segmenter=segmenter,
         model=model,
         labels=labels,
+        float32=float32,
         start=start,
         end=end,
         step=step,

@@ -61,6 +61,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--segmenter", choices=("dino", "ade20k", "exported"), help="default: dino")
     add("--model", help="a Hugging Face name, or a local folder or file")
     add("--labels", choices=("ade20k",), help="the classes of an exported model")
+    add("--float32", action="store_true", help="for semantic: never run the network in 16 bits")
 
     add = parser.add_argument_group("input").add_argument
     add("--start", metavar="TIME", type=time, help="seconds, M:SS or H:MM:SS")

@@ -66,7 +66,8 @@ def load_method(options: Options, budget: Budget) -> tuple[Method, Segmenter]:
     if not method.needs_network:
         return method, Segmenter(options.segmenter, [])
     cache = min(options.segmenter.cache_gb, budget.size / 20e9)
-    segmenter = Segmenter.in_process(options.segmenter.model_copy(update={"cache_gb": cache}), budget.threads)
+    network = method.network(options.segmenter).model_copy(update={"cache_gb": cache})
+    segmenter = Segmenter.in_process(network, budget.threads)
     return method.matched_to(segmenter.classes), segmenter
 
 

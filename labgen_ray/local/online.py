@@ -118,10 +118,11 @@ class OnlineBackground:
         segmenter: str = "dino",
         model: str | PathLike[str] | None = None,
         labels: str | Sequence[str] | None = None,
+        float32: bool = False,
         memory_gb: float | None = None,
         max_age: int | None = None,
     ) -> None:
-        network = {"segmenter": segmenter, "model": model, "labels": labels}
+        network = {"segmenter": segmenter, "model": model, "labels": labels, "float32": float32}
         options = Options.of(
             method, n=n, s=s, score=score, priors=priors, memory_gb=memory_gb, max_age=max_age, **network
         )

@@ -4,7 +4,7 @@ import hashlib
 import io
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from labgen_ray.errors import ModelError
 from labgen_ray.plugins import load_class
 from labgen_ray.semantics.classes import Classes
+from labgen_ray.semantics.precision import prepare_linear_layers, short_type
 from labgen_ray.semantics.table2 import table2_priors
 from labgen_ray.settings import (
     Ade20kSettings,
@@ -34,12 +35,14 @@ class Network:
     """Normalised (frames, 3, H, W) to (frames, rows, columns, classes or features)."""
     mean: Sequence[float] = IMAGENET_MEAN
     std: Sequence[float] = IMAGENET_STD
+    short_type: torch.dtype | None = None
+    """For matrix products and convolutions, in place of float32."""
 
     def __call__(self, frames: Tensor) -> Tensor:
-        """Run on uint8 (frames, H, W, 3), in half precision on CUDA."""
+        """Run on uint8 (frames, H, W, 3)."""
         pixels = frames / 255
         pixels = (pixels - pixels.new_tensor(self.mean)) / pixels.new_tensor(self.std)
-        halved = torch.autocast("cuda", torch.float16) if frames.is_cuda else nullcontext()
+        halved = torch.autocast(frames.device.type, self.short_type) if self.short_type else nullcontext()
         with torch.inference_mode(), halved:
             return self.forward(pixels.permute(0, 3, 1, 2).contiguous()).float()
 
@@ -48,13 +51,14 @@ def load_network(settings: SegmenterSettings, device: torch.device) -> Network:
     try:
         match settings:
             case DinoSettings():
-                return _load_dino(settings, device)
+                network = _load_dino(settings, device)
             case Ade20kSettings():
-                return _load_hugging_face_segmenter(settings, device)
+                network = _load_hugging_face_segmenter(settings, device)
             case ExportedSettings():
-                return _load_exported(settings, device)
+                network = _load_exported(settings, device)
             case CustomSegmenterSettings():
-                return _load_custom(settings)
+                network = _load_custom(settings)
+        return replace(network, short_type=short_type(settings, device))
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         from_hub = (
@@ -72,8 +76,7 @@ def load_network(settings: SegmenterSettings, device: torch.device) -> Network:
 def _load_dino(settings: DinoSettings, device: torch.device) -> Network:
     model = _from_pretrained("AutoModel", settings.model).to(device)
     classes = Classes("dino", settings.model, fingerprint=_digest(model.embeddings.cls_token))
-    if device.type == "cpu" and torch.backends.mkldnn.is_available():
-        _use_onednn(model)
+    prepare_linear_layers(model, device, short_type(settings, device))
 
     def forward(pixels: Tensor) -> Tensor:
         rows, columns = (side // model.config.patch_size for side in pixels.shape[2:])
@@ -160,21 +163,3 @@ def _cached_first(fetch: Callable[..., Any], model: str, **options: Any) -> Any:
 
 def _digest(weights: Tensor) -> str:
     return hashlib.sha256(weights.detach().cpu().numpy().tobytes()).hexdigest()
-
-
-class _OneDnnLinear(nn.Module):
-    """oneDNN picks its kernel for the CPU at hand, which the BLAS inside some torch builds does not."""
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self._weight = linear.weight.detach().to_mkldnn()
-        self._bias = None if linear.bias is None else linear.bias.detach().to_mkldnn()
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return nn.functional.linear(inputs.to_mkldnn(), self._weight, self._bias).to_dense()
-
-
-def _use_onednn(model: nn.Module) -> None:
-    for name, module in list(model.named_modules()):
-        if isinstance(module, nn.Linear):
-            model.set_submodule(name, _OneDnnLinear(module))
