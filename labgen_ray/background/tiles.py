@@ -1,6 +1,7 @@
 """Stream a video through horizontal strips of per-pixel state, within a memory budget."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -110,13 +111,18 @@ class TileKeeper:
         return self._tile
 
 
+def _tile_thread() -> Host:
+    return ThreadHost(TileKeeper())
+
+
 class TilePool:
     """Runs a recipe over a video. The result does not depend on the tiles, the budget or the hosts.
 
     `tiles` is how many strips are worked on at once; by default as many as `cores` and the picture's size
     justify. `memory` is a budget in bytes, or a function that gives it before each run; by default half of
     what is free. Strips that do not fit in it together take turns, and the video is read again for each turn.
-    No strip's state is larger than `tile_bytes`.
+    No strip's state is larger than `tile_bytes`. Strips run on threads of this process while their state
+    fits in `own_bytes`, and else on hosts from `new_host`.
     """
 
     def __init__(
@@ -126,12 +132,13 @@ class TilePool:
         memory: int | Callable[[], int] | None = None,
         cores: int | None = None,
         tile_bytes: float = math.inf,
-        new_host: Callable[[], Host] = lambda: ThreadHost(TileKeeper()),
+        own_bytes: float = 0,
+        new_host: Callable[[], Host] = _tile_thread,
     ) -> None:
         self._memory = memory or psutil.virtual_memory().available // 2
         self._tiles, self._cores = tiles, cores or psutil.cpu_count() or 1
-        self._tile_bytes, self._new_host = tile_bytes, new_host
-        self._hosts: list[Host] = []
+        self._tile_bytes, self._own_bytes, self._new_host = tile_bytes, own_bytes, new_host
+        self._hosts: defaultdict[Callable[[], Host], list[Host]] = defaultdict(list)
 
     def memory(self) -> int:
         return self._memory() if callable(self._memory) else self._memory
@@ -156,14 +163,13 @@ class TilePool:
             recipe.bytes_per_pixel // STATE_BYTES_PER_FRAME,
         )
         batch_size = max(1, min(MAX_BATCH_FRAMES, wanted, fitting))
-        while len(self._hosts) < len(turns[0]):
-            self._hosts.append(self._new_host())
+        hosts = self._hosts_for(recipe, turns[0])
 
         reads = len(turns) * recipe.passes
         stretches = (progress.part(index / reads, (index + 1) / reads) for index in range(reads))
         pieces: list[Array] = []
         for strips in turns:
-            placed = list(zip(self._hosts, strips, strict=False))
+            placed = list(zip(hosts, strips, strict=False))
             try:
                 _gather(host.submit("start", recipe, strip) for host, strip in placed)
                 for _ in range(recipe.passes):
@@ -174,6 +180,13 @@ class TilePool:
                 for host, _ in placed:
                     host.submit("release")
         return np.concatenate(pieces)
+
+    def _hosts_for(self, recipe: Recipe, strips: Sequence[Strip]) -> list[Host]:
+        state = recipe.bytes_per_pixel * sum(strip.height * strip.width for strip in strips)
+        new_host = _tile_thread if state <= self._own_bytes else self._new_host
+        hosts = self._hosts[new_host]
+        hosts += [new_host() for _ in strips[len(hosts) :]]
+        return hosts
 
     def _plan_turns(self, recipe: Recipe, shape: Shape, memory: int) -> list[list[Strip]]:
         height, width = shape

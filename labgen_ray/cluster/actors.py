@@ -1,5 +1,6 @@
 """The Ray form of a host, and the two kinds of actor that methods use."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from labgen_ray.background.tiles import TileKeeper
+from labgen_ray.errors import ModelError
 from labgen_ray.settings import SegmenterSettings
 
 SEGMENTER_RETRIES = 5
@@ -40,10 +42,13 @@ class TileActor:
 
 
 class SegmentationActor:
-    def __init__(self, settings: SegmenterSettings) -> None:
+    def __init__(self, settings: SegmenterSettings, load_now: bool) -> None:
         from labgen_ray.semantics.keeper import NetworkKeeper  # no other process pays for importing torch
 
         self._keeper = NetworkKeeper(settings)
+        if load_now:
+            with suppress(ModelError):  # the first call reports it
+                self._keeper.describe()
 
     def call(self, method: str, *args: Any) -> Any:
         return getattr(self._keeper, method)(*args)
@@ -60,7 +65,7 @@ def start_tile_actor() -> ActorHost:
 
 
 def start_segmentation_actor(
-    settings: SegmenterSettings, *, gpus: float = 0, node: str | None = None
+    settings: SegmenterSettings, *, gpus: float = 0, node: str | None = None, load_now: bool = False
 ) -> ActorHost:
     """Always restarted. A call that runs out of retries fails the video's attempt, not the job."""
     actor = ray.remote(SegmentationActor).options(
@@ -70,4 +75,4 @@ def start_segmentation_actor(
         max_restarts=-1,
         max_task_retries=SEGMENTER_RETRIES,
     )
-    return ActorHost(actor.remote(settings))
+    return ActorHost(actor.remote(settings, load_now))

@@ -46,6 +46,7 @@ def estimate_priors(
 ) -> Estimation:
     """Write the universal priors, and each video's scene-specific ones over the same classes."""
     with connect(cluster), worker_pool(cluster, segmenter, needs_network=True) as pool:
+        pool.start(len(videos))
         classes = pool.classes(videos[0])
         survey = pool.map(_labelled_length, videos)
         failed, lengths = survey.failed, {str(video): length for video, length in survey.done}

@@ -79,6 +79,13 @@ class WorkerPool:
         self._running: dict[Any, _Run] = {}
         self._failed_starts = 0
 
+    def start(self, videos: int) -> None:
+        """On a private Ray, start every process now, instead of each when the one before it is ready."""
+        if not self._cluster.joins:
+            nodes = live_nodes()
+            self._staff(wanted_workers(nodes, self._cluster, videos))
+            self._segmenter_on(nodes[0], nodes)
+
     def classes(self, video: Video) -> Classes:
         """Loads the network, so that one that cannot be loaded ends the job once, not every video."""
         outcomes = self.map(lambda _, bench: bench.segmenter.classes, [video])
@@ -215,5 +222,6 @@ def pool_for(
     with worker_pool(
         cluster, methods[0].network(segmenter), needs_network=needs_network, tiles=tiles
     ) as pool:
+        pool.start(len(videos))
         classes = pool.classes(videos[0]) if needs_network else None
         yield pool, [method.matched_to(classes) if classes else method for method in methods]

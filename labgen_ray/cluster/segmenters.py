@@ -25,8 +25,10 @@ class Segmenters:
             return Segmenter(self._settings, self._started_on_gpus(nodes))
         if node.id not in self._by_node:
             count = self._cluster.segmenters or node.segmenters
+            # The first is asked for its classes at once. The others load meanwhile.
             self._by_node[node.id] = [
-                start_segmentation_actor(self._settings, node=node.id) for _ in range(count)
+                start_segmentation_actor(self._settings, node=node.id, load_now=index > 0)
+                for index in range(count)
             ]
         return Segmenter(self._settings, self._by_node[node.id])
 

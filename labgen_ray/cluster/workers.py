@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 TILE_ACTOR_BYTES = 10**9
 """Of state. With its batches and the interpreter, an actor then stays below 2 GB."""
+OWN_BYTES = TILE_ACTOR_BYTES // 2
+"""Of state that the worker keeps itself: sending frames to an actor costs more than selecting from them."""
 
 
 class VideoWorker:
@@ -45,6 +47,7 @@ class VideoWorker:
             memory=share.memory,
             cores=share.cores,
             tile_bytes=TILE_ACTOR_BYTES,
+            own_bytes=0 if self._tiles else OWN_BYTES,
             new_host=partial(next, hosts),
         )
         try:
