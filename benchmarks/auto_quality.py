@@ -43,7 +43,7 @@ def main() -> None:
     labelled = find_videos(DatasetSettings(name="sbi"), options.data)
     labelled += find_videos(DatasetSettings(name="cdnet"), options.data)
     videos = [video for video in labelled if video.footage.truths()]
-    segmenter = Segmenter.in_process(DinoSettings(cache_gb=2))
+    segmenter = Segmenter.in_process(DinoSettings(cache_gb=2, float32=True))
     shipped, published = universal_priors("dino"), LabgenPSettings()
     held_out = learn_priors([video for video in labelled if video not in videos], segmenter, HELD_OUT_FRAMES)
     videos += find_videos(DatasetSettings(name="sbmnet", root=options.scenes))

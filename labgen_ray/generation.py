@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from labgen_ray.arrays import Image, Plane
 from labgen_ray.auto.method import auto
 from labgen_ray.background.labgen_p import select_background
-from labgen_ray.background.motion import MAX_DIFFERENCE, Motion, frame_differences
+from labgen_ray.background.motion import Motion, difference_motion
 from labgen_ray.background.semantic import semantic
 from labgen_ray.background.temporal_median import temporal_median
 from labgen_ray.background.tiles import TilePool
@@ -121,7 +121,7 @@ class Method:
         """For the methods without a network. `key` finds the video's saved maps."""
         if isinstance(self.settings, CustomSettings):
             return custom_motion(self.settings, frames, key)
-        return nullcontext(Motion(lambda: frame_differences(frames), MAX_DIFFERENCE))
+        return nullcontext(difference_motion(frames))
 
     def run(self, footage: Material, bench: Workbench, key: str = "") -> Background:
         frames, progress = footage.frames(), bench.progress

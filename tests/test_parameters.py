@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from labgen_ray import generate_background
 from labgen_ray.background.labgen_p import labgen_p
-from labgen_ray.background.motion import MAX_DIFFERENCE, Motion, frame_differences
+from labgen_ray.background.motion import difference_motion, frame_differences
 from labgen_ray.background.tiles import TilePool
 from labgen_ray.data.footage import Clip, SequenceFolder, Video
 from labgen_ray.data.grids import GridFolder
@@ -43,7 +43,7 @@ FRAMES = noise(9)
 )
 def test_every_cell_equals_a_separate_run(seed, width, length, tiles, memory):
     frames, truths = ArrayFrames(noise(length, 9, width, seed)), noise(2, 9, width, seed + 1)
-    grid, motion = Grid((1, 2, 3, math.inf), 8), Motion(lambda: frame_differences(frames), MAX_DIFFERENCE)
+    grid, motion = Grid((1, 2, 3, math.inf), 8), difference_motion(frames)
     cells = cqm_grid(frames, motion, truths, grid, TilePool(tiles=tiles, memory=memory))
     for (row, column), value in np.ndenumerate(cells):
         picture = labgen_p(frames, TilePool(), n=grid.ns[row], s=column + 1)

@@ -1,7 +1,7 @@
 """LaBGen-P (Laugraud, Piérard and Van Droogenbroeck, 2016)."""
 
 from labgen_ray.arrays import Image
-from labgen_ray.background.motion import MAX_DIFFERENCE, Motion, frame_differences
+from labgen_ray.background.motion import Motion, difference_motion
 from labgen_ray.background.selection import SelectionRecipe
 from labgen_ray.background.tiles import TilePool
 from labgen_ray.background.window import window_radius
@@ -15,8 +15,7 @@ def labgen_p(frames: FrameSource, tiles: TilePool, *, n: float, s: int, progress
     Motion is summed over a square of about 1/`n` of the picture's short side. One pass over the frames,
     with 8 × `s` bytes of state per pixel.
     """
-    motion = Motion(lambda: frame_differences(frames), MAX_DIFFERENCE)
-    return select_background(frames, motion, tiles, n=n, s=s, progress=progress)
+    return select_background(frames, difference_motion(frames), tiles, n=n, s=s, progress=progress)
 
 
 def select_background(

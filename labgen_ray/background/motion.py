@@ -22,6 +22,10 @@ class Motion:
     """Changes when a user's detector or its maps do."""
 
 
+def difference_motion(frames: Iterable[Image]) -> Motion:
+    return Motion(lambda: frame_differences(frames), MAX_DIFFERENCE)
+
+
 def frame_differences(frames: Iterable[Image]) -> Iterator[tuple[Image, Plane]]:
     """Every frame that comes straight after another, with its absolute 8-bit grey difference to it."""
     for run in frames.runs() if isinstance(frames, WithGaps) else [frames]:

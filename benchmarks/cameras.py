@@ -4,8 +4,8 @@ The recordings are the given video in files of 40 frames, repeated. They go to a
 which is deleted afterwards.
 """
 
-import argparse
 import time
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import islice
 from tempfile import TemporaryDirectory
@@ -14,6 +14,8 @@ from uuid import uuid4
 
 import cv2
 
+from benchmarks.clips import given_video
+from benchmarks.measuring import Inputs, Row, amount, cost, verdict
 from labgen_ray.background.tiles import TilePool
 from labgen_ray.cameras.catalogue import Schedule, find_cameras
 from labgen_ray.cameras.update import update_camera
@@ -41,7 +43,7 @@ def cut(video: VideoFile) -> list[bytes]:
     return files
 
 
-def compare_periods(root: Location, files: list[bytes]) -> None:
+def compare_periods(root: Location, files: list[bytes]) -> Iterator[Row]:
     for times in (1, 10):
         for index, content in enumerate(files * times):
             (root / f"in/x{times}/{START + FILE_SECONDS * index}.mp4").write(content)
@@ -55,18 +57,19 @@ def compare_periods(root: Location, files: list[bytes]) -> None:
     for settings in (LabgenPSettings(), AutoSettings()):
         method, costs = Method.load(settings, DinoSettings()), []
         for camera in (cameras[1], *cameras):  # the first run compiles and loads
-            bench = Workbench(Segmenter.in_process(DinoSettings()), TilePool())
+            bench = Workbench(Segmenter.in_process(method.network(DinoSettings())), TilePool())
             method = method.matched_to(bench.segmenter.classes) if method.needs_network else method
             fetched.clear()
             start = time.perf_counter()
             update_camera(method, HOURLY, output, True, camera, bench)
-            costs.append((time.perf_counter() - start, sum(fetched)))
-        (seconds, size), (more_seconds, more_size) = costs[1:]
-        result = f"{more_seconds / seconds:.2f}× the time, {more_size / size:.2f}× the bytes"
-        print(f"| `{settings.name}`, {10 * FILES} files against {FILES} | {result} | ≤ 2× |")
+            costs.append((time.perf_counter() - start, sum(fetched) / 1e6))
+        seconds, sizes = zip(costs[2], costs[1], strict=True)
+        name = f"A camera's period of {10 * FILES} files, against {FILES}, with `{settings.name}`"
+        yield cost(name, *seconds, at_most=2)
+        yield cost("The same: bytes fetched", *sizes, at_most=2, unit="MB")
 
 
-def rerun_many(root: Location, files: list[bytes]) -> None:
+def rerun_many(root: Location, files: list[bytes]) -> Iterator[Row]:
     def run() -> tuple[int, float]:
         start, cameras = time.perf_counter(), find_cameras(root / "in", DATASET)[0]
         tools: dict[str, Any] = {"segmenter": DinoSettings(), "cluster": ClusterSettings()}
@@ -83,24 +86,18 @@ def rerun_many(root: Location, files: list[bytes]) -> None:
         for hour in range(2):
             (root / f"in/{camera}/{START + 3600 * hour}.mp4").write(files[hour])
     with embedded():
-        print("| {} cameras, at first | {} periods, in {:.0f} s | |".format(CAMERAS, *run()))
+        first, first_seconds = run()
         (root / f"in/7/{START + 3600 + FILE_SECONDS}.mp4").write(files[2])
-        print("| Again, after one new file | {} period, in {:.0f} s | 1 |".format(*run()))
+        again, seconds = run()
+    cells = f"{again} in {amount(seconds, 's')}", f"{first} in {amount(first_seconds, 's')}", ""
+    name = f"Periods that {CAMERAS} cameras compute after one new file, against the first run"
+    yield Row(name, *cells, verdict("1", again == 1))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("video")
-    parser.add_argument("bucket", help="such as s3://videos")
-    options = parser.parse_args()
-    files, root = cut(VideoFile(Location.parse(options.video))), Location.parse(options.bucket) / uuid4().hex
-    print("| Measure | Result | Target |\n|---|---|---|")
+def measure(inputs: Inputs) -> Iterator[Row]:
+    root, files = Location.parse(inputs.need("bucket")) / uuid4().hex, cut(given_video(inputs))
     try:
-        compare_periods(root / "one", files)
-        rerun_many(root / "many", files)
+        yield from compare_periods(root / "one", files)
+        yield from rerun_many(root / "many", files)
     finally:
         root.filesystem.rm(root.path, recursive=True)
-
-
-if __name__ == "__main__":
-    main()

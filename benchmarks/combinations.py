@@ -1,14 +1,13 @@
-"""Time the counting of patterns beside decoding, and the paper's whole search beside plain NumPy.
+"""The counting of patterns beside decoding, and the paper's whole search beside plain NumPy.
 
 For the search, the videos are cut into 53 pieces in 11 categories, as many as CDnet has.
 """
 
-import argparse
 import math
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +16,7 @@ import cv2
 import numpy as np
 import psutil
 
+from benchmarks.measuring import Inputs, Row, amount, bounded, cost
 from labgen_ray.arrays import Array
 from labgen_ray.combination.counts import PatternCounts
 from labgen_ray.combination.roc import zonotope_edge
@@ -112,41 +112,30 @@ def time_numpy(folder: Path, algorithms: int) -> tuple[float, float]:
     return (time.perf_counter() - start) / NUMPY_SELECTIONS, judging / NUMPY_SELECTIONS
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dataset", help="in CDnet's layout")
-    parser.add_argument("masks")
-    parser.add_argument("--counting-only", action="store_true")
-    options = parser.parse_args()
+def measure(inputs: Inputs) -> Iterator[Row]:
     cv2.setNumThreads(1)
-    videos = find_videos(DatasetSettings(name="cdnet", root=options.dataset))
+    videos = find_videos(DatasetSettings(name="cdnet"), inputs.need("data"))
+    sources = find_algorithms(Location.parse(inputs.need("data")) / "cdnet_masks")
     with TemporaryDirectory() as folder:
         scratch = Location.parse(folder)
-        found = {
-            name: list_masks(source, scratch)
-            for name, source in find_algorithms(Location.parse(options.masks)).items()
-        }
+        found = {name: list_masks(source, scratch) for name, source in sources.items()}
         masks = [
             [Masks.find(name, video.key, folders) for name, folders in found.items()] for video in videos
         ]
         runs = [time_counting(videos, masks, scratch / f"run{run}") for run in range(COUNTING_RUNS)]
         theirs, truths, counting = np.median(runs, axis=0)
-        print("| Measure | Result | Target |\n|---|---|---|")
-        print(f"| Counting, against decoding all mask files | {counting / (theirs + truths):.2f}× | ≤ 1.5× |")
-        print(f"| The same, against decoding only the algorithms' masks | {counting / theirs:.2f}× | |")
-        if options.counting_only:
-            return
+        yield cost(
+            "Counting patterns, against decoding all mask files", counting, theirs + truths, at_most=1.5
+        )
+        yield cost("The same, against decoding only the algorithms' masks", counting, theirs)
         cut_into_pieces(videos, masks, scratch)
         run_job(folder, 1)  # stores the counts, and compiles
         seconds, memory = run_job(folder, MAX_SIZE)
         plain, judging = time_numpy(Path(folder, "out/counts"), len(found))
     selections = count_selections(len(found), MAX_SIZE) - 1
+    yield bounded(f"`sweep_combinations` over {selections:,} selections", seconds / 60, "min", at_most=8)
+    yield bounded("The same: peak memory", memory, "GB", at_most=8)
     ours = seconds * psutil.cpu_count() / selections
-    print(f"| {selections:,} selections | {seconds / 60:.1f} min, {memory:.1f} GB | ≤ 30 min, 8 GB |")
-    print(f"| That, per selection and core | {ours * 1e6:.0f} µs | |")
-    print(f"| NumPy on the same counts, without hulls | {plain * 1e6:,.0f} µs: {plain / ours:,.0f}× | |")
-    print(f"| NumPy, given the selection's own counts | {judging * 1e6:,.0f} µs: {judging / ours:,.0f}× | |")
-
-
-if __name__ == "__main__":
-    main()
+    for name, reference in (("against NumPy", plain), ("against NumPy given its counts", judging)):
+        cells = amount(ours * 1e6, "µs"), amount(reference * 1e6, "µs"), f"{reference / ours:.0f}× as fast"
+        yield Row(f"One selection on one core, {name}", *cells)

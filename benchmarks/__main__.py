@@ -1,0 +1,31 @@
+"""Measure labgen-ray beside its references, and print the table of docs/benchmarks.md."""
+
+import argparse
+
+from benchmarks.measuring import Inputs, in_fresh_process, print_suite
+
+MAIN = ("selection", "decoding", "median", "job", "scaling", "segmenter", "combinations")
+MORE = ("tool", "auto", "grid", "cluster", "stages", "cameras")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("--video", help="such as OpenCV's vtest.avi")
+    parser.add_argument("--data", help="a folder that holds sbi/, cdnet/ and cdnet_masks/")
+    parser.add_argument(
+        "--peer",
+        metavar="PROGRAM",
+        help="called as PROGRAM FRAMES WIDTH HEIGHT N S OUTPUT.png, where FRAMES holds raw RGB frames. "
+        "It loads them all, prints the seconds that LaBGen-P alone took, and writes the background",
+    )
+    parser.add_argument("--bucket", help="for cameras, such as s3://videos")
+    parser.add_argument("--only", nargs="+", choices=MAIN + MORE, default=MAIN, help="default: %(default)s")
+    options = vars(parser.parse_args())
+    suites = options.pop("only")
+    print("| Measure | labgen-ray | Reference | Result | Target |\n" + "|---" * 5 + "|", flush=True)
+    for suite in suites:
+        in_fresh_process(print_suite, suite, Inputs(**options))
+
+
+if __name__ == "__main__":
+    main()

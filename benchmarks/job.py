@@ -1,0 +1,81 @@
+"""`generate_all` beside the same methods in one process. Each starts cold, in a process of its own.
+
+The job's time starts once Ray is up. It includes starting the workers, the metrics and the report's pictures.
+"""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.measuring import Inputs, Row, cost, in_fresh_process, require_same, timed
+from labgen_ray.background.tiles import TilePool
+from labgen_ray.cluster.generate import generate_all
+from labgen_ray.cluster.startup import embedded
+from labgen_ray.data.datasets import find_videos
+from labgen_ray.data.footage import Video
+from labgen_ray.data.images import read_image, write_image
+from labgen_ray.data.results import OutputFolder
+from labgen_ray.data.storage import Location
+from labgen_ray.generation import Method, Workbench
+from labgen_ray.semantics.segmenter import Segmenter
+from labgen_ray.settings import (
+    AutoSettings,
+    ClusterSettings,
+    DatasetSettings,
+    DinoSettings,
+    LabgenPSettings,
+    MethodSettings,
+)
+
+COPIES, RUNS = 32, 3
+
+
+def measure(inputs: Inputs) -> Iterator[Row]:
+    video = Path(inputs.need("video"))
+    with TemporaryDirectory() as folder:
+        for index in range(COPIES):
+            shutil.copy(video, Path(folder, f"{index}{video.suffix}"))
+        copies = find_videos(DatasetSettings(name="folder", root=folder))
+        name = f"`generate_all` with `labgen_p` on {COPIES} copies, against in-process"
+        yield cost(name, *_compare(copies, LabgenPSettings()), at_most=1.2)
+        yield cost("The same on one copy", *_compare(copies[:1], LabgenPSettings()))
+    sbi = find_videos(DatasetSettings(name="sbi"), inputs.need("data"))
+    yield cost(f"The same with `auto` on {len(sbi)} SBI videos", *_compare(sbi, AutoSettings()), at_most=1.2)
+
+
+def _compare(videos: Sequence[Video], settings: MethodSettings) -> list[float]:
+    method, seconds = Method.load(settings, DinoSettings()), []
+    for _ in range(RUNS):
+        with TemporaryDirectory() as folder:
+            job, alone = Location.parse(folder) / "job", Location.parse(folder) / "alone"
+            seconds.append(
+                [
+                    in_fresh_process(_on_ray, videos, method, job),
+                    in_fresh_process(_here, videos, method, alone),
+                ]
+            )
+            for video in videos:
+                require_same(*(read_image(output / video.key / "background.png") for output in (job, alone)))
+    return np.median(seconds, axis=0).tolist()
+
+
+def _on_ray(videos: Sequence[Video], method: Method, output: Location) -> float:
+    folder, segmenter, cluster = OutputFolder.create(output), DinoSettings(), ClusterSettings()
+    with embedded():
+        return timed(
+            lambda: generate_all(videos, folder, method=method, segmenter=segmenter, cluster=cluster)
+        )[0]
+
+
+def _here(videos: Sequence[Video], method: Method, output: Location) -> float:
+    def run() -> None:
+        network = method.network(DinoSettings())
+        segmenter = Segmenter.in_process(network) if method.needs_network else Segmenter(network, [])
+        for video in videos:
+            picture = method.run(video.footage, Workbench(segmenter, TilePool())).picture
+            write_image(output / video.key / "background.png", picture)
+
+    return timed(run)[0]

@@ -1,0 +1,36 @@
+"""`labgen_p` on decoded frames and one core, beside the peer."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from benchmarks.clips import given_video
+from benchmarks.measuring import Inputs, Row, amount, keep_to_one_core, require_same, speed_up, timed
+from benchmarks.peer import N, run_peer
+from labgen_ray.background.labgen_p import labgen_p
+from labgen_ray.background.tiles import TilePool
+from labgen_ray.frames import ArrayFrames
+
+TARGETS = {90: 25, 19: 10}
+"""The least speed-up over the authors' library, by S."""
+RUNS = 3
+
+
+def measure(inputs: Inputs) -> Iterator[Row]:
+    keep_to_one_core()
+    frames = np.stack(list(given_video(inputs)))
+    for s, target in TARGETS.items():
+        run = partial(labgen_p, ArrayFrames(frames), TilePool(tiles=1), n=N, s=s)
+        background, ours, theirs = run(), [], []  # the first run compiles
+        for _ in range(RUNS):
+            ours.append(timed(run)[0])
+            if inputs.peer:
+                seconds, expected = run_peer(inputs.peer, frames, s)
+                require_same(background, expected)
+                theirs.append(seconds)
+        name, median = f"`labgen_p` at S={s}, against the peer", float(np.median(ours))
+        if theirs:
+            yield speed_up(name, median, float(np.median(theirs)), at_least=target)
+        else:
+            yield Row(name, amount(median, "s"), "no --peer")

@@ -1,0 +1,58 @@
+"""The temporal median's kernels. Counts are [chunk][digit][byte], and values per byte are [chunk][byte]."""
+
+import numpy as np
+from numba import njit
+
+from labgen_ray.addresses import prefetch, values_at
+from labgen_ray.arrays import Array
+from labgen_ray.lanes import LANES, count_where, every_lane, load, store
+
+DIGITS = 16
+CHUNK = 512
+"""Bytes handled together, so that a batch's worth of them stays in cache."""
+
+
+@njit(nogil=True, cache=True)
+def count_digits(
+    frames: Array, size: int, group_start: Array, shift: int, counts: Array, next_above: Array
+) -> None:
+    """Count `(value - group_start) >> shift` where that is a digit. `frames` holds addresses."""
+    digits = np.zeros((len(frames), CHUNK), np.uint8)
+    for chunk in range(len(counts)):
+        origin, above, start = group_start[chunk], next_above[chunk], chunk * CHUNK
+        for t in range(len(frames)):
+            row = values_at(frames[t] + start, min(CHUNK, size - start), np.uint8)
+            for i in range(len(row)):
+                digits[t, i] = np.uint8(row[i] - origin[i]) >> (shift & 7)
+                above[i] = min(above[i], row[i] if row[i] > np.uint8(origin[i] | 15) else np.uint8(255))
+        for i in range(0, CHUNK, LANES):
+            for t in range(i // LANES, len(frames), CHUNK // LANES):  # a few frames of the next chunk
+                prefetch(frames[t] + start + CHUNK, CHUNK)
+            # Four counts at once share each load, and do not wait for one another.
+            for digit in range(0, DIGITS, 4):
+                place = (chunk * DIGITS + digit) * CHUNK + i
+                a, b = load(counts, place), load(counts, place + CHUNK)
+                c, d = load(counts, place + 2 * CHUNK), load(counts, place + 3 * CHUNK)
+                for t in range(len(frames)):
+                    rest = load(digits, t * CHUNK + i) - every_lane(np.uint8(digit))
+                    a = count_where(rest == every_lane(np.uint8(0)), a)
+                    b = count_where(rest == every_lane(np.uint8(1)), b)
+                    c = count_where(rest == every_lane(np.uint8(2)), c)
+                    d = count_where(rest == every_lane(np.uint8(3)), d)
+                for offset, total in enumerate((a, b, c, d)):
+                    store(counts, place + offset * CHUNK, total)
+
+
+@njit(nogil=True, cache=True)
+def digit_at_rank(before: Array, earlier: Array, recent: Array, rank: int) -> tuple[Array, Array]:
+    """The digit that holds this rank (16 if none does), and how many samples come before the digit."""
+    digits, below = np.zeros(before.shape, np.uint8), before.copy()
+    for chunk in range(len(before)):
+        total = before[chunk].copy()
+        for digit in range(DIGITS):
+            for i in range(CHUNK):
+                total[i] += earlier[chunk, digit, i] + recent[chunk, digit, i]
+                passed = total[i] <= np.uint32(rank)
+                digits[chunk, i] += passed
+                below[chunk, i] = total[i] if passed else below[chunk, i]
+    return digits, below
