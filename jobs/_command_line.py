@@ -4,7 +4,7 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -18,6 +18,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError
 
+from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location
 from labgen_ray.errors import LabgenError, SettingsError, describe
 from labgen_ray.report.console import say
@@ -79,6 +80,12 @@ def run_job(name: str, schema: type[S], job: Callable[[S], bool]) -> None:
     except KeyboardInterrupt:
         status = INTERRUPTED
     sys.exit(status)
+
+
+def open_output(settings: Settings, location: Location, inputs: Iterable[Location]) -> OutputFolder:
+    output = OutputFolder.create(location, inputs)
+    output.record(settings)
+    return output
 
 
 def output_location(output: str | None, default: str) -> Location:

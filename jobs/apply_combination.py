@@ -1,13 +1,12 @@
 """Combine new masks with a winner that a sweep saved."""
 
-from jobs._command_line import output_location, run_job
+from jobs._command_line import open_output, output_location, run_job
 from labgen_ray.cluster.apply import apply_combiner
 from labgen_ray.data.combiner_file import read_combiner
 from labgen_ray.data.datasets import find_videos
 from labgen_ray.data.footage import RESULTS
 from labgen_ray.data.marker import is_output_folder
 from labgen_ray.data.mask_files import find_algorithms
-from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location
 from labgen_ray.errors import SettingsError
 from labgen_ray.report.console import progress_bar, say
@@ -33,10 +32,9 @@ def main(settings: ApplyCombinationSettings) -> bool:
     location = output_location(settings.output, f"apply_combination/{file.stem}")
     if (location / RESULTS).exists() and not is_output_folder(location):
         raise SettingsError(f"{location} holds masks that this job did not write: choose another output")
-    output = OutputFolder.create(
-        location, [masks, *(sources[name] for name in sources.keys() & combiner.algorithms)]
+    output = open_output(
+        settings, location, [masks, *(sources[name] for name in sources.keys() & combiner.algorithms)]
     )
-    output.record(settings)
     with progress_bar(file.stem) as progress:
         frames = apply_combiner(
             combiner, sources, output, videos=videos, cluster=settings.cluster, progress=progress

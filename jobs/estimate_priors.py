@@ -4,10 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from jobs._command_line import output_location, run_job
+from jobs._command_line import open_output, output_location, run_job
 from jobs._datasets import SeveralDatasets
 from labgen_ray.cluster.estimate import estimate_priors
-from labgen_ray.data.results import OutputFolder
 from labgen_ray.report.console import progress_bar, say, show_failures
 from labgen_ray.report.priors import write_priors_report
 from labgen_ray.settings import (
@@ -29,8 +28,7 @@ class EstimatePriorsSettings(SeveralDatasets):
 def main(settings: EstimatePriorsSettings) -> bool:
     videos = settings.videos()
     location = output_location(settings.output, f"estimate_priors/{settings.name}")
-    output = OutputFolder.create(location, settings.roots())
-    output.record(settings)
+    output = open_output(settings, location, settings.roots())
     with progress_bar(f"priors on {settings.name}") as progress:
         estimation = estimate_priors(
             videos,

@@ -1,10 +1,9 @@
 """Score and rank finished backgrounds or masks, from this project or any other."""
 
-from jobs._command_line import output_location, run_job
+from jobs._command_line import open_output, output_location, run_job
 from labgen_ray.cluster.evaluate import evaluate
 from labgen_ray.data.datasets import dataset_root, find_videos
 from labgen_ray.data.mask_files import find_algorithms, name_results
-from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location
 from labgen_ray.errors import SettingsError
 from labgen_ray.report.console import progress_bar, say, show_table
@@ -33,8 +32,7 @@ def main(settings: EvaluateSettings) -> bool:
         raise SettingsError("give results=DIR, 'results=[DIR,DIR]', or masks=DIR with a folder per algorithm")
     sources = name_results(places)
     location = output_location(settings.output, f"evaluate/{dataset.name}")
-    output = OutputFolder.create(location, [dataset_root(dataset, settings.data), *places])
-    output.record(settings)
+    output = open_output(settings, location, [dataset_root(dataset, settings.data), *places])
     with progress_bar(f"scores on {dataset.name}") as progress:
         evaluation = evaluate(videos, sources, output, cluster=settings.cluster, progress=progress)
     notes = []

@@ -2,12 +2,11 @@
 
 import time
 
-from jobs._command_line import output_location, run_job
+from jobs._command_line import open_output, output_location, run_job
 from labgen_ray.cameras.catalogue import Schedule, find_cameras
 from labgen_ray.cluster.cameras import update_cameras
 from labgen_ray.cluster.generate import generate_all
 from labgen_ray.data.datasets import dataset_root, find_videos, pick
-from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.submission import SBMNET_VIDEOS, SUBMISSION
 from labgen_ray.errors import SettingsError
 from labgen_ray.generation import Method
@@ -55,8 +54,7 @@ def main(settings: GenerateAllSettings) -> bool:
     videos = find_videos(dataset, settings.data)
     method = Method.load(settings.method, settings.segmenter)
     location = output_location(settings.output, f"generate_all/{dataset.name}")
-    output = OutputFolder.create(location, [dataset_root(dataset, settings.data)])
-    output.record(settings)
+    output = open_output(settings, location, [dataset_root(dataset, settings.data)])
     with progress_bar(f"{settings.method.name} on {dataset.name}") as progress:
         outcomes = generate_all(
             videos,
@@ -91,8 +89,7 @@ def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
     cameras = pick(cameras, dataset.include, dataset.exclude)
     method = Method.load(settings.method, settings.segmenter)
     location = output_location(settings.output, "generate_all/cameras")
-    output = OutputFolder.create(location, [root])
-    output.record(settings)
+    output = open_output(settings, location, [root])
     with progress_bar(f"{settings.method.name} on {len(cameras)} cameras") as progress:
         outcomes = update_cameras(
             cameras,

@@ -5,12 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from jobs._command_line import output_location, run_job
+from jobs._command_line import open_output, output_location, run_job
 from jobs._datasets import SeveralDatasets
 from labgen_ray.cluster.parameters import sweep_parameters
 from labgen_ray.data.datasets import once_each
 from labgen_ray.data.grids import write_cells
-from labgen_ray.data.results import OutputFolder
 from labgen_ray.errors import DatasetError
 from labgen_ray.generation import Method
 from labgen_ray.parameters.grid import Grid
@@ -78,8 +77,7 @@ def main(settings: SweepParametersSettings) -> bool:
     variants = variants_of(settings)
     grid = Grid(tuple(sorted(set(settings.method.n or PAPERS_N))), settings.method.s or PAPERS_S)
     location = output_location(settings.output, f"sweep_parameters/{settings.name}")
-    output = OutputFolder.create(location, settings.roots())
-    output.record(settings)
+    output = open_output(settings, location, settings.roots())
     with progress_bar(f"parameters on {settings.name}") as progress:
         outcomes = sweep_parameters(
             videos,

@@ -20,6 +20,10 @@ Shape: TypeAlias = tuple[int, int]
 CACHE_LINE = 64
 
 
+def shape_of(image: Array) -> Shape:
+    return image.shape[0], image.shape[1]
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
     """NumPy aligns to 16 bytes, which would split every vector over two cache lines."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
-from labgen_ray.arrays import Image, Plane, Shape
+from labgen_ray.arrays import Image, Plane, Shape, shape_of
 from labgen_ray.errors import VideoError
 
 T = TypeVar("T")
@@ -89,8 +89,7 @@ def size_text(shape: tuple[int, ...]) -> str:
 
 
 def frame_shape(frames: FrameSource) -> Shape:
-    height, width = next(iter(frames)).shape[:2]
-    return height, width
+    return shape_of(next(iter(frames)))
 
 
 def is_very_short(frames: FrameSource) -> bool:

@@ -35,3 +35,8 @@ class Evaluation:
     left_out: list[Video]
     flagged: dict[str, set[str]]
     """By method, the keys of the videos that trained its priors."""
+
+
+def with_metrics(outcomes: Outcomes[Generated]) -> list[tuple[Video, Metrics, bool]]:
+    """The videos that have a truth, each with whether it trained the priors."""
+    return [(video, one.metrics, one.trained_priors) for video, one in outcomes.done if one.metrics]

@@ -35,6 +35,7 @@ SampleCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=MAX_S)]
 InputSide: TypeAlias = Annotated[int, Field(strict=True, ge=28, le=2048)]
 TileCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=128)]
 Score: TypeAlias = Literal["cv", "mp"]
+Averaging: TypeAlias = Literal["cdnet", "summarization"]
 Layout: TypeAlias = Literal["sbmnet", "sbi", "cdnet", "folder", "demo", "cameras"]
 
 
@@ -174,7 +175,7 @@ class SearchSettings(Settings):
     max_size: Annotated[Count, Field(le=MAX_SELECTION)] = 9
     top: Annotated[Count, Field(le=1000)] = 10
     held_out_size: Annotated[int, Field(strict=True, ge=0, le=MAX_SELECTION)] = 5
-    averaging: Literal["cdnet", "summarization"] = "cdnet"
+    averaging: Averaging = "cdnet"
     algorithms: tuple[str, ...] = ()
     require: tuple[str, ...] = ()
     compare: tuple[str, ...] = ()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib.metadata import version
 
 from labgen_ray.arrays import Array
 from labgen_ray.background.motion import Motion
@@ -56,7 +57,7 @@ def sweep_video(
             if not variant.method.needs_network:
                 motions[variant.name] = cleanup.enter_context(variant.method.motion(frames, video.key))
                 stamp += motions[variant.name].stamp
-            stamps[variant.name] = digest((footage_stamp, stamp, grid))
+            stamps[variant.name] = digest((footage_stamp, stamp, grid, version("labgen-ray")))
             if (stored := store.load(video, variant.name, stamps[variant.name])) is not None:
                 found[variant.name] = stored
 

@@ -7,7 +7,8 @@ import pytest
 
 from labgen_ray.data.images import read_image
 from labgen_ray.errors import VideoError
-from labgen_ray.evaluation.metrics import Metrics, mean_over_categories, score_background
+from labgen_ray.evaluation.metrics import score_background
+from labgen_ray.evaluation.rankings import Averages
 from tests.files import at, noise
 
 
@@ -41,5 +42,4 @@ def test_a_truth_of_another_size_is_an_error():
 
 
 def test_categories_weigh_the_same():
-    rows = [(category, Metrics(*[value] * 6)) for category, value in [("a", 1), ("a", 3), ("b", 10)]]
-    assert mean_over_categories(rows).cqm == 6
+    assert Averages.of([("a", [1]), ("a", [3]), ("b", [10])]).overall == [6]

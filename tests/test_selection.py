@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from labgen_ray.background.labgen_p import labgen_p
 from labgen_ray.background.selection import SelectionRecipe
+from labgen_ray.background.strips import TileKeeper, cut_strips
 from labgen_ray.background.temporal_median import temporal_median
-from labgen_ray.background.tiles import TileKeeper, TilePool, cut_strips
+from labgen_ray.background.tiles import TilePool
 from labgen_ray.background.window import sum_type, window_radius
 from labgen_ray.data.footage import SequenceFolder
 from labgen_ray.data.images import read_image
@@ -108,6 +109,34 @@ def test_temporal_median_is_exact(count, width, values, tiles, memory):
     frames = np.random.default_rng(count).choice(values, (count, 3, width, 3)).astype(np.uint8)
     result = temporal_median(ArrayFrames(frames), TilePool(tiles=tiles, memory=memory))
     assert np.array_equal(result, np.floor(np.median(frames, axis=0)))
+
+
+def test_temporal_median_counts_past_a_byte():
+    frames = np.repeat(np.array([7, 200, 90], np.uint8), [530, 520, 30])[:, None, None, None]
+    frames = np.broadcast_to(frames, (1080, 2, 100, 3))
+    assert (temporal_median(ArrayFrames(frames), TilePool()) == 90).all()
+
+
+def test_frames_are_read_right_in_any_memory_layout():
+    frames = noise(9, 12, 80)[:, ::2, ::-2, ::-1]
+    scores = np.asfortranarray(np.random.default_rng(0).integers(0, 4096, frames.shape[:3], np.uint16))
+    assert np.array_equal(select(frames, scores, 2, 4, tiles=2), plain.background(frames, scores, 2, 4))
+
+
+@pytest.mark.parametrize("odd", [np.zeros((31, 48), np.uint16), np.zeros((32, 48), np.uint8)])
+def test_a_plane_unlike_the_rest_of_its_batch_is_refused(odd):
+    selection = SelectionRecipe(3, 0, 4095).build(cut_strips((32, 48), 1, 0)[0])
+    with pytest.raises(ValueError, match="was expected"):
+        selection.add(noise(2), [np.zeros((32, 48), np.uint16), odd])
+
+
+@pytest.mark.parametrize(("own_bytes", "started"), [(32 * 48 * 8 * 19, 0), (32 * 48 * 8 * 19 - 1, 2)])
+def test_other_hosts_are_started_only_for_a_large_state(own_bytes, started):
+    hosts = [ThreadHost(TileKeeper()) for _ in range(2)]
+    pool = TilePool(tiles=2, own_bytes=own_bytes, new_host=hosts.pop)
+    result = labgen_p(ArrayFrames(noise()), pool, n=3, s=19)
+    assert 2 - len(hosts) == started
+    assert np.array_equal(result, labgen_p(ArrayFrames(noise()), TilePool(), n=3, s=19))
 
 
 def test_a_tile_refuses_a_gap_and_lost_state():

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from labgen_ray.arrays import Array, Image, Plane, Shape
-from labgen_ray.auto.pictures import shape_of, stretch
+from labgen_ray.arrays import Array, Image, Plane, Shape, shape_of
 from labgen_ray.background.selection import Selection, SelectionRecipe
-from labgen_ray.background.tiles import Strip, TilePool
-from labgen_ray.lanes import LANES
+from labgen_ray.background.strips import Strip
+from labgen_ray.background.tiles import TilePool
+from labgen_ray.pictures import stretch
 from labgen_ray.progress import SILENT, Progress
+from labgen_ray.simd.lanes import LANES
 
 MAX_SAMPLES, MIN_SAMPLES, MAX_SLOTS = 96, 24, 256_000_000
 """Pictures larger than full HD keep fewer samples, so that their state needs fewer turns."""

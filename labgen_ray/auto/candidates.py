@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from labgen_ray.arrays import Image, Plane
+from labgen_ray.arrays import Image, Plane, shape_of
 from labgen_ray.auto.blend import blend_pictures
-from labgen_ray.auto.pictures import grey, local_mean, mismatch, shape_of, stretch
 from labgen_ray.auto.survey import Survey
 from labgen_ray.background.labgen_p import labgen_p
 from labgen_ray.background.tiles import TilePool
 from labgen_ray.frames import VERY_SHORT, ArrayFrames
+from labgen_ray.pictures import grey, local_mean, mismatch, stretch
 
 KEY_FRAMES = 24
 MOTION_WINDOW = 1 / 6

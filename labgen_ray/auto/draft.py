@@ -9,9 +9,9 @@ from labgen_ray.arrays import Image, Plane
 from labgen_ray.auto.blend import blend_pictures
 from labgen_ray.auto.candidates import Candidate
 from labgen_ray.auto.left_objects import Sighting, remove_left_objects
-from labgen_ray.auto.pictures import local_mean, mismatch
 from labgen_ray.auto.survey import UNSEEN_COST
 from labgen_ray.background.tiles import TilePool
+from labgen_ray.pictures import local_mean, mismatch
 
 SEMANTIC_COST, SEMANTIC_WINDOW = 12, 1 / 25
 MOTION_COST = 6

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from labgen_ray.arrays import Image, Plane
-from labgen_ray.auto.pictures import colour_distance, shape_of
+from labgen_ray.arrays import Image, Plane, shape_of
+from labgen_ray.pictures import colour_distance
 
 DIFFERENT = 20
 MIN_AREA, MAX_AREA = 0.0008, 0.25

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from labgen_ray.arrays import Array, Image, Plane
-from labgen_ray.auto.pictures import grey, shape_of, shrink, stretch
+from labgen_ray.arrays import Array, Image, Plane, shape_of
 from labgen_ray.frames import evenly_spaced
+from labgen_ray.pictures import grey, shrink, stretch
 
 PIXELS = 160 * 120
 GRID_PIXELS = 40 * 30

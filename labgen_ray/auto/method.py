@@ -11,12 +11,12 @@ from labgen_ray.auto.blend import blend
 from labgen_ray.auto.candidates import find_candidates
 from labgen_ray.auto.confidence import confidence_map
 from labgen_ray.auto.draft import Draft, make_draft
-from labgen_ray.auto.pictures import stretch
 from labgen_ray.auto.self_taught import foreground_probability, teach_priors
 from labgen_ray.auto.steps import ALL_STEPS, Steps
 from labgen_ray.auto.survey import Survey, survey_video
 from labgen_ray.background.tiles import TilePool
 from labgen_ray.frames import VERY_SHORT, FrameSource
+from labgen_ray.pictures import stretch
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.semantics.priors import Priors
 from labgen_ray.semantics.segmenter import Segmenter

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from labgen_ray.arrays import Image, Plane
-from labgen_ray.auto.pictures import colour_distance, local_mean
 from labgen_ray.frames import BACKGROUND, FOREGROUND
+from labgen_ray.pictures import colour_distance, local_mean
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.semantics.estimation import scene_priors
 from labgen_ray.semantics.grid import MAX_SCORE

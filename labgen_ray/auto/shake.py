@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from labgen_ray.arrays import Array, Image, Plane, Shape
-from labgen_ray.auto.pictures import grey, shape_of, shrink, typical_frame
+from labgen_ray.arrays import Array, Image, Plane, Shape, shape_of
+from labgen_ray.background.temporal_median import temporal_median
+from labgen_ray.background.tiles import TilePool
+from labgen_ray.frames import ArrayFrames, evenly_spaced
+from labgen_ray.pictures import grey, shrink
 
 CORNERS = 200
 MIN_CORNERS = 12
@@ -16,6 +19,7 @@ STILL_PIXELS = 0.3
 MIN_SPREAD = 0.12
 """Corners that move together but lie closer than this share of the picture are an object, not the camera."""
 SCOUTS = 24
+MEDIAN_FRAMES = 41
 BLUR_CELLS = 300
 IDENTITY = np.eye(3)
 
@@ -76,6 +80,12 @@ def find_poses(frames: Sequence[Image]) -> list[Pose | None]:
         return [None] * len(frames)
     from_mean = np.linalg.inv(np.mean([match.matrix for match in matches if match], axis=0))
     return [Pose(match.matrix @ from_mean, shape) if match else None for match in matches]
+
+
+def typical_frame(frames: Sequence[Image]) -> Image:
+    """The median of some of the frames: good enough to measure the others against."""
+    some = [frames[index] for index in evenly_spaced(len(frames), MEDIAN_FRAMES)]
+    return temporal_median(ArrayFrames(some), TilePool(tiles=1))
 
 
 def motion_blur(aligned: Sequence[Image]) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 
 from labgen_ray.arrays import Image
-from labgen_ray.auto.pictures import colour_distance, shrink
+from labgen_ray.pictures import colour_distance, shrink
 
 PIXELS = 160 * 120
 CHANGE = 14

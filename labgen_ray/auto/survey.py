@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labgen_ray.arrays import Image, Plane, Shape
+from labgen_ray.arrays import Image, Plane, Shape, shape_of
 from labgen_ray.auto.lighting import Relighting, find_lighting
-from labgen_ray.auto.pictures import is_blank, shape_of, shrink
 from labgen_ray.auto.shake import Pose, find_poses, motion_blur
 from labgen_ray.auto.standstill import find_moments
 from labgen_ray.auto.steps import ALL_STEPS, Steps
 from labgen_ray.frames import VERY_SHORT, FrameSource
+from labgen_ray.pictures import is_blank, shrink
 from labgen_ray.progress import SILENT, Progress
 
 MAX_FRAMES = 240

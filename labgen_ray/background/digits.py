@@ -3,9 +3,9 @@
 import numpy as np
 from numba import njit
 
-from labgen_ray.addresses import prefetch, values_at
 from labgen_ray.arrays import Array
-from labgen_ray.lanes import LANES, count_where, every_lane, load, store
+from labgen_ray.simd.addresses import prefetch, values_at
+from labgen_ray.simd.lanes import LANES, count_where, every_lane, load, store
 
 DIGITS = 16
 CHUNK = 512

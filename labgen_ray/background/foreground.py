@@ -3,7 +3,7 @@
 import cv2
 
 from labgen_ray.arrays import Image, Plane
-from labgen_ray.auto.pictures import colour_distance
+from labgen_ray.pictures import colour_distance
 
 SPECK = 5
 

@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
-from labgen_ray.addresses import prefetch, values_at
 from labgen_ray.arrays import Array
 from labgen_ray.background.window import accumulate_row, slide_columns
-from labgen_ray.lanes import LANES, any_lane, load, load_pixels, store, where
+from labgen_ray.simd.addresses import prefetch, values_at
+from labgen_ray.simd.lanes import LANES, any_lane, load, load_pixels, store, where
 
 BLOCK_BYTES = 3 * LANES
 """Of a frame."""

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from labgen_ray.arrays import Array
-from labgen_ray.lanes import LANES, count_where, every_lane, load, store, where
+from labgen_ray.simd.lanes import LANES, count_where, every_lane, load, store, where
 
 
 @njit(nogil=True, cache=True)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labgen_ray.addresses import addresses_of
 from labgen_ray.arrays import Array, Image, Plane, aligned_zeros
 from labgen_ray.background.insertion import insert_batch
 from labgen_ray.background.median import median_of_slots
-from labgen_ray.background.tiles import Strip
+from labgen_ray.background.strips import Strip
 from labgen_ray.background.window import sum_type
-from labgen_ray.lanes import LANES
+from labgen_ray.simd.addresses import addresses_of
+from labgen_ray.simd.lanes import LANES
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labgen_ray.addresses import addresses_of
 from labgen_ray.arrays import Array, Image, Plane, aligned_zeros
 from labgen_ray.background.digits import CHUNK, DIGITS, count_digits, digit_at_rank
-from labgen_ray.background.tiles import Strip, TilePool
+from labgen_ray.background.strips import Strip
+from labgen_ray.background.tiles import TilePool
 from labgen_ray.frames import FrameSource, chunks, frame_shape
 from labgen_ray.progress import SILENT, Progress
+from labgen_ray.simd.addresses import addresses_of
 
 MAX_RECENT = 255
 

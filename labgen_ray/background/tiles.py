@@ -3,14 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Protocol
 
 import numpy as np
 import psutil
 
 from labgen_ray.arrays import Array, Image, Plane, Shape
+from labgen_ray.background.strips import Recipe, Strip, TileKeeper, cut_strips
 from labgen_ray.errors import TooFewFramesError, VideoError
 from labgen_ray.frames import chunks
 from labgen_ray.hosts import Host, Pending, ThreadHost, results_in_order
@@ -27,88 +25,6 @@ BATCHES_IN_FLIGHT = 2
 BATCH_SHARE = 0.25
 """The part of the memory budget that goes to frames on their way."""
 BYTES_PER_QUEUED_PIXEL = 5 * (BATCHES_IN_FLIGHT + 1)
-
-
-@dataclass(frozen=True)
-class Strip:
-    """Rows [top, bottom) of the picture, whose windows reach rows [halo_top, halo_bottom)."""
-
-    top: int
-    bottom: int
-    halo_top: int
-    halo_bottom: int
-    width: int
-
-    @property
-    def height(self) -> int:
-        return self.bottom - self.top
-
-    @property
-    def height_with_halo(self) -> int:
-        return self.halo_bottom - self.halo_top
-
-
-def cut_strips(shape: Shape, count: int, halo: int) -> list[Strip]:
-    height, width = shape
-    count = min(count, height)
-    edges = [height * index // count for index in range(count + 1)]
-    return [
-        Strip(top, bottom, max(0, top - halo), min(height, bottom + halo), width)
-        for top, bottom in pairwise(edges)
-    ]
-
-
-class Tile(Protocol):
-    def add(self, frames: Sequence[Image], scores: Sequence[Plane]) -> None: ...
-
-    def finish_pass(self) -> Array | None:
-        """After the last pass, the strip's part of the result."""
-        ...
-
-
-class Recipe(Protocol):
-    """What a tile computes. It is small, and travels to wherever the tile is built."""
-
-    @property
-    def passes(self) -> int: ...
-
-    @property
-    def halo(self) -> int: ...
-
-    @property
-    def bytes_per_pixel(self) -> int: ...
-
-    def build(self, strip: Strip) -> Tile: ...
-
-
-class TileKeeper:
-    """Holds one tile at a time, and makes sure that it sees every frame once and in order."""
-
-    def __init__(self) -> None:
-        self._tile: Tile | None = None
-        self._next_frame = 0
-
-    def start(self, recipe: Recipe, strip: Strip) -> None:
-        self._tile, self._next_frame = recipe.build(strip), 0
-
-    def add(self, first_frame: int, frames: Sequence[Image], scores: Sequence[Plane]) -> None:
-        self._tile_at(first_frame).add(frames, scores)
-        self._next_frame += len(frames)
-
-    def finish_pass(self, frame_count: int) -> Array | None:
-        tile = self._tile_at(frame_count)
-        self._next_frame = 0
-        return tile.finish_pass()
-
-    def release(self) -> None:
-        self._tile = None
-
-    def _tile_at(self, frame: int) -> Tile:
-        if self._tile is None:
-            raise RuntimeError("this tile has lost its state")
-        if frame != self._next_frame:
-            raise RuntimeError(f"this tile expected frame {self._next_frame}, not {frame}")
-        return self._tile
 
 
 def _tile_thread() -> Host:
@@ -154,15 +70,7 @@ class TilePool:
         """Feed what each call of `read` yields to the recipe's tiles, and join their results."""
         memory = self.memory()
         turns = self._plan_turns(recipe, shape, memory)
-        fitting = int(min(memory * BATCH_SHARE, self._tile_bytes / 2)) // (
-            shape[0] * shape[1] * BYTES_PER_QUEUED_PIXEL
-        )
-        wanted = max(
-            MIN_BATCH_FRAMES,
-            BATCH_PIXELS // (shape[0] * shape[1]),
-            recipe.bytes_per_pixel // STATE_BYTES_PER_FRAME,
-        )
-        batch_size = max(1, min(MAX_BATCH_FRAMES, wanted, fitting))
+        batch_size = self._batch_size(recipe, shape[0] * shape[1], memory)
         hosts = self._hosts_for(recipe, turns[0])
 
         reads = len(turns) * recipe.passes
@@ -180,6 +88,13 @@ class TilePool:
                 for host, _ in placed:
                     host.submit("release")
         return np.concatenate(pieces)
+
+    def _batch_size(self, recipe: Recipe, pixels: int, memory: int) -> int:
+        fitting = int(min(memory * BATCH_SHARE, self._tile_bytes / 2)) // (pixels * BYTES_PER_QUEUED_PIXEL)
+        wanted = max(
+            MIN_BATCH_FRAMES, BATCH_PIXELS // pixels, recipe.bytes_per_pixel // STATE_BYTES_PER_FRAME
+        )
+        return max(1, min(MAX_BATCH_FRAMES, wanted, fitting))
 
     def _hosts_for(self, recipe: Recipe, strips: Sequence[Strip]) -> list[Host]:
         state = recipe.bytes_per_pixel * sum(strip.height * strip.width for strip in strips)

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from numba import njit
 
-from labgen_ray.addresses import prefetch, values_at
 from labgen_ray.arrays import Array, Plane, Shape
-from labgen_ray.lanes import LANES, last_lane, load, running_total, store
+from labgen_ray.simd.addresses import prefetch, values_at
+from labgen_ray.simd.lanes import LANES, last_lane, load, running_total, store
 
 
 def window_radius(shape: Shape, n: float) -> int:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from labgen_ray.arrays import Image, Plane
-from labgen_ray.auto.pictures import colour_distance, grey, local_mean, shape_of, shrink
+from labgen_ray.arrays import Image, Plane, shape_of
 from labgen_ray.auto.shake import texture
+from labgen_ray.pictures import colour_distance, grey, local_mean, shrink
 
 MIN_RESPONSE = 0.05
 """Of the phase correlation. Below it, the pictures have too little in common to measure a shift."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from tempfile import TemporaryDirectory
 from typing import cast
 
-from labgen_ray.auto.pictures import is_blank, shrink
 from labgen_ray.cameras.catalogue import Camera, Schedule
 from labgen_ray.cameras.changes import Change, compare, detail
 from labgen_ray.cameras.sampling import Stream, sample_pieces
@@ -17,7 +16,7 @@ from labgen_ray.data.storage import Location
 from labgen_ray.digest import digest
 from labgen_ray.errors import BadFileError, TooFewFramesError
 from labgen_ray.generation import Background, Method, Workbench
-from labgen_ray.report.views import THUMBNAIL_PIXELS, VIEW_PIXELS
+from labgen_ray.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, is_blank, shrink
 
 LOW_CONFIDENCE = 128
 MAX_LOW_CONFIDENCE = 0.5

@@ -7,7 +7,7 @@ from typing import Any
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from labgen_ray.background.tiles import TileKeeper
+from labgen_ray.background.strips import TileKeeper
 from labgen_ray.errors import ModelError
 from labgen_ray.settings import SegmenterSettings
 
@@ -33,25 +33,28 @@ class ActorHost:
         return ActorCall(self.actor.call.remote(method, *args))
 
 
-class TileActor:
-    def __init__(self) -> None:
-        self._keeper = TileKeeper()
+class HostActor:
+    """Each kind is a class of its own, which names its process."""
+
+    guest: Any
 
     def call(self, method: str, *args: Any) -> Any:
-        return getattr(self._keeper, method)(*args)
+        return getattr(self.guest, method)(*args)
 
 
-class SegmentationActor:
+class TileActor(HostActor):
+    def __init__(self) -> None:
+        self.guest = TileKeeper()
+
+
+class SegmentationActor(HostActor):
     def __init__(self, settings: SegmenterSettings, load_now: bool) -> None:
         from labgen_ray.semantics.keeper import NetworkKeeper  # no other process pays for importing torch
 
-        self._keeper = NetworkKeeper(settings)
+        self.guest = NetworkKeeper(settings)
         if load_now:
             with suppress(ModelError):  # the first call reports it
-                self._keeper.describe()
-
-    def call(self, method: str, *args: Any) -> Any:
-        return getattr(self._keeper, method)(*args)
+                self.guest.describe()
 
 
 # Neither kind reserves a CPU. They only work while a video's worker, which does reserve one, waits for

@@ -1,25 +1,21 @@
 """The driver of `jobs.sweep_combinations`."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import ray
 from ray._private.utils import estimate_available_memory
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from labgen_ray.cluster.actors import ActorHost
-from labgen_ray.cluster.plan import live_nodes
+from labgen_ray.cluster.searchers import fitting_nodes, searchers
 from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
 from labgen_ray.combination.counts import PatternCounts
 from labgen_ray.combination.lineup import Lineup
 from labgen_ray.combination.scoring import Scoring
-from labgen_ray.combination.searcher import Evidence, Searcher, check_memory
+from labgen_ray.combination.searcher import Evidence, check_memory
 from labgen_ray.combination.study import Alone, Study, Sweep
 from labgen_ray.data.counts_file import StoredCounts, count_video
 from labgen_ray.data.footage import Video
@@ -29,7 +25,7 @@ from labgen_ray.data.masks import Masks
 from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location
 from labgen_ray.digest import digest
-from labgen_ray.errors import ClusterError, DatasetError, LabgenError, SettingsError
+from labgen_ray.errors import ClusterError, DatasetError
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.settings import ClusterSettings, SearchSettings
 
@@ -43,14 +39,6 @@ class SweepOutcome:
     left_out: list[Video]
     """They have no foreground or no background."""
     recounted: int
-
-
-class SearchActor:
-    def __init__(self, evidence: Evidence, max_size: int, threads: int) -> None:
-        self._searcher = Searcher(evidence, max_size, threads)
-
-    def call(self, method: str, *args: Any) -> Any:
-        return getattr(self._searcher, method)(*args)
 
 
 def sweep_combinations(
@@ -72,7 +60,7 @@ def sweep_combinations(
         )
 
     with connect(cluster):
-        nodes = partial(_fitting_nodes, cluster, len(lineup.combined), settings.max_size)
+        nodes = partial(fitting_nodes, cluster, len(lineup.combined), settings.max_size)
         run_tasks(int, [()], cluster)  # brings a first node to a cluster that has none
         nodes(len(videos), 0)
         keys = [video.key for video in videos]
@@ -95,7 +83,7 @@ def sweep_combinations(
         journal = JournalFolder(output.location / "searches")
         for attempt in range(1, ATTEMPTS + 1):
             try:
-                with _searchers(
+                with searchers(
                     evidence, settings.max_size, nodes(len(usable), evidence.most_pixels)
                 ) as hosts:
                     study = Sweep(evidence, settings, hosts, journal).run(progress.part(0.3, 1))
@@ -137,47 +125,3 @@ def _evidence(stored: Sequence[StoredCounts], algorithms: tuple[str, ...]) -> Ev
     return Evidence(
         algorithms, tuple(one.video for one in stored), partial(_load, stored, algorithms), digest(stamps)
     )
-
-
-def _fitting_nodes(
-    cluster: ClusterSettings, algorithms: int, max_size: int, videos: int, most_pixels: int
-) -> dict[str, int]:
-    """The CPUs of each node that has room for the table. Refuses the sweep if none has."""
-    fitting = {}
-    refusal: LabgenError = ClusterError("the cluster has no node with a CPU")
-    for node in sorted(live_nodes(), key=lambda node: node.memory):
-        if cpus := node.cpus:
-            memory = cluster.memory_gb * 1e9 if cluster.memory_gb else node.memory
-            try:
-                check_memory(
-                    memory,
-                    algorithms=algorithms,
-                    max_size=max_size,
-                    videos=videos,
-                    threads=cpus,
-                    most_pixels=most_pixels,
-                )
-                fitting[node.id] = cpus
-            except SettingsError as error:
-                refusal = error
-    if not fitting:
-        raise refusal
-    return fitting
-
-
-@contextmanager
-def _searchers(evidence: Evidence, max_size: int, nodes: Mapping[str, int]) -> Iterator[list[ActorHost]]:
-    """One actor per node, so that its threads share one table."""
-    hosts: list[ActorHost] = []
-    for node, cpus in nodes.items():
-        actor = ray.remote(SearchActor).options(
-            num_cpus=cpus,
-            max_concurrency=cpus,
-            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
-        )
-        hosts += [ActorHost(actor.remote(evidence, max_size, cpus))] * cpus
-    try:
-        yield hosts
-    finally:
-        for host in set(hosts):
-            ray.kill(host.actor)

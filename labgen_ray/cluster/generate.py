@@ -14,9 +14,9 @@ from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location
 from labgen_ray.data.submission import SUBMISSION, write_submission
 from labgen_ray.digest import digest
-from labgen_ray.evaluation.metrics import Metrics, score_background
+from labgen_ray.evaluation.metrics import Metrics, best_truth, score_background
 from labgen_ray.generation import Method, Workbench
-from labgen_ray.outcomes import Generated, Outcomes
+from labgen_ray.outcomes import Generated, Outcomes, with_metrics
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.report.views import diagnose, write_views
 from labgen_ray.settings import ClusterSettings, SegmenterSettings
@@ -41,7 +41,7 @@ def generate_all(
         with pool_for([method], videos, segmenter, cluster, tiles) as (pool, (method,)):
             work = partial(_generate, method, output, diagnostics, redo)
             outcomes = pool.map(work, videos, progress, lengths_of(videos, pool))
-        output.write_metrics(outcomes.done)
+        output.write_metrics(with_metrics(outcomes))
         if submission and not outcomes.failed:
             run_tasks(write_submission, [(output, videos)], cluster)
     return outcomes
@@ -83,13 +83,13 @@ def _generate_afresh(
         write_image(folder / "confidence.png", background.confidence)
     write_image(folder / "background.png", background.picture)
     truths = video.footage.truths()
-    metrics = score_background(background.picture, truths) if truths else None
+    truth = best_truth(background.picture, truths) if truths else None
     diagnosis = diagnose(method, video, background, bench.segmenter) if diagnostics else {}
     return Generated(
-        metrics,
+        None if truth is None else score_background(background.picture, [truth]),
         method.trained_on(video),
         None if background.confidence is None else float(background.confidence.mean() / 255),
-        write_views(folder, video, background, diagnosis),
+        write_views(folder, video, background, truth, diagnosis),
     )
 
 

@@ -73,9 +73,9 @@ class Patience:
         self._seconds = 60 * settings.wait_minutes if settings.joins else 0
         self._since = time.monotonic()
 
-    def check(self) -> None:
-        totals = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        if any(all(has.get(key, 0) >= amount for key, amount in self._request.items()) for has in totals):
+    def check(self, nodes: Sequence[Node]) -> None:
+        totals = [{"CPU": node.cpus, "GPU": node.gpus, "memory": node.memory} for node in nodes]
+        if any(all(has[key] >= amount for key, amount in self._request.items()) for has in totals):
             self._since = time.monotonic()
         elif time.monotonic() - self._since >= self._seconds:
             needs = " and ".join(

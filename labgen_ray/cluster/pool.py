@@ -110,8 +110,8 @@ class WorkerPool:
         queue = deque(map(_Job, sorted(range(len(videos)), key=lambda index: -weights[index])))
         answers: dict[int, tuple[Any, str | None]] = {}
         while queue or self._running:
-            patience.check()
             nodes = live_nodes()
+            patience.check(nodes)
             workers = wanted_workers(nodes, self._cluster, len(queue) + len(self._running))
             self._staff(workers)
             while queue and self._idle:

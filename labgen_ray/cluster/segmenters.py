@@ -48,6 +48,6 @@ class Segmenters:
             self._on_gpus[host.actor.__ray_ready__.remote()] = host
         patience, calls = Patience({"GPU": 1}, self._cluster), list(self._on_gpus)
         while not ray.wait(calls, timeout=POLL_SECONDS)[0]:
-            patience.check()
+            patience.check(live_nodes())
         started = ray.wait(calls, num_returns=len(calls), timeout=0)[0]
         return [self._on_gpus[call] for call in started]

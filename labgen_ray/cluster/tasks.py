@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import cv2
 import ray
 
-from labgen_ray.cluster.plan import POLL_SECONDS, Patience
+from labgen_ray.cluster.plan import POLL_SECONDS, Patience, live_nodes
 from labgen_ray.errors import ClusterError, LabgenError, describe
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.settings import ClusterSettings
@@ -27,7 +27,7 @@ def run_tasks(
     references = [task.remote(work, *given) for given in arguments]
     waiting = references
     while waiting:
-        patience.check()
+        patience.check(live_nodes())
         _, waiting = ray.wait(waiting, num_returns=len(waiting), timeout=POLL_SECONDS)
         progress.report(1 - len(waiting) / len(references))
     try:

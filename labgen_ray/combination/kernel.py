@@ -12,7 +12,7 @@ from labgen_ray.arrays import Array
 from labgen_ray.combination.ordering import sort_descending
 from labgen_ray.combination.roc import widen_hull
 from labgen_ray.combination.strategies import SAME_MEAN, STRATEGIES
-from labgen_ray.lanes import LANES, load, store, sum_of_lanes, to_real
+from labgen_ray.simd.lanes import LANES, load, store, sum_of_lanes, to_real
 
 MAJORITY_VOTE, PROP_FG, AVERAGED_BAYES, BKS = range(len(STRATEGIES))
 FPR_STEP, TPR_STEP, LEARNING, WEIGHT, POSITIVES = range(5)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from labgen_ray.arrays import Array
-from labgen_ray.evaluation.indicators import Averaging, Indicators, average_indicators, video_weights
+from labgen_ray.evaluation.indicators import Indicators, average_indicators, video_weights
+from labgen_ray.settings import Averaging
 
 
 @dataclass(frozen=True)

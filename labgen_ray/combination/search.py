@@ -13,7 +13,7 @@ from labgen_ray.combination.roc import DIAGONAL, FPR_GRID, lower_hull, upper_hul
 from labgen_ray.combination.scoring import Scoring
 from labgen_ray.combination.strategies import STRATEGIES, Strategy, foreground_share
 from labgen_ray.combination.table import AgreementTable
-from labgen_ray.lanes import LANES
+from labgen_ray.simd.lanes import LANES
 
 HULL_ROOM = 1 << 14
 

@@ -11,7 +11,7 @@ from numba import njit
 
 from labgen_ray.arrays import Array
 from labgen_ray.combination.counts import PatternCounts
-from labgen_ray.lanes import LANES
+from labgen_ray.simd.lanes import LANES
 
 
 def count_selections(algorithms: int, max_size: int) -> int:

@@ -11,8 +11,7 @@ from labgen_ray.arrays import Array
 from labgen_ray.combination.counts import PatternCounts, count_patterns
 from labgen_ray.combination.scoring import CountedVideo
 from labgen_ray.data.footage import Video, scored_labels
-from labgen_ray.data.labels import read_all_labels, read_labels
-from labgen_ray.data.masks import Masks
+from labgen_ray.data.masks import Masks, beside_labels
 from labgen_ray.data.storage import Location
 from labgen_ray.data.tables import read_table, write_table
 from labgen_ray.digest import digest
@@ -35,8 +34,7 @@ class StoredCounts:
 
     def load(self, algorithms: Sequence[str]) -> PatternCounts:
         counts, header = read_counts(self.file)
-        stamps = dict(zip(header["algorithms"], header["stamps"], strict=True))
-        if header["labels"] != self.labels_stamp or not self.stamps.items() <= stamps.items():
+        if not _is_current(header, self.labels_stamp, self.stamps):
             raise MaskError(f"another job changed {self.file} during this sweep")
         return counts.of([header["algorithms"].index(algorithm) for algorithm in algorithms])
 
@@ -54,7 +52,7 @@ def count_video(video: Video, masks: Sequence[Masks], file: Location) -> StoredC
     stamp = digest([(label.name, known[label.name]) for label in labels.values()])
     stamps = {one.algorithm: one.folder.stamp for one in masks}
     if not (current := _read_if_current(file, stamp, stamps)):
-        counts, algorithms = _count(labels, masks), list(stamps)
+        counts, algorithms = count_patterns(beside_labels(masks, labels)), list(stamps)
         columns = {
             "pattern": counts.patterns,
             "background": counts.pixels[:, 0],
@@ -82,11 +80,9 @@ def _read_if_current(
         counts, header = read_counts(file)
     except (OSError, pa.ArrowException):
         return None
+    return (counts, header["algorithms"]) if _is_current(header, labels, stamps) else None
+
+
+def _is_current(header: dict[str, Any], labels: str, stamps: dict[str, str]) -> bool:
     stored = dict(zip(header["algorithms"], header["stamps"], strict=True))
-    return (counts, list(stored)) if header["labels"] == labels and stamps.items() <= stored.items() else None
-
-
-def _count(labels: dict[int, Location], masks: Sequence[Masks]) -> PatternCounts:
-    height, width = read_labels(next(iter(labels.values()))).shape
-    readers = [one.read(list(labels), (height, width)) for one in masks]
-    return count_patterns((truth, map(next, readers)) for truth in read_all_labels(list(labels.values())))
+    return header["labels"] == labels and stamps.items() <= stored.items()

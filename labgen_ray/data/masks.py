@@ -1,16 +1,17 @@
 """One algorithm's masks for one video, as planes of zeros and ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from labgen_ray.arrays import Plane, Shape
+from labgen_ray.arrays import Plane, Shape, shape_of
 from labgen_ray.data.footage import RESULTS
-from labgen_ray.data.labels import frame_number
+from labgen_ray.data.labels import frame_number, read_all_labels, read_labels
 from labgen_ray.data.mask_files import DAMAGE, MaskFolder
+from labgen_ray.data.storage import Location
 from labgen_ray.errors import MaskError
 from labgen_ray.frames import size_text
 
@@ -78,6 +79,15 @@ class Masks:
 
     def _error(self, number: int, problem: str) -> MaskError:
         return MaskError(f"{self.algorithm}, {self.video}, frame {number}: {problem}")
+
+
+def beside_labels(
+    masks: Sequence[Masks], labels: Mapping[int, Location]
+) -> Iterator[tuple[Plane, Iterator[Plane]]]:
+    """Each frame's labels, and its masks, which must all be drawn before the next frame."""
+    shape = shape_of(read_labels(next(iter(labels.values()))))
+    readers = [one.read(list(labels), shape) for one in masks]
+    return ((truth, map(next, readers)) for truth in read_all_labels(list(labels.values())))
 
 
 def _levels(content: bytes) -> Plane | None:

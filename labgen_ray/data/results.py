@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
 from importlib.metadata import version
 from platform import python_version
@@ -16,7 +16,6 @@ from labgen_ray.data.storage import Location
 from labgen_ray.data.tables import read_table, write_table
 from labgen_ray.errors import SettingsError
 from labgen_ray.evaluation.metrics import Metrics
-from labgen_ray.outcomes import Generated
 from labgen_ray.settings import Settings
 
 FORMAT_VERSION = 1
@@ -106,17 +105,17 @@ class OutputFolder:
     def folder_of(self, video: Video) -> Location:
         return self.shared() / video.key
 
-    def write_metrics(self, done: Sequence[tuple[Video, Generated]]) -> None:
+    def write_metrics(self, scored: Iterable[tuple[Video, Metrics, bool]]) -> None:
+        """Each video with its metrics, and whether it trained the priors."""
         rows = [
             {
                 "dataset": video.dataset,
                 "category": video.category,
                 "video": video.name,
-                **asdict(one.metrics),
-                "trained_priors": one.trained_priors,
+                **asdict(metrics),
+                "trained_priors": trained_priors,
             }
-            for video, one in done
-            if one.metrics
+            for video, metrics, trained_priors in scored
         ]
         table = pa.Table.from_pylist(rows, METRICS_SCHEMA)
         write_table(self.location / "metrics.parquet", table, "metrics", FORMAT_VERSION)

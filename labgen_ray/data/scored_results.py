@@ -7,9 +7,9 @@ import numpy as np
 
 from labgen_ray.data.footage import Video, scored_labels
 from labgen_ray.data.images import decode_rgb
-from labgen_ray.data.labels import read_all_labels, read_labels
+from labgen_ray.data.labels import read_labels
 from labgen_ray.data.mask_files import MaskFolder
-from labgen_ray.data.masks import Masks
+from labgen_ray.data.masks import Masks, beside_labels
 from labgen_ray.errors import VideoError
 from labgen_ray.evaluation.indicators import Indicators, average_indicators
 from labgen_ray.evaluation.metrics import Metrics, score_background
@@ -54,12 +54,8 @@ def score_picture(video: Video, picture: Picture) -> Metrics:
 
 
 def score_masks(video: Video, masks: Masks) -> Indicators:
-    labels = scored_labels(video)
-    height, width = read_labels(next(iter(labels.values()))).shape
     detected, totals = np.zeros((2, 2, 1), np.int64)
-    for truth, mask in zip(
-        read_all_labels(list(labels.values())), masks.read(list(labels), (height, width)), strict=True
-    ):
+    for truth, (mask,) in beside_labels([masks], scored_labels(video)):
         for label in (BACKGROUND, FOREGROUND):
             detected[label] += np.count_nonzero(mask & (truth == label))
             totals[label] += np.count_nonzero(truth == label)

@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
 
 from labgen_ray.arrays import Array
-
-Averaging: TypeAlias = Literal["cdnet", "summarization"]
+from labgen_ray.settings import Averaging
 
 
 @dataclass(frozen=True)

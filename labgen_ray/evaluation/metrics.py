@@ -1,9 +1,8 @@
 """The six background metrics, as SBMnet's MATLAB kit computes them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -40,14 +39,6 @@ def best_truth(estimate: Image, truths: Sequence[Image]) -> Image:
         return metrics.psnr if math.isnan(metrics.msssim) else metrics.msssim
 
     return max(truths, key=likeness) if len(truths) > 1 else truths[0]
-
-
-def mean_over_categories(scores: Iterable[tuple[str, Metrics]]) -> Metrics:
-    """Average within each category, then over the categories."""
-    by_category = defaultdict(list)
-    for category, metrics in scores:
-        by_category[category].append(astuple(metrics))
-    return Metrics(*np.mean([np.mean(rows, axis=0) for rows in by_category.values()], axis=0).tolist())
 
 
 def _score(estimate: Image, truth: Image) -> Metrics:

@@ -12,7 +12,7 @@ from labgen_ray.arrays import Image, Plane, Shape
 from labgen_ray.background.motion import MAX_DIFFERENCE, frame_differences
 from labgen_ray.background.selection import Selection, SelectionRecipe
 from labgen_ray.background.semantic import DEFAULT_S, DEFAULT_S_SHORT
-from labgen_ray.background.tiles import cut_strips
+from labgen_ray.background.strips import cut_strips
 from labgen_ray.background.window import window_radius, window_sums
 from labgen_ray.data.given_frames import as_rgb
 from labgen_ray.errors import SettingsError, TooFewFramesError, VideoError

@@ -7,9 +7,9 @@ from numba import njit
 
 from labgen_ray.arrays import Array
 from labgen_ray.background.selection import Selection, SelectionRecipe
-from labgen_ray.background.tiles import Strip
+from labgen_ray.background.strips import Strip
 from labgen_ray.evaluation.metrics import reversible_yuv
-from labgen_ray.lanes import LANES, load, store, where
+from labgen_ray.simd.lanes import LANES, load, store, where
 
 SLOT = 4 * LANES
 """The bytes of one sample of a block's pixels."""

@@ -1,12 +1,15 @@
 """The report of `jobs.generate_all`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import Any
+
+import numpy as np
 
 from labgen_ray.data.footage import Video
 from labgen_ray.data.storage import Location
-from labgen_ray.evaluation.metrics import mean_over_categories
-from labgen_ray.outcomes import Generated, Outcomes
+from labgen_ray.evaluation.metrics import Metrics
+from labgen_ray.evaluation.rankings import Averages
+from labgen_ray.outcomes import Generated, Outcomes, with_metrics
 from labgen_ray.report.page import Gallery, write_page
 from labgen_ray.report.tables import Table
 
@@ -14,10 +17,11 @@ NOT_HELD_OUT = "A score on a video that trained the priors is not held out."
 
 
 def metrics_table(outcomes: Outcomes[Generated]) -> Table:
-    scored = [(video, one.metrics, one.trained_priors) for video, one in outcomes.done if one.metrics]
+    scored = with_metrics(outcomes)
     rows = [{"video": video.key + " *" * trained, **asdict(metrics)} for video, metrics, trained in scored]
     if len(rows) > 1:
-        rows.append({"video": "mean", **asdict(mean_over_categories((v.category, m) for v, m, _ in scored))})
+        mean = Averages.of([(video.category, astuple(metrics)) for video, metrics, _ in scored]).overall
+        rows.append({"video": "mean", **asdict(Metrics(*np.asarray(mean).tolist()))})
     return Table("Metrics", rows, f"* {NOT_HELD_OUT}" * any(trained for *_, trained in scored))
 
 

@@ -8,32 +8,31 @@ import cv2
 import numpy as np
 
 from labgen_ray.arrays import Array, Image, Plane
-from labgen_ray.auto.pictures import shrink
 from labgen_ray.background.window import window_sums
 from labgen_ray.data.footage import Video
 from labgen_ray.data.images import write_image
 from labgen_ray.data.storage import Location
-from labgen_ray.evaluation.metrics import ERROR_LEVEL, best_truth, luminance
+from labgen_ray.evaluation.metrics import ERROR_LEVEL, luminance
 from labgen_ray.generation import Background, Method
+from labgen_ray.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
 from labgen_ray.semantics.grid import MAX_SCORE
 from labgen_ray.semantics.priors import Priors
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.settings import CustomSettings, LabgenPSettings, SemanticSettings
 
-VIEW_PIXELS, THUMBNAIL_PIXELS = 960 * 540, 128 * 96
 VIEWS = ("thumbnail", "frame", "truth", "error", "motion", "sums", "classes")
 
 
 def write_views(
-    folder: Location, video: Video, background: Background, diagnosis: dict[str, Array]
+    folder: Location, video: Video, background: Background, truth: Image | None, diagnosis: dict[str, Array]
 ) -> list[str]:
     """Returns the names of the views, with `background` and `confidence` if the folder has those."""
     views = {"thumbnail": shrink(background.picture, THUMBNAIL_PIXELS), **diagnosis}
     if "frame" not in views:
         views["frame"] = _some_frame(video)
-    if truths := video.footage.truths():
-        views["truth"] = best_truth(background.picture, truths)
-        error = np.abs(luminance(views["truth"]) - luminance(background.picture)) / (2 * ERROR_LEVEL)
+    if truth is not None:
+        views["truth"] = truth
+        error = np.abs(luminance(truth) - luminance(background.picture)) / (2 * ERROR_LEVEL)
         views["error"] = cv2.applyColorMap(_levels(error), cv2.COLORMAP_INFERNO)[..., ::-1]
     for name in VIEWS:
         file = folder / f"views/{name}.jpg"

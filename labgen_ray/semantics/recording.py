@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from labgen_ray.arrays import Array, Image, Plane
+from labgen_ray.arrays import Array, Image, Plane, shape_of
 from labgen_ray.frames import FrameSource
 from labgen_ray.semantics.grid import to_pixels
 from labgen_ray.semantics.segmenter import Question, Segmenter
@@ -23,7 +23,7 @@ class RecordedScores:
 
     def read(self, question: int = 0) -> Iterator[tuple[Image, Plane]]:
         for frame, grids in self._grids():
-            yield frame, to_pixels(grids[question], (frame.shape[0], frame.shape[1]), self.segmenter.settings)
+            yield frame, to_pixels(grids[question], shape_of(frame), self.segmenter.settings)
 
     def _grids(self) -> Iterator[tuple[Image, Array]]:
         frames = iter(self.frames)

@@ -9,7 +9,7 @@ from typing import Any
 
 import psutil
 
-from labgen_ray.arrays import Array, Image, Plane
+from labgen_ray.arrays import Array, Image, Plane, shape_of
 from labgen_ray.frames import chunks
 from labgen_ray.hosts import Host, Pending, ThreadHost, results_in_order
 from labgen_ray.semantics.classes import Classes
@@ -62,7 +62,7 @@ class Segmenter:
     ) -> Iterator[tuple[Image, Plane]]:
         """Each frame with its pixels' probability of foreground, in 12 bits."""
         for frame, grids in self.score_grids(frames, [(priors, score)]):
-            yield frame, to_pixels(grids[0], (frame.shape[0], frame.shape[1]), self.settings)
+            yield frame, to_pixels(grids[0], shape_of(frame), self.settings)
 
     def score_grids(
         self, frames: Iterable[Image], questions: Sequence[Question]

@@ -1,22 +1,15 @@
-"""Small image operations that the steps share. Windows are given as shares of the short side."""
+"""Small image operations that several packages share. Windows are given as shares of the short side."""
 
 import math
-from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from labgen_ray.arrays import Array, Image, Plane, Shape
-from labgen_ray.background.temporal_median import temporal_median
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.frames import ArrayFrames, evenly_spaced
+from labgen_ray.arrays import Array, Image, Plane, Shape, shape_of
 
-MEDIAN_FRAMES = 41
+VIEW_PIXELS, THUMBNAIL_PIXELS = 960 * 540, 128 * 96
+"""Of the pictures in reports."""
 _SATURATING = np.tanh(np.arange(256, dtype=np.float32) / 21)
-
-
-def shape_of(image: Array) -> Shape:
-    return image.shape[0], image.shape[1]
 
 
 def shrink(image: Array, pixels: int) -> Array:
@@ -47,12 +40,6 @@ def colour_distance(a: Image, b: Image) -> Plane:
     """The largest of the three channels' differences."""
     red, green, blue = cv2.split(cv2.absdiff(a, b))
     return cv2.max(cv2.max(red, green), blue)
-
-
-def typical_frame(frames: Sequence[Image]) -> Image:
-    """The median of some of the frames: good enough to measure the others against."""
-    some = [frames[index] for index in evenly_spaced(len(frames), MEDIAN_FRAMES)]
-    return temporal_median(ArrayFrames(some), TilePool(tiles=1))
 
 
 def is_blank(frame: Image) -> bool:

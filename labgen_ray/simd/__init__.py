@@ -1,0 +1,1 @@
+"""What numba lacks for the kernels: explicit vectors, raw addresses and prefetching."""

@@ -1,0 +1,75 @@
+"""What docs/architecture.md says of the imports and the kernels."""
+
+import ast
+import json
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parents[1]
+LAYERS = [
+    "cluster local",
+    "report",
+    "cameras variants",
+    "generation outcomes",
+    "data",
+    "auto combination parameters",
+    "background evaluation",
+    "semantics",
+]
+"""Each imports only from those below it, and from the modules that are not named here."""
+
+
+def imports():
+    for file in (PROJECT / "labgen_ray").rglob("*.py"):
+        package = file.relative_to(PROJECT).parts[1].removesuffix(".py")
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                yield package, node.module.split(".")
+            elif isinstance(node, ast.Import):
+                yield from ((package, name.name.split(".")) for name in node.names)
+
+
+def test_imports_run_one_way():
+    depth = {name: index for index, layer in enumerate(LAYERS, 1) for name in layer.split()}
+    depth |= {"__init__": 0, "__main__": 0}
+    arrows = {(ours, name[1]) for ours, name in imports() if name[0] == "labgen_ray" and name[1] != ours}
+    assert ("cluster", "data") in arrows
+    assert not {(a, b) for a, b in arrows if b in depth and depth.get(a, len(LAYERS)) >= depth[b]}
+
+
+def test_only_one_package_imports_ray_and_one_torch():
+    users = {(name[0], ours) for ours, name in imports() if name[0] in ("ray", "torch", "hydra")}
+    assert users == {("ray", "cluster"), ("torch", "semantics")}
+
+
+COMPILE_AND_CHECK = """
+import json, numpy as np
+from labgen_ray.background import digits, insertion, median
+from labgen_ray.background.temporal_median import temporal_median
+from labgen_ray.background.tiles import TilePool
+from labgen_ray.frames import ArrayFrames
+from tests import plain
+from tests.files import noise
+from tests.test_selection import select
+
+frames = noise(70, 4, 45)
+scores = np.random.default_rng(0).integers(0, 9, frames.shape[:3], np.uint16)
+assert np.array_equal(select(frames, scores, 1, 6), plain.background(frames, scores, 1, 6))
+assert np.array_equal(temporal_median(ArrayFrames(frames), TilePool()), np.floor(np.median(frames, axis=0)))
+kernels = insertion.insert_batch, median.median_of_slots, digits.count_digits
+print(json.dumps([kernel.inspect_asm(kernel.signatures[0]) for kernel in kernels]))
+"""
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="it reads x86 assembly")
+def test_the_kernels_are_right_and_vectorised_on_the_oldest_x86(tmp_path):
+    variables = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    output = subprocess.check_output([sys.executable, "-c", COMPILE_AND_CHECK], env=variables, cwd=PROJECT)
+    selection, median, digits = json.loads(output)
+    assert ("pcmpgtd" in selection, "psubw" in median, "pcmpeqb" in digits) == (True, True, True)
+    assert "ymm" not in selection + median + digits
