@@ -163,6 +163,14 @@ def test_workers_share_a_node_without_asking_for_more_than_it_has(node, videos):
     assert wanted_workers([], ClusterSettings(address="auto"), videos) == 1
 
 
+@pytest.mark.parametrize(
+    ("cpus", "gigabytes", "expected"),
+    [(1, 0.5, (1, 1)), (2, 16, (1, 2)), (8, 5, (1, 3)), (8, 11, (1, 8)), (8, 32, (2, 4)), (64, 256, (16, 4))],
+)
+def test_segmenters_use_the_cpus_that_the_memory_allows(cpus, gigabytes, expected):
+    assert Node("a", cpus, 0, gigabytes * 1e9).segmenters == expected
+
+
 def test_a_rerun_redoes_only_what_changed(ray_cluster, tmp_path):
     for name in "abc":
         save_frames(tmp_path / "in" / name, noise(5))

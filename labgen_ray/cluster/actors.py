@@ -1,6 +1,5 @@
 """The Ray form of a host, and the two kinds of actor that methods use."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +7,6 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from labgen_ray.background.strips import TileKeeper
-from labgen_ray.errors import ModelError
 from labgen_ray.settings import SegmenterSettings
 
 SEGMENTER_RETRIES = 5
@@ -48,13 +46,10 @@ class TileActor(HostActor):
 
 
 class SegmentationActor(HostActor):
-    def __init__(self, settings: SegmenterSettings, load_now: bool) -> None:
+    def __init__(self, settings: SegmenterSettings) -> None:
         from labgen_ray.semantics.keeper import NetworkKeeper  # no other process pays for importing torch
 
         self.guest = NetworkKeeper(settings)
-        if load_now:
-            with suppress(ModelError):  # the first call reports it
-                self.guest.describe()
 
 
 # Neither kind reserves a CPU. They only work while a video's worker, which does reserve one, waits for
@@ -68,14 +63,15 @@ def start_tile_actor() -> ActorHost:
 
 
 def start_segmentation_actor(
-    settings: SegmenterSettings, *, gpus: float = 0, node: str | None = None, load_now: bool = False
+    settings: SegmenterSettings, *, gpus: float = 0, node: str | None = None, threads: int = 1
 ) -> ActorHost:
     """Always restarted. A call that runs out of retries fails the video's attempt, not the job."""
     actor = ray.remote(SegmentationActor).options(
         num_cpus=0,
         num_gpus=gpus,
         scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False) if node else "SPREAD",
+        max_concurrency=threads,
         max_restarts=-1,
         max_task_retries=SEGMENTER_RETRIES,
     )
-    return ActorHost(actor.remote(settings, load_now))
+    return ActorHost(actor.remote(settings))

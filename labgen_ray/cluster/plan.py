@@ -10,8 +10,10 @@ import ray
 from labgen_ray.errors import ClusterError
 from labgen_ray.settings import ClusterSettings
 
-SEGMENTER_BYTES = 3e9
-"""Of a node's memory per CPU segmentation actor: its own 1.3 GB, and as much again for the rest."""
+SEGMENTER_BYTES, SEGMENTER_THREAD_BYTES = 2e9, 1e9
+"""Of a node's memory per CPU segmentation actor, and per frame in it: about twice what they take."""
+SEGMENTER_THREADS = 4
+"""An actor's threads share one import and one model, but also one interpreter lock."""
 WORKER_BYTES = 1e9
 POLL_SECONDS = 0.5
 
@@ -29,8 +31,12 @@ class Node:
         return min(self.cpus, max(1, int(self.memory / WORKER_BYTES)))
 
     @property
-    def segmenters(self) -> int:
-        return max(1, min(self.cpus, int(self.memory / SEGMENTER_BYTES)))
+    def segmenters(self) -> tuple[int, int]:
+        """The segmentation actors for its CPUs, and the threads of each."""
+        fitting = self.memory / (SEGMENTER_BYTES + SEGMENTER_THREADS * SEGMENTER_THREAD_BYTES)
+        actors = max(1, min(math.ceil(self.cpus / SEGMENTER_THREADS), int(fitting)))
+        room = (self.memory / actors - SEGMENTER_BYTES) / SEGMENTER_THREAD_BYTES
+        return actors, max(1, min(math.ceil(self.cpus / actors), int(room)))
 
 
 @dataclass(frozen=True)

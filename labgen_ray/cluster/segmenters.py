@@ -24,17 +24,15 @@ class Segmenters:
         if self._use_gpus:
             return Segmenter(self._settings, self._started_on_gpus(nodes))
         if node.id not in self._by_node:
-            count = self._cluster.segmenters or node.segmenters
-            # The first is asked for its classes at once. The others load meanwhile.
-            self._by_node[node.id] = [
-                start_segmentation_actor(self._settings, node=node.id, load_now=index > 0)
-                for index in range(count)
+            actors, threads = (self._cluster.segmenters, 1) if self._cluster.segmenters else node.segmenters
+            self._by_node[node.id] = threads * [
+                start_segmentation_actor(self._settings, node=node.id, threads=threads) for _ in range(actors)
             ]
         return Segmenter(self._settings, self._by_node[node.id])
 
     def stop(self) -> None:
         for hosts in (self._on_gpus.values(), *self._by_node.values()):
-            for host in hosts:
+            for host in set(hosts):
                 ray.kill(host.actor)
 
     def _gpus(self, nodes: Sequence[Node]) -> int:
