@@ -160,7 +160,9 @@ def network_stamp(segmenter: SegmenterSettings) -> str:
         files = source_stamp(segmenter.model)
     elif model.exists():
         files = digest(model.stamps()) if model.is_folder() else model.stamp()
-    return digest((segmenter.model_dump(exclude={"cache_gb"}), files))
+    # Stored cameras would start afresh if the stamp of the default settings changed.
+    ignored = {"cache_gb"} if segmenter.float32 else {"cache_gb", "float32"}
+    return digest((segmenter.model_dump(exclude=ignored), files))
 
 
 def _check_detector(settings: CustomSettings) -> None:

@@ -113,8 +113,7 @@ MethodSettings: TypeAlias = Annotated[
 
 class NetworkSettings(Settings):
     cache_gb: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.5
-    # Left out of dumps when off, since stamps are made from them: another one would restart stored cameras.
-    float32: Annotated[bool, Field(exclude_if=lambda is_on: not is_on)] = False
+    float32: bool = False
 
 
 class DinoSettings(NetworkSettings):

@@ -35,6 +35,12 @@ def dino():
     return segmenter
 
 
+@pytest.fixture(scope="session")
+def exact_dino(dino):
+    """As `auto` runs it."""
+    return Segmenter.in_process(DinoSettings(float32=True))
+
+
 @pytest.fixture(scope="module")
 def ray_cluster():
     with embedded(cpus=2):

@@ -114,12 +114,12 @@ def test_the_cache_keeps_to_its_size():
     assert [key for key in range(5) if cache.get(key) is not None] == [3, 4]
 
 
-def test_dino_features_are_the_models_own(dino):
+def test_dino_features_are_the_models_own(dino, exact_dino):
     frame = noise(1, 224, 252)[0]
     model = transformers.AutoModel.from_pretrained(dino.settings.model, local_files_only=True)
     patches = model(normalised(frame)).last_hidden_state[0, 1:].detach()
     expected = torch.nn.functional.normalize(patches).reshape(16, 18, 384).numpy()
-    (exact,) = Segmenter.in_process(DinoSettings(float32=True)).features([frame])
+    (exact,) = exact_dino.features([frame])
     np.testing.assert_allclose(exact, expected, atol=1e-4)
     (fast,) = dino.features([frame])
     assert (fast * expected).sum(axis=-1).mean() > 0.999

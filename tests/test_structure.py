@@ -71,5 +71,5 @@ def test_the_kernels_are_right_and_vectorised_on_the_oldest_x86(tmp_path):
     variables = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     output = subprocess.check_output([sys.executable, "-c", COMPILE_AND_CHECK], env=variables, cwd=PROJECT)
     selection, median, digits = json.loads(output)
-    assert ("pcmpgtd" in selection, "psubw" in median, "pcmpeqb" in digits) == (True, True, True)
+    assert ("pcmpgtd" in selection, "paddw" in median, "pcmpeqb" in digits) == (True, True, True)
     assert "ymm" not in selection + median + digits
