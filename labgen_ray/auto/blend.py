@@ -16,7 +16,7 @@ from labgen_ray.background.strips import Strip
 from labgen_ray.background.tiles import TilePool
 from labgen_ray.pictures import stretch
 from labgen_ray.progress import SILENT, Progress
-from labgen_ray.simd.lanes import LANES
+from labgen_ray.simd.lanes import LANES, every_lane, load, store, where, widened
 
 MAX_SAMPLES, MIN_SAMPLES, MAX_SLOTS = 96, 24, 256_000_000
 """Pictures larger than full HD keep fewer samples, so that their state needs fewer turns."""
@@ -64,40 +64,41 @@ class Blend(Selection):
 def _blend_slots(costs: Array, samples: Array, count: int, weight_of: Array, tolerance: int) -> Array:
     rows, blocks, _, size = samples.shape
     result = np.empty((rows, blocks, size), np.uint8)
-    weights = np.empty((count, size), np.int32)
-    median, total, part = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
+    weights, sums = np.empty((count, size), np.uint32), np.empty((2, LANES), np.uint32)
     for row in range(rows):
         for block in range(blocks):
             cost, values = costs[row, block], samples[row, block]
-            total[:] = 0
             for slot in range(count):
                 for lane in range(LANES):
                     excess: Any = np.int64(cost[slot, lane] - cost[0, lane])
                     weight = weight_of[min(excess, len(weight_of) - 1)]
                     for byte in range(4):
                         weights[slot, 4 * lane + byte] = weight
-                for i in range(size):
-                    total[i] += weights[slot, i]
-
-            # The largest value with at most half of the weight below it, which is always a sample's.
-            median[:] = 0
-            for bit in range(7, -1, -1):
-                part[:] = 0
-                for slot in range(count):
-                    for i in range(size):
-                        part[i] += weights[slot, i] * (
-                            np.int32(values[slot, i]) < np.int32(median[i] + (1 << bit))
-                        )
-                for i in range(size):
-                    median[i] += (2 * part[i] <= total[i]) << bit
-
-            total[:] = 0
-            part[:] = 0
-            for slot in range(count):
-                for i in range(size):
-                    weight = weights[slot, i] * (abs(np.int32(values[slot, i] - median[i])) <= tolerance)
-                    total[i] += weight
-                    part[i] += weight * values[slot, i]
-            for i in range(size):
-                result[row, block, i] = (part[i] + total[i] // 2) // total[i]
+            for start in range(0, size, LANES):
+                places = range(start, count * size, size)
+                median = _weighted_median(values, weights, places)
+                total = weighted = every_lane(np.uint32(0))
+                for place in places:
+                    value = load(values, place)
+                    is_close = max(value, median) - min(value, median) <= every_lane(np.uint8(tolerance))
+                    kept = where(is_close, load(weights, place), every_lane(np.uint32(0)))
+                    total, weighted = total + kept, weighted + kept * widened(value)
+                store(sums, 0, weighted)
+                store(sums, LANES, total)
+                for i in range(LANES):
+                    result[row, block, start + i] = (sums[0, i] + sums[1, i] // 2) // sums[1, i]
     return result
+
+
+@njit(inline="always")
+def _weighted_median(values: Array, weights: Array, places: range) -> Array:
+    """The largest value with at most half of the weight below it, which is always a sample's."""
+    median, total = every_lane(np.uint8(0)), every_lane(np.uint32(0))
+    for place in places:
+        total = total + load(weights, place)
+    for bit in range(7, -1, -1):
+        trial, below = median + every_lane(np.uint8(1 << bit)), every_lane(np.uint32(0))
+        for place in places:
+            below = where(load(values, place) < trial, below + load(weights, place), below)
+        median = where(below + below <= total, trial, median)
+    return median

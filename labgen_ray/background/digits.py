@@ -5,7 +5,7 @@ from numba import njit
 
 from labgen_ray.arrays import Array
 from labgen_ray.simd.addresses import prefetch, values_at
-from labgen_ray.simd.lanes import LANES, count_where, every_lane, load, store
+from labgen_ray.simd.lanes import LANES, count_where, every_lane, load, store, where, widened
 
 DIGITS = 16
 CHUNK = 512
@@ -14,16 +14,17 @@ CHUNK = 512
 
 @njit(nogil=True, cache=True)
 def count_digits(
-    frames: Array, size: int, group_start: Array, shift: int, counts: Array, next_above: Array
+    frames: Array, size: int, group_start: Array, is_high: bool, counts: Array, next_above: Array
 ) -> None:
-    """Count `(value - group_start) >> shift` where that is a digit. `frames` holds addresses."""
+    """Count the high four bits, or `value - group_start` where that is a digit, at these addresses."""
     digits = np.zeros((len(frames), CHUNK), np.uint8)
     for chunk in range(len(counts)):
         origin, above, start = group_start[chunk], next_above[chunk], chunk * CHUNK
         for t in range(len(frames)):
             row = values_at(frames[t] + start, min(CHUNK, size - start), np.uint8)
             for i in range(len(row)):
-                digits[t, i] = np.uint8(row[i] - origin[i]) >> (shift & 7)
+                # A shift by a variable would be widened to 64 bits.
+                digits[t, i] = np.uint8(row[i] >> 4) if is_high else np.uint8(row[i] - origin[i])
                 above[i] = min(above[i], row[i] if row[i] > np.uint8(origin[i] | 15) else np.uint8(255))
         for i in range(0, CHUNK, LANES):
             for t in range(i // LANES, len(frames), CHUNK // LANES):  # a few frames of the next chunk
@@ -46,13 +47,18 @@ def count_digits(
 @njit(nogil=True, cache=True)
 def digit_at_rank(before: Array, earlier: Array, recent: Array, rank: int) -> tuple[Array, Array]:
     """The digit that holds this rank (16 if none does), and how many samples come before the digit."""
-    digits, below = np.zeros(before.shape, np.uint8), before.copy()
+    digits, below = np.empty(before.shape, np.uint8), np.empty(before.shape, np.uint32)
     for chunk in range(len(before)):
-        total = before[chunk].copy()
-        for digit in range(DIGITS):
-            for i in range(CHUNK):
-                total[i] += earlier[chunk, digit, i] + recent[chunk, digit, i]
-                passed = total[i] <= np.uint32(rank)
-                digits[chunk, i] += passed
-                below[chunk, i] = total[i] if passed else below[chunk, i]
+        for i in range(0, CHUNK, LANES):
+            total = passed_total = load(before, chunk * CHUNK + i)
+            passed_digits = every_lane(np.uint8(0))
+            for place in range(chunk * DIGITS * CHUNK + i, (chunk + 1) * DIGITS * CHUNK, CHUNK):
+                total = total + load(earlier, place) + widened(load(recent, place))
+                passed = total <= every_lane(np.uint32(rank))
+                passed_digits, passed_total = (
+                    count_where(passed, passed_digits),
+                    where(passed, total, passed_total),
+                )
+            store(digits, chunk * CHUNK + i, passed_digits)
+            store(below, chunk * CHUNK + i, passed_total)
     return digits, below

@@ -57,14 +57,18 @@ class DigitCounts:
         self._next_above_group = np.full(padded, 255, np.uint8)
 
     def add(self, frames: Sequence[Image], scores: Sequence[Plane]) -> None:
-        shift = 4 if self._first_pass else 0
         for batch in chunks(frames, MAX_RECENT):
             if self._recent_frames + len(batch) > MAX_RECENT:
                 self._earlier += self._recent
                 self._recent[:], self._recent_frames = 0, 0
             with addresses_of(batch, self._shape, np.uint8) as addresses:
                 count_digits(
-                    addresses, self._size, self._group_start, shift, self._recent, self._next_above_group
+                    addresses,
+                    self._size,
+                    self._group_start,
+                    self._first_pass,
+                    self._recent,
+                    self._next_above_group,
                 )
             self._recent_frames += len(batch)
         self._frames += len(frames) * self._first_pass

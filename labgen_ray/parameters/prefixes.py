@@ -50,7 +50,7 @@ def _prefix_errors(samples: Array, count: int, truths: Array, counts: Array) -> 
     rows, blocks = samples.shape[:2]
     errors = np.zeros((count, len(truths), 3), np.int64)
     ordered = np.empty((count // 2 + 2) * SLOT, np.uint8)
-    lower, upper = np.empty((2, count, blocks * SLOT), np.uint8)
+    lower, upper = np.empty((count, blocks * SLOT), np.uint8), np.empty((count, blocks * SLOT), np.uint8)
     for row in range(rows):
         for block in range(blocks):
             _running_middles(samples[row, block, :count], ordered, lower, upper, block * SLOT)

@@ -142,6 +142,12 @@ def last_lane(typing: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def widened(typing: Any, lanes: Any) -> Any:
+    """To 32 bits."""
+    return Lanes(32)(lanes), lambda context, builder, signature, args: builder.zext(args[0], Lanes(32).llvm)
+
+
+@intrinsic
 def to_real(typing: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.uitofp(args[0], RealLanes().llvm)
@@ -176,6 +182,7 @@ def _define(
 
 _define(operator.add, Lanes, ir.IRBuilder.add)
 _define(operator.sub, Lanes, ir.IRBuilder.sub)
+_define(operator.mul, Lanes, ir.IRBuilder.mul)
 _define(operator.le, Lanes, lambda builder, left, right: builder.icmp_unsigned("<=", left, right), Lanes(1))
 _define(operator.lt, Lanes, lambda builder, left, right: builder.icmp_unsigned("<", left, right), Lanes(1))
 _define(operator.eq, Lanes, lambda builder, left, right: builder.icmp_unsigned("==", left, right), Lanes(1))
