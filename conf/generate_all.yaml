@@ -6,7 +6,7 @@ defaults:
   - cluster: default
   - _self_
 
-tiles: null  # tile actors per video; null: by the picture's size and the free cores
+tiles: null  # tile actors per video; null: threads for a small picture, else by its size and the cores
 diagnostics: false  # also show a frame's motion map, window sums and classes in the report
 submission: false   # also write submission.zip, for SBMnet's web site
 redo: false         # also make the backgrounds that are finished and current

@@ -1,9 +1,10 @@
-"""What docs/architecture.md says of the imports and the kernels."""
+"""The manual's links, and what it says of the imports and the kernels."""
 
 import ast
 import json
 import os
 import platform
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -45,6 +46,21 @@ def test_imports_run_one_way():
 def test_only_one_package_imports_ray_and_one_torch():
     users = {(name[0], ours) for ours, name in imports() if name[0] in ("ray", "torch", "hydra")}
     assert users == {("ray", "cluster"), ("torch", "semantics")}
+
+
+def test_the_manuals_links_lead_somewhere():
+    links = [
+        (page, *link.partition("#")[::2])
+        for page in [*PROJECT.glob("*.md"), *PROJECT.glob("[dk]*/*.md")]
+        for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text(encoding="utf-8"))
+    ]
+    assert len(links) > 30
+    for page, path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists(), f"{page.name}: {path}"
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
 COMPILE_AND_CHECK = """
