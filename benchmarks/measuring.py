@@ -101,6 +101,11 @@ def keep_to_one_core() -> None:
     cv2.setNumThreads(1)
 
 
+def wake_memory() -> None:
+    """A virtual machine hands idle memory back to its host, and whoever touches it next pays for that."""
+    np.ones(3 * 10**9, np.uint8)
+
+
 def peak_gb(process: int | str = "self") -> float:
     """0 for a process that has ended."""
     found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())

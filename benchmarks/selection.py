@@ -6,7 +6,16 @@ from functools import partial
 import numpy as np
 
 from benchmarks.clips import given_video
-from benchmarks.measuring import Inputs, Row, amount, keep_to_one_core, require_same, speed_up, timed
+from benchmarks.measuring import (
+    Inputs,
+    Row,
+    amount,
+    keep_to_one_core,
+    require_same,
+    speed_up,
+    timed,
+    wake_memory,
+)
 from benchmarks.peer import N, run_peer
 from labgen_ray.background.labgen_p import labgen_p
 from labgen_ray.background.tiles import TilePool
@@ -24,8 +33,10 @@ def measure(inputs: Inputs) -> Iterator[Row]:
         run = partial(labgen_p, ArrayFrames(frames), TilePool(tiles=1), n=N, s=s)
         background, ours, theirs = run(), [], []  # the first run compiles
         for _ in range(RUNS):
+            wake_memory()
             ours.append(timed(run)[0])
             if inputs.peer:
+                wake_memory()
                 seconds, expected = run_peer(inputs.peer, frames, s)
                 require_same(background, expected)
                 theirs.append(seconds)

@@ -21,7 +21,7 @@ SLACK_BYTES = 150e6
 """For compiling kernels, and for what the allocator has not given back."""
 THREAD_BYTES = 1e9
 """Of the budget, for each frame in the network or the decoder at once."""
-RUNNING_NETWORK_BYTES = 250 * 10**6
+RUNNING_NETWORK_BYTES = 350 * 10**6
 """`semantic` runs the network while the tiles are full: for its activations, and the frames that wait."""
 LEAST_TILE_BYTES = 20e6
 
