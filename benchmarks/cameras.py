@@ -7,7 +7,7 @@ which is deleted afterwards.
 import time
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import islice
+from itertools import count, islice
 from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
@@ -25,7 +25,7 @@ from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location
 from labgen_ray.data.video_file import VideoFile
 from labgen_ray.data.video_writer import write_video
-from labgen_ray.frames import chunks
+from labgen_ray.frames import Shot, chunks
 from labgen_ray.generation import Method, Workbench
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.settings import AutoSettings, ClusterSettings, DatasetSettings, DinoSettings, LabgenPSettings
@@ -38,7 +38,7 @@ def cut(video: VideoFile) -> list[bytes]:
     with TemporaryDirectory() as folder:
         file, files = Location.parse(f"{folder}/a.mp4"), []
         for frames in islice(chunks((cv2.resize(frame, (384, 288)) for frame in video), 40), FILES):
-            write_video(file, frames, Fraction(10))
+            write_video(file, map(Shot, frames, count(1)), Fraction(10))
             files.append(file.read())
     return files
 

@@ -11,6 +11,7 @@ from benchmarks.measuring import Inputs
 from labgen_ray.data.storage import Location
 from labgen_ray.data.video_file import VideoFile
 from labgen_ray.data.video_writer import write_video
+from labgen_ray.frames import Shot
 
 RATE = 25
 
@@ -22,7 +23,11 @@ def given_video(inputs: Inputs) -> VideoFile:
 def resized(video: VideoFile, file: Path, size: tuple[int, int], length: int) -> VideoFile:
     """Its first frames, at a width and height."""
     location = Location.parse(str(file))
-    write_video(location, (cv2.resize(frame, size) for frame in islice(video, length)), Fraction(RATE))
+    write_video(
+        location,
+        (Shot(cv2.resize(shot.pixels, size), shot.number) for shot in islice(video.shots(), length)),
+        Fraction(RATE),
+    )
     return VideoFile(location)
 
 

@@ -4,7 +4,8 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -18,6 +19,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError
 
+from labgen_ray.data.footage import Video
 from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location
 from labgen_ray.errors import LabgenError, SettingsError, describe
@@ -82,10 +84,19 @@ def run_job(name: str, schema: type[S], job: Callable[[S], bool]) -> None:
     sys.exit(status)
 
 
-def open_output(settings: Settings, location: Location, inputs: Iterable[Location]) -> OutputFolder:
-    output = OutputFolder.create(location, inputs)
-    output.record(settings)
-    return output
+@contextmanager
+def open_output(
+    settings: Settings,
+    location: Location,
+    inputs: Sequence[Location],
+    videos: Sequence[Video],
+    parts: Iterable[str] = (),
+    recipe: str | None = None,
+) -> Iterator[OutputFolder]:
+    """`parts` are the folders in it that the job writes to."""
+    with OutputFolder.claim(location, inputs, videos, parts) as output:
+        output.record(settings, recipe)
+        yield output
 
 
 def output_location(output: str | None, default: str) -> Location:

@@ -3,8 +3,8 @@
 from jobs._command_line import open_output, output_location, run_job
 from labgen_ray.cluster.apply import apply_combiner
 from labgen_ray.data.combiner_file import read_combiner
-from labgen_ray.data.datasets import find_videos
-from labgen_ray.data.footage import RESULTS
+from labgen_ray.data.datasets import dataset_root, find_videos, with_labels
+from labgen_ray.data.footage import RESULTS, Video
 from labgen_ray.data.marker import is_output_folder
 from labgen_ray.data.mask_files import find_algorithms
 from labgen_ray.data.storage import Location
@@ -28,25 +28,31 @@ def main(settings: ApplyCombinationSettings) -> bool:
     file, masks = Location.parse(settings.combiner), Location.parse(settings.masks)
     combiner, sources = read_combiner(file), find_algorithms(masks)
     dataset = settings.dataset
-    videos = find_videos(dataset, settings.data) if dataset and dataset.name != "demo" else None
+    inputs = [masks, *(sources[name] for name in sources.keys() & combiner.algorithms)]
+    videos: list[Video] = []
+    notes: list[str] = []
+    if dataset and dataset.name != "demo":
+        videos, notes = with_labels(find_videos(dataset, settings.data))
+        inputs.append(dataset_root(dataset, settings.data))
     location = output_location(settings.output, f"apply_combination/{file.stem}")
     if (location / RESULTS).exists() and not is_output_folder(location):
         raise SettingsError(f"{location} holds masks that this job did not write: choose another output")
-    output = open_output(
-        settings, location, [masks, *(sources[name] for name in sources.keys() & combiner.algorithms)]
-    )
-    with progress_bar(file.stem) as progress:
-        frames = apply_combiner(
-            combiner, sources, output, videos=videos, cluster=settings.cluster, progress=progress
+    with open_output(settings, location, inputs, videos, [RESULTS]) as output:
+        with progress_bar(file.stem) as progress:
+            frames = apply_combiner(
+                combiner, sources, output, videos=videos, cluster=settings.cluster, progress=progress
+            )
+        algorithms = ", ".join(combiner.algorithms)
+        note = f"{combiner.strategy} of {algorithms}, at the threshold {combiner.threshold:.4g}."
+        written = Table(
+            "Masks written", [{"video": video, "masks": count} for video, count in frames.items()], note
         )
-    note = (
-        f"{combiner.strategy} of {', '.join(combiner.algorithms)}, at the threshold {combiner.threshold:.4g}."
+        write_page(location, file.stem, [written], notes)
+    say(
+        "\n".join(
+            [*notes, f"{sum(frames.values())} masks of {len(frames)} videos are in {location / RESULTS}"]
+        )
     )
-    written = Table(
-        "Masks written", [{"video": video, "masks": count} for video, count in frames.items()], note
-    )
-    write_page(location, file.stem, [written])
-    say(f"{sum(frames.values())} masks of {len(frames)} videos are in {location / RESULTS}")
     return True
 
 

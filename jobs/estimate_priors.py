@@ -28,19 +28,19 @@ class EstimatePriorsSettings(SeveralDatasets):
 def main(settings: EstimatePriorsSettings) -> bool:
     videos = settings.videos()
     location = output_location(settings.output, f"estimate_priors/{settings.name}")
-    output = open_output(settings, location, settings.roots())
-    with progress_bar(f"priors on {settings.name}") as progress:
-        estimation = estimate_priors(
-            videos,
-            output,
-            segmenter=settings.segmenter,
-            cluster=settings.cluster,
-            vocabulary_size=settings.vocabulary_size,
-            max_frames=settings.max_frames,
-            progress=progress,
-        )
-    notes = [f"left out {video}: {reason}" for video, reason in estimation.left_out]
-    write_priors_report(location, estimation.priors, estimation.outcomes.failed, notes)
+    with open_output(settings, location, settings.roots(), videos, ["scenes", "counts"]) as output:
+        with progress_bar(f"priors on {settings.name}") as progress:
+            estimation = estimate_priors(
+                videos,
+                output,
+                segmenter=settings.segmenter,
+                cluster=settings.cluster,
+                vocabulary_size=settings.vocabulary_size,
+                max_frames=settings.max_frames,
+                progress=progress,
+            )
+        notes = [f"left out {video}: {reason}" for video, reason in estimation.left_out]
+        write_priors_report(location, estimation.priors, estimation.outcomes.failed, notes)
     for note in notes:
         say(note)
     show_failures(estimation.outcomes.failed)

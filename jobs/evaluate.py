@@ -32,23 +32,25 @@ def main(settings: EvaluateSettings) -> bool:
         raise SettingsError("give results=DIR, 'results=[DIR,DIR]', or masks=DIR with a folder per algorithm")
     sources = name_results(places)
     location = output_location(settings.output, f"evaluate/{dataset.name}")
-    output = open_output(settings, location, [dataset_root(dataset, settings.data), *places])
-    with progress_bar(f"scores on {dataset.name}") as progress:
-        evaluation = evaluate(videos, sources, output, cluster=settings.cluster, progress=progress)
-    notes = []
-    if evaluation.left_out:
-        lack = "both foreground and background" if evaluation.of_masks else "a true background"
-        notes.append(f"left out, for want of {lack}: {', '.join(video.key for video in evaluation.left_out)}")
-    missing = [
-        f"MISSING from {method}: {video.key}: {cause}"
-        for method, scores in evaluation.scores.items()
-        for video, cause in scores
-        if isinstance(cause, str)
-    ]
-    for table in write_evaluation(
-        location, f"Scores on {dataset.name}", evaluation, settings.published, notes
-    ):
-        show_table(table)
+    with open_output(settings, location, [dataset_root(dataset, settings.data), *places], videos) as output:
+        with progress_bar(f"scores on {dataset.name}") as progress:
+            evaluation = evaluate(videos, sources, output, cluster=settings.cluster, progress=progress)
+        notes = []
+        if evaluation.left_out:
+            lack = "labels of both foreground and background" if evaluation.of_masks else "a true background"
+            notes.append(
+                f"left out, for want of {lack}: {', '.join(video.key for video in evaluation.left_out)}"
+            )
+        missing = [
+            f"MISSING from {method}: {video.key}: {cause}"
+            for method, scores in evaluation.scores.items()
+            for video, cause in scores
+            if isinstance(cause, str)
+        ]
+        for table in write_evaluation(
+            location, f"Scores on {dataset.name}", evaluation, settings.published, notes
+        ):
+            show_table(table)
     for line in missing:
         say(line, problem=True)
     say("\n".join([*notes, f"see {location / 'report.html'}"]))

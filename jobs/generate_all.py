@@ -6,7 +6,9 @@ from jobs._command_line import open_output, output_location, run_job
 from labgen_ray.cameras.catalogue import Schedule, find_cameras
 from labgen_ray.cluster.cameras import update_cameras
 from labgen_ray.cluster.generate import generate_all
-from labgen_ray.data.datasets import dataset_root, find_videos, pick
+from labgen_ray.data.datasets import dataset_root, find_dataset, pick
+from labgen_ray.data.losses import passed_over_notes
+from labgen_ray.data.storage import Location
 from labgen_ray.data.submission import SBMNET_VIDEOS, SUBMISSION
 from labgen_ray.errors import SettingsError
 from labgen_ray.generation import Method
@@ -15,6 +17,7 @@ from labgen_ray.report.console import progress_bar, say, show_failures, show_tab
 from labgen_ray.report.generation import metrics_table, write_generation_report
 from labgen_ray.settings import (
     ClusterSettings,
+    CustomSettings,
     DatasetSettings,
     MethodSettings,
     Seconds,
@@ -51,25 +54,32 @@ def main(settings: GenerateAllSettings) -> bool:
         return update(settings, dataset)
     if settings.last or settings.every:
         raise SettingsError("last and every are for +dataset=cameras")
-    videos = find_videos(dataset, settings.data)
+    found = find_dataset(dataset, settings.data)
+    videos, notes = found.videos, passed_over_notes(found.passed_over)
     method = Method.load(settings.method, settings.segmenter)
     location = output_location(settings.output, f"generate_all/{dataset.name}")
-    output = open_output(settings, location, [dataset_root(dataset, settings.data)])
-    with progress_bar(f"{settings.method.name} on {dataset.name}") as progress:
-        outcomes = generate_all(
-            videos,
-            output,
-            method=method,
-            segmenter=settings.segmenter,
-            cluster=settings.cluster,
-            tiles=settings.tiles,
-            diagnostics=settings.diagnostics,
-            submission=settings.submission,
-            redo=settings.redo,
-            progress=progress,
-        )
-    write_generation_report(location, f"{settings.method.name} on {dataset.name}", outcomes)
+    inputs = [dataset_root(dataset, settings.data)]
+    if isinstance(settings.method, CustomSettings) and settings.method.masks:
+        inputs.append(Location.parse(settings.method.masks))
+    parts = (video.results_path for video in videos)
+    with open_output(settings, location, inputs, videos, parts, method.stamp(settings.segmenter)) as output:
+        with progress_bar(f"{settings.method.name} on {dataset.name}") as progress:
+            outcomes = generate_all(
+                videos,
+                output,
+                method=method,
+                segmenter=settings.segmenter,
+                cluster=settings.cluster,
+                tiles=settings.tiles,
+                diagnostics=settings.diagnostics,
+                submission=settings.submission,
+                redo=settings.redo,
+                progress=progress,
+            )
+        write_generation_report(location, f"{settings.method.name} on {dataset.name}", outcomes, notes)
     show_table(metrics_table(outcomes))
+    for note in [f"WARNING {video}: {text}" for video, one in outcomes.done for text in one.notes] + notes:
+        say(note)
     show_failures(outcomes.failed)
     if settings.submission and outcomes.failed:
         say(f"no {SUBMISSION}, since it would lack videos", problem=True)
@@ -89,21 +99,21 @@ def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
     cameras = pick(cameras, dataset.include, dataset.exclude)
     method = Method.load(settings.method, settings.segmenter)
     location = output_location(settings.output, "generate_all/cameras")
-    output = open_output(settings, location, [root])
-    with progress_bar(f"{settings.method.name} on {len(cameras)} cameras") as progress:
-        outcomes = update_cameras(
-            cameras,
-            output,
-            schedule=schedule,
-            method=method,
-            segmenter=settings.segmenter,
-            cluster=settings.cluster,
-            tiles=settings.tiles,
-            redo=settings.redo,
-            progress=progress,
-        )
-    notes = [f"{len(strays)} video files fit no pattern, such as {strays[0]}"] if strays else []
-    show_table(write_camera_report(location, outcomes, schedule, time.time(), notes))
+    with open_output(settings, location, [root], [], (camera.results_path for camera in cameras)) as output:
+        with progress_bar(f"{settings.method.name} on {len(cameras)} cameras") as progress:
+            outcomes = update_cameras(
+                cameras,
+                output,
+                schedule=schedule,
+                method=method,
+                segmenter=settings.segmenter,
+                cluster=settings.cluster,
+                tiles=settings.tiles,
+                redo=settings.redo,
+                progress=progress,
+            )
+        notes = [f"{len(strays)} video files fit no pattern, such as {strays[0]}"] if strays else []
+        show_table(write_camera_report(location, outcomes, schedule, time.time(), notes))
     computed = sum(status.computed for _, status in outcomes.done)
     say("\n".join([*notes, f"{computed} periods computed; see {location / 'report.html'}"]))
     return not outcomes.failed

@@ -1,10 +1,12 @@
 """Search every combination of some motion detectors' masks."""
 
-from jobs._command_line import output_location, run_job
+from jobs._command_line import open_output, output_location, run_job
 from labgen_ray.cluster.combine import sweep_combinations
-from labgen_ray.data.datasets import dataset_root, find_videos, pick
+from labgen_ray.data.datasets import dataset_root, find_videos, pick, with_labels
 from labgen_ray.data.demo_masks import write_demo
+from labgen_ray.data.footage import Video
 from labgen_ray.data.mask_files import find_algorithms
+from labgen_ray.data.placement import check_placement
 from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location
 from labgen_ray.data.sweep_results import write_sweep
@@ -31,25 +33,42 @@ def main(settings: SweepCombinationsSettings) -> bool:
         dataset_root(dataset, settings.data),
         *([Location.parse(settings.masks)] if settings.masks else []),
     ]
-    if dataset.name == "demo":
-        videos, masks = write_demo(OutputFolder.create(location, inputs).location / "demo")
-        videos = pick(videos, dataset.include, dataset.exclude)
-    else:
-        videos = find_videos(dataset, settings.data)
+    videos: list[Video] = []
+    notes: list[str] = []
+    sources = find_algorithms(Location.parse(settings.masks)) if settings.masks else {}
+    if dataset.name != "demo":
+        videos, notes = with_labels(find_videos(dataset, settings.data))
         if not settings.masks:
             raise SettingsError("masks=DIR must be given: it holds a folder or an archive per algorithm")
-    sources = find_algorithms(Location.parse(settings.masks) if settings.masks else masks)
-    output = OutputFolder.create(location, inputs)
-    counts = OutputFolder.create(
-        Location.parse(settings.counts) if settings.counts else location / "counts", inputs
-    )
+    counts = Location.parse(settings.counts) if settings.counts else location / "counts"
+    check_placement(counts, inputs, videos, [])
+    with open_output(settings, location, inputs, videos, ["searches", "winners"]) as output:
+        if dataset.name == "demo":
+            videos, masks = write_demo(location / "demo")
+            videos, sources = (
+                pick(videos, dataset.include, dataset.exclude),
+                sources or find_algorithms(masks),
+            )
+        sweep(settings, dataset.name, videos, sources, output, OutputFolder.create(counts), notes)
+    return True
+
+
+def sweep(
+    settings: SweepCombinationsSettings,
+    name: str,
+    videos: list[Video],
+    sources: dict[str, Location],
+    output: OutputFolder,
+    counts: OutputFolder,
+    notes: list[str],
+) -> None:
+    location = output.location
     search = SearchSettings(**settings.model_dump(include=set(SearchSettings.model_fields)))
-    output.record(settings)
-    with progress_bar(f"combinations on {dataset.name}") as progress:
+    with progress_bar(f"combinations on {name}") as progress:
         outcome = sweep_combinations(
             videos, sources, output, counts, settings=search, cluster=settings.cluster, progress=progress
         )
-    notes = [f"left out {video}: its counted pixels are all of one kind" for video in outcome.left_out]
+    notes += [f"left out {video}: its counted pixels are all of one kind" for video in outcome.left_out]
     if search.held_out_size and not outcome.study.held_out:
         notes.append("no held-out F1: that needs two categories, and held_out_size to cover the required")
     winners = write_combination_report(location, outcome.study, outcome.alone, notes)
@@ -63,7 +82,6 @@ def main(settings: SweepCombinationsSettings) -> bool:
             ]
         )
     )
-    return True
 
 
 if __name__ == "__main__":

@@ -77,34 +77,35 @@ def main(settings: SweepParametersSettings) -> bool:
     variants = variants_of(settings)
     grid = Grid(tuple(sorted(set(settings.method.n or PAPERS_N))), settings.method.s or PAPERS_S)
     location = output_location(settings.output, f"sweep_parameters/{settings.name}")
-    output = open_output(settings, location, settings.roots())
-    with progress_bar(f"parameters on {settings.name}") as progress:
-        outcomes = sweep_parameters(
-            videos,
-            output,
-            variants=variants,
-            grid=grid,
-            segmenter=settings.segmenter,
-            cluster=settings.cluster,
-            progress=progress,
-        )
-    notes = [f"left out {video}: {reason}" for video, reason in repeats]
-    for video, found in outcomes.done:
-        if len(found) < len(variants):
-            needed = (
-                "no motion labels, for scene priors"
-                if found
-                else "no true background" + ", or no motion labels" * all(v.needs_labels for v in variants)
+    with open_output(settings, location, settings.roots(), videos, ["grids"]) as output:
+        with progress_bar(f"parameters on {settings.name}") as progress:
+            outcomes = sweep_parameters(
+                videos,
+                output,
+                variants=variants,
+                grid=grid,
+                segmenter=settings.segmenter,
+                cluster=settings.cluster,
+                progress=progress,
             )
-            notes.append(f"{'partly ' * bool(found)}left out {video}: it has {needed}")
-    for note in notes:
-        say(note)
-    show_failures(outcomes.failed)
-    if not (grids := [one for _, found in outcomes.done for one in found]):
-        raise DatasetError("no video could be scored")
-    write_cells(location / "cells.parquet", grids, grid)
-    for table in write_parameter_results(location, grids, grid, outcomes.failed, notes):
-        show_table(table)
+        notes = [f"left out {video}: {reason}" for video, reason in repeats]
+        for video, found in outcomes.done:
+            if len(found) < len(variants):
+                needed = (
+                    "no motion labels, for scene priors"
+                    if found
+                    else "no true background"
+                    + ", or no motion labels" * all(v.needs_labels for v in variants)
+                )
+                notes.append(f"{'partly ' * bool(found)}left out {video}: it has {needed}")
+        for note in notes:
+            say(note)
+        show_failures(outcomes.failed)
+        if not (grids := [one for _, found in outcomes.done for one in found]):
+            raise DatasetError("no video could be scored")
+        write_cells(location / "cells.parquet", grids, grid)
+        for table in write_parameter_results(location, grids, grid, outcomes.failed, notes):
+            show_table(table)
     say(f"{len(grids) * grids[0].cqm.size:,} cells; see {location / 'report.html'}")
     return not outcomes.failed
 

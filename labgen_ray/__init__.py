@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from labgen_ray.errors import LabgenError
+from labgen_ray.errors import LabgenError, LabgenWarning
 
 if TYPE_CHECKING:
     from labgen_ray.local.api import generate_background
     from labgen_ray.local.online import OnlineBackground
 
-__all__ = ["LabgenError", "OnlineBackground", "generate_background"]
+__all__ = ["LabgenError", "LabgenWarning", "OnlineBackground", "generate_background"]
 _HOMES = {"generate_background": "api", "OnlineBackground": "online"}
 
 

@@ -25,6 +25,10 @@ class BadFileError(VideoError):
         self.file = file
 
 
+class UnreadableError(VideoError):
+    """An image is damaged, as opposed to whole and unusable."""
+
+
 class TooFewFramesError(VideoError):
     """The method needs more frames."""
 
@@ -43,6 +47,18 @@ class PriorsError(LabgenError):
 
 class ClusterError(LabgenError):
     """Ray cannot be started or joined."""
+
+
+class StorageError(LabgenError, OSError):
+    """A disk or a server failed or refused. It says nothing about the file's content."""
+
+
+class MissingError(StorageError, FileNotFoundError):
+    """There is no such file."""
+
+
+class LabgenWarning(UserWarning):
+    """The result stands, but part of the input did not go into it."""
 
 
 def describe(error: BaseException) -> str:

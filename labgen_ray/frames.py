@@ -21,6 +21,24 @@ BACKGROUND, FOREGROUND, IGNORED = 0, 1, 2
 """The values of a plane of motion labels."""
 
 
+@dataclass(frozen=True)
+class Shot:
+    """A frame, and its place in the video."""
+
+    pixels: Image
+    number: int
+    """As CDnet would number it. Frames that were lost keep their numbers."""
+    time: float | None = None
+    """Seconds from the first frame that was asked for, if it has a time."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.pixels.shape
+
+
+Sized = TypeVar("Sized", Image, Shot)
+
+
 class FrameSource(Protocol):
     """RGB frames of one size, at least one, that can be read any number of times."""
 
@@ -33,6 +51,13 @@ class FrameSource(Protocol):
     def sample(self, count: int) -> Iterator[Image]:
         """At most `count` frames spread over the whole video, in order, and the same ones every time."""
         ...
+
+    def shots(self) -> Iterator[Shot]:
+        return (Shot(frame, number) for number, frame in enumerate(self, 1))
+
+    def notes(self) -> list[str]:
+        """What the readings so far had to leave out."""
+        return []
 
 
 @runtime_checkable
@@ -51,7 +76,7 @@ class LabelledFrames(Protocol):
 
 
 @dataclass(frozen=True)
-class ArrayFrames:
+class ArrayFrames(FrameSource):
     """Frames that are already in memory."""
 
     frames: Sequence[Image] | Image
@@ -66,7 +91,7 @@ class ArrayFrames:
         return iter(ArrayFrames([self.frames[t] for t in evenly_spaced(len(self.frames), count)]))
 
 
-def of_one_size(named_frames: Iterable[tuple[str, Image]], source: str) -> Iterator[Image]:
+def of_one_size(named_frames: Iterable[tuple[str, Sized]], source: str) -> Iterator[Sized]:
     """Pass the frames on, and refuse a change of size or a source without frames."""
     first = None
     for name, frame in named_frames:

@@ -10,6 +10,7 @@ from labgen_ray.background.motion import Motion, difference_motion
 from labgen_ray.background.semantic import semantic
 from labgen_ray.background.temporal_median import temporal_median
 from labgen_ray.background.tiles import TilePool
+from labgen_ray.blanks import WithoutBlanks
 from labgen_ray.data.custom_motion import custom_motion
 from labgen_ray.data.footage import Material, Video, plain_name
 from labgen_ray.data.storage import Location
@@ -48,6 +49,8 @@ class Background:
     confidence: Plane | None = None
     priors: Priors | None = None
     """Those that `semantic` used."""
+    notes: tuple[str, ...] = ()
+    """What did not go into it."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +127,11 @@ class Method:
         return nullcontext(difference_motion(frames))
 
     def run(self, footage: Material, bench: Workbench, key: str = "") -> Background:
-        frames, progress = footage.frames(), bench.progress
+        frames = WithoutBlanks(footage.frames())
+        return replace(self._run(frames, footage, bench, key), notes=tuple(frames.notes()))
+
+    def _run(self, frames: FrameSource, footage: Material, bench: Workbench, key: str) -> Background:
+        progress = bench.progress
         match self.settings:
             case AutoSettings():
                 return Background(
@@ -138,9 +145,11 @@ class Method:
                         select_background(frames, motion, bench.tiles, n=n, s=s, progress=progress)
                     )
             case SemanticSettings():
-                return self._run_semantic(self.settings, footage, bench)
+                return self._run_semantic(self.settings, frames, footage, bench)
 
-    def _run_semantic(self, settings: SemanticSettings, footage: Material, bench: Workbench) -> Background:
+    def _run_semantic(
+        self, settings: SemanticSettings, frames: FrameSource, footage: Material, bench: Workbench
+    ) -> Background:
         priors, progress = self.priors, bench.progress
         if priors is None:
             if not (labelled := footage.labelled_frames()):
@@ -148,9 +157,7 @@ class Method:
             priors = scene_priors(labelled, bench.segmenter, progress.part(0, 0.7))
             progress = progress.part(0.7, 1)
         options = settings.model_dump(include={"score", "n", "s", "s_short"})
-        picture = semantic(
-            footage.frames(), bench.segmenter, bench.tiles, priors=priors, progress=progress, **options
-        )
+        picture = semantic(frames, bench.segmenter, bench.tiles, priors=priors, progress=progress, **options)
         return Background(picture, priors=priors)
 
 

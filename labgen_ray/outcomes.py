@@ -24,6 +24,10 @@ class Generated:
     confidence: float | None
     """The mean of the map, from 0 to 1."""
     views: list[str]
+    notes: list[str]
+    method: str
+    recipe: str
+    """A digest of the settings, the priors and the network."""
     reused: bool = False
 
 

@@ -27,6 +27,13 @@ def stretch(image: Array, shape: Shape) -> Array:
     )
 
 
+def resized_plane(plane: Plane, shape: Shape) -> Plane:
+    """Without new values, as masks need."""
+    if shape_of(plane) == shape:
+        return plane
+    return cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+
 def grey(image: Image) -> Plane:
     return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
@@ -44,6 +51,11 @@ def colour_distance(a: Image, b: Image) -> Plane:
 
 def is_blank(frame: Image) -> bool:
     """One flat colour nearly everywhere, such as a black lead-in with a time stamp on it."""
+    # Every frame is asked, so 64 pixels turn nearly all away. Noise stays well within this range.
+    glance = frame[:: -(-frame.shape[0] // 8), :: -(-frame.shape[1] // 8), 1].flatten()
+    glance.sort()
+    if glance[-1 - len(glance) // 6] - glance[len(glance) // 6] > 12:
+        return False
     darkest, brightest = np.percentile(shrink(frame, 4800).reshape(-1, 3), [3, 97], axis=0)
     return bool((brightest - darkest).max() <= 3)
 

@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 from labgen_ray.arrays import Array
 from labgen_ray.background.motion import Motion
+from labgen_ray.blanks import WithoutBlanks
 from labgen_ray.data.footage import Video
 from labgen_ray.data.grids import GridFolder
 from labgen_ray.digest import digest
@@ -46,7 +47,7 @@ def sweep_video(
     footage = video.footage
     if not (truths := footage.truths()):
         return []
-    frames, footage_stamp = footage.frames(), footage.stamp()
+    frames, footage_stamp = WithoutBlanks(footage.frames()), footage.stamp()
     variants = [variant for variant in variants if not variant.needs_labels or footage.labelled_frames()]
     motions: dict[str, Motion] = {}
     stamps: dict[str, str] = {}

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from labgen_ray.data.footage import SequenceFolder
-from labgen_ray.data.labels import by_frame_number, read_labels, read_temporal_roi
+from labgen_ray.data.labels import read_labels, read_temporal_roi
+from labgen_ray.data.numbering import by_frame_number
 from labgen_ray.data.storage import Location
 from labgen_ray.data.video_file import VideoFile
 from labgen_ray.errors import VideoError

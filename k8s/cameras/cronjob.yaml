@@ -19,7 +19,7 @@ spec:
               type: RuntimeDefault
           containers:
             - name: submitter
-              image: labgen-ray:0.2.0
+              image: labgen-ray:0.3.0
               command: [ray, job, submit, "--address=http://labgen-head-svc:8265", "--"]
               args:
                 - python

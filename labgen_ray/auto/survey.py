@@ -11,7 +11,7 @@ from labgen_ray.auto.shake import Pose, find_poses, motion_blur
 from labgen_ray.auto.standstill import find_moments
 from labgen_ray.auto.steps import ALL_STEPS, Steps
 from labgen_ray.frames import VERY_SHORT, FrameSource
-from labgen_ray.pictures import is_blank, shrink
+from labgen_ray.pictures import shrink
 from labgen_ray.progress import SILENT, Progress
 
 MAX_FRAMES = 240
@@ -27,7 +27,6 @@ NEGLIGIBLE_BLUR = 0.05
 class View:
     """One sampled frame, corrected, and the corrections to repeat at full size."""
 
-    position: int
     picture: Image
     pose: Pose | None
     relighting: Relighting | None
@@ -58,18 +57,12 @@ class Survey:
 
     def full_size(self) -> Iterator[tuple[int, Image]]:
         """Read the video again: each view's index, and its corrected frame."""
-        index_at = {view.position: index for index, view in enumerate(self.views)}
-        for position, frame in enumerate(self.source.sample(MAX_FRAMES)):
-            if (index := index_at.get(position)) is not None:
-                yield index, self.views[index].correct(frame)
+        for index, (view, frame) in enumerate(zip(self.views, self.source.sample(MAX_FRAMES), strict=False)):
+            yield index, view.correct(frame)
 
 
 def survey_video(frames: FrameSource, steps: Steps = ALL_STEPS, progress: Progress = SILENT) -> Survey:
     pictures, shape = _read_small(frames, progress.part(0, 0.6))
-    positions = [t for t, picture in enumerate(pictures) if not is_blank(picture)] or list(
-        range(len(pictures))
-    )
-    pictures = [pictures[t] for t in positions]
     poses = find_poses(pictures) if steps.shake else [None] * len(pictures)
     for index, pose in enumerate(poses):
         if pose:
@@ -81,7 +74,7 @@ def survey_video(frames: FrameSource, steps: Steps = ALL_STEPS, progress: Progre
     blurs = motion_blur(pictures).tolist() if any(poses) else [0.0] * len(pictures)
     moments = find_moments(pictures) if steps.standstills else [range(t, t + 1) for t in range(len(pictures))]
     progress.report(1)
-    return Survey(frames, shape, list(map(View, positions, pictures, poses, relightings, blurs)), moments)
+    return Survey(frames, shape, list(map(View, pictures, poses, relightings, blurs)), moments)
 
 
 def _read_small(frames: FrameSource, progress: Progress) -> tuple[list[Image], Shape]:

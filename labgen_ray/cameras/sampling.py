@@ -11,7 +11,7 @@ from labgen_ray.data.joined import Joined, blaming
 from labgen_ray.data.storage import Location
 from labgen_ray.data.video_file import VideoFile
 from labgen_ray.errors import VideoError
-from labgen_ray.frames import evenly_spaced, frame_shape
+from labgen_ray.frames import FrameSource, evenly_spaced, frame_shape
 
 MAX_FILES, MAX_FRAMES = 24, 2000
 MAX_FETCHED_BYTES = 16e6
@@ -35,7 +35,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Stream(Unlabelled):
+class Stream(Unlabelled, FrameSource):
     pieces: Sequence[Piece]
 
     def frames(self) -> "Stream":
@@ -87,11 +87,11 @@ def sample_pieces(recordings: Sequence[Recording], scratch: Location) -> tuple[l
 
 def _inspect(recording: Recording, place: int, scratch: Location) -> Piece:
     file = recording.file
-    is_small = file.filesystem.size(file.path) <= MAX_FETCHED_BYTES
+    is_small = file.size() <= MAX_FETCHED_BYTES
     if is_small and not file.is_local:
         (file := scratch / f"{place}{file.suffix}").write(recording.file.read())
     video = VideoFile(file)
     shape, duration = frame_shape(video), video.duration()
     return Piece(
-        video, place, recording.start, duration, video.length if is_small else video.estimate_length(), shape
+        video, place, recording.start, duration, video.length if is_small else video.checked_length(), shape
     )

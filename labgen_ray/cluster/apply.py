@@ -1,6 +1,6 @@
 """The driver of `jobs.apply_combination`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -8,14 +8,18 @@ from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
 from labgen_ray.combination.strategies import Combiner
 from labgen_ray.data.footage import RESULTS, Video, scored_labels
-from labgen_ray.data.images import write_image
 from labgen_ray.data.mask_files import MaskFolder, list_masks
+from labgen_ray.data.mask_output import replace_masks
 from labgen_ray.data.masks import Masks
+from labgen_ray.data.receipts import Receipt, stored_result
 from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.storage import Location
-from labgen_ray.errors import MaskError
+from labgen_ray.digest import digest
+from labgen_ray.errors import MaskError, SettingsError
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.settings import ClusterSettings
+
+RECEIPT = ".combiner.json"
 
 
 def apply_combiner(
@@ -23,7 +27,7 @@ def apply_combiner(
     sources: Mapping[str, Location],
     output: OutputFolder,
     *,
-    videos: Sequence[Video] | None = None,
+    videos: Sequence[Video] = (),
     cluster: ClusterSettings,
     progress: Progress = SILENT,
 ) -> dict[str, int]:
@@ -32,10 +36,11 @@ def apply_combiner(
         raise MaskError(f"the combiner needs the masks of {', '.join(lacking)}")
     with connect(cluster):
         listings = run_tasks(_list, [(sources[name], output) for name in combiner.algorithms], cluster)
-        known = {video.key: video for video in videos or []}
+        known = {video.key: video for video in videos}
         keys = list(known) or sorted({_video_of(folder) for folders in listings for folder in folders} - {""})
         if not keys:
             raise MaskError(f"{combiner.algorithms[0]} has no masks in {RESULTS}/<category>/<video>/")
+        _check_not_mixed(output, combiner, keys)
         work = [
             (
                 combiner,
@@ -49,6 +54,22 @@ def apply_combiner(
             for key in keys
         ]
         return dict(zip(keys, run_tasks(_apply, work, cluster, progress), strict=True))
+
+
+def _stamp(combiner: Combiner) -> str:
+    return digest((combiner.algorithms, combiner.decisions.tobytes()))
+
+
+def _check_not_mixed(output: OutputFolder, combiner: Combiner, keys: Collection[str]) -> None:
+    """Videos that this run leaves alone may keep their masks only if the same combiner made them."""
+    results, replaced = output.location / RESULTS, set(keys)
+    for folder in list_masks(results, output.location / ".zips") if results.is_folder() else []:
+        key = "/".join(folder.path)
+        if key not in replaced and stored_result(results / key / RECEIPT) != _stamp(combiner):
+            raise SettingsError(
+                f"{results} holds an earlier run's masks of {key}, which would be mixed with these: "
+                "choose another output, or delete them"
+            )
 
 
 def _list(source: Location, output: OutputFolder) -> list[MaskFolder]:
@@ -65,6 +86,8 @@ def _apply(combiner: Combiner, masks: Sequence[Masks], video: Video | None, outp
         return 0
     height, width = next(masks[0].read(numbers)).shape
     folder = output.shared() / RESULTS / masks[0].video
-    for number, *planes in zip(numbers, *(one.read(numbers, (height, width)) for one in masks), strict=True):
-        write_image(folder / f"bin{number:06d}.png", combiner.combine(planes) * np.uint8(255))
+    inputs = zip(numbers, *(one.read(numbers, (height, width)) for one in masks), strict=True)
+    (folder / RECEIPT).remove()
+    replace_masks(folder, ((number, combiner.combine(planes) * np.uint8(255)) for number, *planes in inputs))
+    Receipt(folder / RECEIPT, "").write(_stamp(combiner))
     return len(numbers)

@@ -8,7 +8,8 @@ from labgen_ray.cluster.tasks import run_tasks
 from labgen_ray.data.footage import Video
 from labgen_ray.data.mask_files import list_masks
 from labgen_ray.data.masks import Masks
-from labgen_ray.data.results import OutputFolder, flagged_videos
+from labgen_ray.data.metrics_file import flagged_videos
+from labgen_ray.data.results import OutputFolder
 from labgen_ray.data.scored_results import (
     Picture,
     find_background,
@@ -18,7 +19,7 @@ from labgen_ray.data.scored_results import (
     score_picture,
 )
 from labgen_ray.data.storage import Location
-from labgen_ray.errors import DatasetError, LabgenError, SettingsError, describe
+from labgen_ray.errors import DatasetError, LabgenError, SettingsError, VideoError, describe
 from labgen_ray.evaluation.indicators import Indicators
 from labgen_ray.evaluation.metrics import Metrics
 from labgen_ray.outcomes import Evaluation
@@ -80,8 +81,11 @@ def _list(name: str, source: Location, videos: Sequence[Video], output: OutputFo
 
 def _score(video: Video, of_masks: bool, results: Sequence[Found]) -> list[Metrics | Indicators | str]:
     """Nothing for a video that cannot be scored at all."""
-    if not (has_both_labels(video) if of_masks else video.footage.truths()):
-        return []
+    try:
+        if not (has_both_labels(video) if of_masks else video.footage.truths()):
+            return []
+    except VideoError as error:
+        return [str(error)] * len(results)
     scores: list[Metrics | Indicators | str] = []
     for result in results:
         try:

@@ -4,7 +4,7 @@ import json
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from labgen_ray.combination.strategies import Combiner, Strategy
 from labgen_ray.data.storage import Location
@@ -16,7 +16,7 @@ class _Stored(BaseModel):
     version: Literal[1]
     strategy: Strategy
     algorithms: tuple[str, ...] = Field(min_length=1)
-    threshold: float
+    threshold: float = Field(allow_inf_nan=False)
     decisions: str = Field(pattern="^[01]+$")
 
 
@@ -39,7 +39,10 @@ def read_combiner(file: Location) -> Combiner:
             raise ValueError(
                 f"{len(stored.algorithms)} algorithms need {1 << len(stored.algorithms)} decisions"
             )
-    except (OSError, ValueError) as error:
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
+        raise MaskError(f"cannot read a combiner from {file}: {'; '.join(problems)}") from error
+    except ValueError as error:
         raise MaskError(f"cannot read a combiner from {file}: {error}") from error
     return Combiner(
         stored.strategy, stored.algorithms, stored.threshold, np.array(list(stored.decisions)) == "1"

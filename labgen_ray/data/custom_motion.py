@@ -3,20 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import count
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from labgen_ray.arrays import Image, Plane
 from labgen_ray.background.motion import Motion
-from labgen_ray.data.images import FrameFolder
-from labgen_ray.data.labels import by_frame_number
+from labgen_ray.blanks import WithoutBlanks
+from labgen_ray.data.frame_files import FrameFiles
 from labgen_ray.data.mask_files import list_masks
 from labgen_ray.data.masks import Masks
 from labgen_ray.data.storage import Location
+from labgen_ray.data.video_file import VideoFile
 from labgen_ray.errors import MaskError, VideoError
 from labgen_ray.frames import FrameSource, frame_shape
+from labgen_ray.pictures import resized_plane
 from labgen_ray.plugins import load_class, source_stamp
 from labgen_ray.settings import CustomSettings
 
@@ -59,13 +60,18 @@ def _detect(settings: CustomSettings, frames: FrameSource) -> Iterator[tuple[Ima
 def _pair(maps: Masks, frames: FrameSource) -> Iterator[tuple[Image, Plane]]:
     """Frames before the first map and after the last are left out: many detectors skip their warm-up."""
     covered = range(min(maps.numbers, default=0), max(maps.numbers, default=-1) + 1)
-    numbers = list(by_frame_number(frames.files)) if isinstance(frames, FrameFolder) else None
+    stored = frames.frames if isinstance(frames, WithoutBlanks) else frames
+    numbers = stored.numbered() if isinstance(stored, FrameFiles) else None
     wanted = covered if numbers is None else [number for number in numbers if number in covered]
     if not wanted or (numbers is None and 0 in covered):
         raise MaskError(
             f"the numbers in {maps.folder} are not those of {maps.video}; a file's frames count from 1"
         )
-    levels = maps.levels(wanted, frame_shape(frames))
-    for number, frame in zip(numbers or count(1), frames, strict=False):
-        if number in covered:
-            yield frame, next(levels)[0].astype(np.uint16)
+    size = shape = frame_shape(frames)
+    if isinstance(stored, VideoFile) and next(maps.levels(wanted))[0].shape == stored.stored_shape():
+        size = stored.stored_shape()
+    numbered = zip(wanted, maps.levels(wanted, size), strict=True)
+    for shot in frames.shots():
+        if shot.number in covered:
+            levels = next(levels for number, (levels, _) in numbered if number == shot.number)
+            yield shot.pixels, resized_plane(levels, shape).astype(np.uint16)

@@ -1,22 +1,27 @@
 """A drawn street with a known background and motion labels, for trying things without any data."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import cache
+from uuid import uuid4
 
 import cv2
 import numpy as np
 
 from labgen_ray.arrays import Image, Plane
-from labgen_ray.frames import evenly_spaced
+from labgen_ray.data.storage import Location
+from labgen_ray.data.video_file import VideoFile
+from labgen_ray.data.video_writer import write_video
+from labgen_ray.frames import FrameSource, evenly_spaced
 
 HEIGHT, WIDTH, LENGTH = 144, 192, 160
 SKIN, DARK = (232, 190, 160), (28, 28, 36)
 
 
-class DemoScene:
+class DemoScene(FrameSource):
     """Cars pass, and a walker waits for more than half of the video, which defeats a plain median."""
 
-    def frames(self) -> "DemoScene":
+    def frames(self) -> FrameSource:
         return self
 
     def labelled_frames(self) -> "DemoScene":
@@ -48,6 +53,21 @@ class DemoScene:
         labels = (frame != _street()).any(axis=2).astype(np.uint8)
         noise = np.random.default_rng(t).normal(0, 1.5, frame.shape)
         return (frame + noise).round().clip(0, 255).astype(np.uint8), labels
+
+
+class DemoClip(DemoScene):
+    """The scene, encoded and read back, so that the demo shows whether this machine can read video."""
+
+    def frames(self) -> FrameSource:
+        return VideoFile(_recording())
+
+
+@cache
+def _recording() -> Location:
+    """In this process's memory: workers may share no disk."""
+    file = Location.parse(f"memory://labgen-demo/{uuid4().hex}/street.mkv")
+    write_video(file, DemoScene().shots(), Fraction(25))
+    return file
 
 
 @cache

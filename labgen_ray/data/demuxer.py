@@ -1,4 +1,4 @@
-"""An open video file: its packets, checked for damage, and the ways to move through it."""
+"""An open video file: what its header says, and its sound packets on one running clock."""
 
 import io
 import math
@@ -6,74 +6,117 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import count, groupby
-from typing import Any
+from typing import Any, BinaryIO, TypeAlias, cast
 
 import av
 from av.container import InputContainer
 
-from labgen_ray.data.storage import Location
-from labgen_ray.errors import VideoError
+from labgen_ray.data.losses import Losses
+from labgen_ray.data.storage import Location, explained
+from labgen_ray.errors import StorageError, VideoError
 from labgen_ray.frames import check_size
+
+Packet: TypeAlias = "av.Packet[Any]"
 
 END_SLACK_SECONDS = 0.5
 """How far before its declared end a whole file may stop: the last packet does not always say its length."""
-STRIDE = 8
-"""Frames decoded per sample of a long video, where several samples follow one key frame."""
-MAX_EARLINESS = 1 / 32
-"""The share of the video by which a sample may come before its turn, to be near a key frame."""
-RUN_UPS = (0, 2, 15)
-"""Seconds before a start at which to look for its key frame."""
+JUMP_SECONDS, REORDERED_FRAMES = 10, 32
+"""A broadcast stream's clock has been reset if it leaps by more than both, as FFmpeg's players assume."""
 DEFAULT_RATE = Fraction(25)
-_ACCEPTING = "--accept-truncated, or dataset.accept_truncated=true in a job, uses the readable part"
-
-
-@contextmanager
-def open_video(file: Location, accept_truncated: bool) -> Iterator["Demuxer"]:
-    try:
-        # A file object keeps FFmpeg from reading the name as a URL; the empty whitelist keeps a
-        # playlist that poses as a video from opening anything else.
-        with file.open() as opened:
-            if not (header := opened.read(8)):
-                raise VideoError(f"{file} is not a readable video: it is empty")
-            is_cut_avi = (
-                header.startswith(b"RIFF")
-                and opened.seek(0, io.SEEK_END) - 8 < int.from_bytes(header[4:], "little", signed=True) - 1
-            )
-            opened.seek(0)
-            with av.open(
-                opened, "r", options={"protocol_whitelist": "none"}, metadata_errors="ignore"
-            ) as container:
-                stream = container.streams.best("video")
-                # FFmpeg would draw a text file, and take an audio file's cover for a video.
-                if (
-                    not isinstance(stream, av.VideoStream)
-                    or container.format.name == "tty"
-                    or stream.disposition & av.stream.Disposition.attached_pic
-                ):
-                    raise VideoError(f"{file} has no video track")
-                if stream.codec_context is None:
-                    raise VideoError(f"{file} is not a readable video: its codec is unknown")
-                check_size((stream.height, stream.width), str(file))
-                yield Demuxer(file, container, stream, accept_truncated, is_cut_avi)
-    except (av.FFmpegError, OSError) as error:
-        raise VideoError(f"{file} is not a readable video: {error.strerror or error}") from error
+# The empty whitelist keeps a playlist that poses as a video from opening anything else.
+_OPTIONS = {"protocol_whitelist": "none", "merge_pmt_versions": "1"}
+# Python 3.11 gets av 18, which refuses a title that is not UTF-8 unless told otherwise.
+_LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
 @dataclass(frozen=True)
+class Gap:
+    """Packets that were left out. Decoding starts afresh after it."""
+
+    packets: int
+
+
+class _RemoteFile:
+    """Keeps a failure out of FFmpeg's callbacks, which would print it and take it for damage."""
+
+    def __init__(self, file: BinaryIO, place: Location) -> None:
+        self._file, self._place = file, place
+        self.name, self.seek, self.tell = place.name, file.seek, file.tell
+        self.failure: BaseException | None = None
+
+    def read(self, size: int) -> bytes:
+        try:
+            with explained("read", self._place):
+                return b"" if self.failure else self._file.read(size)
+        except BaseException as error:
+            self.failure = error
+            return b""
+
+
+@contextmanager
+def open_video(file: Location, losses: Losses) -> Iterator["Demuxer"]:
+    # A file object keeps FFmpeg from reading the name as a URL.
+    with file.open() as opened:
+        source = opened if file.is_local else cast(BinaryIO, _RemoteFile(opened, file))
+        try:
+            if not (header := source.read(8)):
+                raise VideoError(f"{file} is not a readable video: it is empty")
+            is_cut_avi = (
+                header.startswith(b"RIFF")
+                and source.seek(0, io.SEEK_END) - 8 < int.from_bytes(header[4:], "little", signed=True) - 1
+            )
+            source.seek(0)
+            with av.open(source, "r", options=_OPTIONS, **_LENIENT) as container:
+                yield Demuxer(file, container, _video_track(file, container), losses, is_cut_avi)
+        except StorageError:
+            raise
+        except (av.FFmpegError, OSError) as error:
+            raise VideoError(f"{file} is not a readable video: {error.strerror or error}") from error
+        finally:
+            if isinstance(source, _RemoteFile) and source.failure:
+                raise source.failure
+
+
+def _video_track(file: Location, container: InputContainer) -> av.VideoStream:
+    stream = container.streams.best("video")
+    # FFmpeg would draw a text file, and take an audio file's cover for a video.
+    if (
+        not isinstance(stream, av.VideoStream)
+        or container.format.name == "tty"
+        or stream.disposition & av.stream.Disposition.attached_pic
+    ):
+        raise VideoError(f"{file} has no video track")
+    if stream.codec_context is None:
+        raise VideoError(f"{file} is not a readable video: its codec is unknown")
+    check_size((stream.height, stream.width), str(file))
+    return stream
+
+
+def _fraction(ratio: Any) -> Fraction:
+    """av 19 has a type of its own for these. 0 stands for unknown."""
+    return Fraction(ratio.numerator, ratio.denominator) if ratio else Fraction(0)
+
+
+@dataclass
 class Demuxer:
-    """Times are seconds from the first frame."""
+    """Times are seconds of playing from the first frame."""
 
     file: Location
     container: InputContainer
     stream: av.VideoStream
-    accept_truncated: bool
+    losses: Losses
     lacks_declared_bytes: bool
+    clock_resets: int = 0
+    """Among the packets read so far."""
+    lost: int = 0
+    """Frames, so far."""
+    first_loss: float = math.inf
 
-    @property
-    def rate(self) -> Fraction:
+    def __post_init__(self) -> None:
         average = self.stream.average_rate if self.container.duration else None  # made up for a raw stream
-        return average or self.stream.guessed_rate or DEFAULT_RATE
+        self.rate = _fraction(average or self.stream.guessed_rate) or DEFAULT_RATE
+        self._tick = _fraction(self.stream.time_base) or 1 / self.rate
+        self._origin = self.stream.start_time or 0
 
     @property
     def duration(self) -> float:
@@ -86,89 +129,84 @@ class Demuxer:
     def has_times(self) -> bool:
         return bool(self.duration) and self.stream.start_time is not None
 
-    def packets(self) -> Iterator["av.Packet[Any]"]:
-        """The video's packets from here on."""
-        reached, problem = Fraction(0), None
-        for packet in self.container.demux():
-            if packet.pts is not None and packet.time_base is not None:
-                reached = max(reached, (packet.pts + (packet.duration or 0)) * packet.time_base)
-            if packet.stream.index == self.stream.index and packet.size:
-                if packet.is_corrupt:
-                    problem = f"is cut short or damaged at {float(reached):.1f} s"
-                    break
-                yield packet
-        declared = self._declared_seconds()
-        if not problem and reached < declared - min(END_SLACK_SECONDS, declared / 4):
-            problem = f"is cut short: it ends before its declared {declared:.1f} s"
-        if not problem and self.lacks_declared_bytes:
-            problem = "is cut short: it is smaller than its header declares"
-        if problem and not self.accept_truncated:
-            raise VideoError(f"{self.file} {problem}. {_ACCEPTING}")
-
-    def frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
-        """From here on, each with its time. A raw stream has none, so its frames are counted."""
-        for index, frame in zip(count(), self._decode()):
-            yield float(index / self.rate) if frame.pts is None else self._time(frame.pts), frame
-
-    def find_end(self) -> float:
-        """Whatever the header says. A cut file fails here."""
-        if not self.accept_truncated:
-            self.seek(self.duration)
-        last = max((self._time(p.pts) for p in self.packets() if p.pts is not None), default=self.duration)
-        return last + float(1 / self.rate)
-
-    def seek(self, time: float) -> None:
-        self.container.seek((self.stream.start_time or 0) + math.floor(time / self._tick), stream=self.stream)
-
-    def key_frame_from(self, time: float) -> float | None:
-        """Where decoding resumes after a seek. Without an index, that is the next key frame, if any."""
-        if not self.has_times:
-            return None
-        self.seek(time)
-        return next((self._time(p.pts) for p in self.packets() if p.is_keyframe and p.pts is not None), None)
-
-    def entry_for(self, start: float) -> float | None:
-        """A time to seek to that misses no frame from `start` on; None means the file's beginning."""
-        for time in (start - run_up for run_up in RUN_UPS if run_up < start):
-            if (key := self.key_frame_from(time)) is not None and key <= start:
-                return time
-        return None
-
-    def seek_through(self, start: float, end: float, samples: int) -> Iterator[av.VideoFrame]:
-        """Frames at or just after key frames, spread from `start` to `end`."""
-
-        def landing(time: float) -> int | None:
-            self.seek(time)
-            return next((packet.pos for packet in self.packets()), None)
-
-        targets = [start + (end - start) * index / samples for index in range(samples)]
-        latest = -math.inf
-        for group in [list(group) for _, group in groupby(targets, landing)]:
-            self.seek(group[0])
-            skipped = STRIDE
-            for time, frame in self.frames():
-                skipped += 1
-                if time >= end:
-                    return
-                earliest = max(start, group[0] - (end - start) * MAX_EARLINESS)
-                if time > latest and time >= earliest and (skipped >= STRIDE or time >= group[0]):
-                    yield frame
-                    latest, skipped = time, 0
-                    del group[0]
-                    if not group:
-                        break
-
-    def _decode(self) -> Iterator[av.VideoFrame]:
-        for packet in self.packets():
-            yield from self.stream.decode(packet)
-        yield from self.stream.decode(None)
+    @property
+    def pixel_aspect(self) -> Fraction:
+        return _fraction(self.stream.sample_aspect_ratio) or Fraction(1)
 
     @property
-    def _tick(self) -> Fraction:
-        return self.stream.time_base or 1 / self.rate
+    def is_broadcast(self) -> bool:
+        """MPEG-TS and its kin: they have no index, and can be cut and joined anywhere."""
+        return bool(self.container.format.flags & av.format.Flags.ts_discont.value)
 
-    def _time(self, stamp: int) -> float:
-        return float((stamp - (self.stream.start_time or 0)) * self._tick)
+    def time(self, stamp: int) -> float:
+        return (stamp - self._origin) * self._tick.numerator / self._tick.denominator
+
+    def seek(self, time: float) -> None:
+        self.container.seek(self._origin + math.floor(time / self._tick), stream=self.stream)
+
+    def lose(self, frames: int, time: float) -> None:
+        self.lost, self.first_loss = self.lost + frames, min(self.first_loss, max(0, time))
+
+    def judge_losses(self, total: int) -> None:
+        """Once the reading is over: until then, the length of a raw or joined stream is unknown."""
+        detail = f"the first is at {self.first_loss:.1f} s"
+        self.losses.judge(str(self.file), self.lost, max(total, self.lost), detail)
+
+    def packets(self) -> Iterator["Packet | Gap"]:
+        """From here on. A damaged packet starts a gap, which lasts up to the next key frame."""
+        suspects: list[Packet] = []
+        skipped = 0
+        # A broadcast stream's parser blames the packet before the damaged one.
+        doubtful = 1 + self.is_broadcast
+        for packet, is_reset in self._on_one_clock():
+            if skipped and is_reset and skipped <= doubtful and packet.is_keyframe:
+                yield from suspects  # a join looks like a loss
+                skipped = 0
+            elif skipped >= doubtful and packet.is_keyframe and not packet.is_corrupt:
+                yield Gap(skipped)
+                skipped = 0
+            if skipped or packet.is_corrupt:
+                suspects = [*suspects, packet][:doubtful] if skipped else [packet]
+                skipped += 1
+            else:
+                yield packet
+        if skipped:
+            yield Gap(skipped)
+
+    def _on_one_clock(self) -> Iterator[tuple[Packet, bool]]:
+        """Where recordings were joined, the times run on. Each packet says whether it follows a join."""
+        can_be_joined = self.is_broadcast or self.container.format.name in ("matroska,webm", "flv")
+        step = max(1, round(1 / self.rate / self._tick))
+        reordering = REORDERED_FRAMES * step
+        leap = max(round(JUMP_SECONDS / self._tick), reordering) if self.is_broadcast else math.inf
+        offset, latest = 0, None
+        for packet in self._checked_for_a_cut():
+            is_reset = False
+            if can_be_joined and packet.pts is not None:
+                ahead = 0 if latest is None else packet.pts + offset - latest
+                if is_reset := not (0 if packet.is_keyframe else -reordering) <= ahead <= leap:
+                    offset += step - ahead
+                    self.clock_resets += 1
+                if offset:
+                    packet.pts, packet.dts = packet.pts + offset, None
+                latest = packet.pts if latest is None else max(latest, packet.pts)
+            yield packet, is_reset
+
+    def _checked_for_a_cut(self) -> Iterator[Packet]:
+        reached, index = 0.0, self.stream.index
+        for packet in self.container.demux():
+            if packet.pts is not None and packet.time_base:
+                reached = max(reached, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
+            if packet.stream_index == index and packet.size:
+                yield packet
+        declared = self._declared_seconds()
+        if reached < declared - min(END_SLACK_SECONDS, declared / 4):
+            problem = f"is cut short: it ends at {reached:.1f} s of its declared {declared:.1f} s"
+        elif self.lacks_declared_bytes:
+            problem = f"is cut short at {reached:.1f} s: it is smaller than its header declares"
+        else:
+            return
+        self.losses.judge_cut(f"{self.file} {problem}")
 
     def _declared_seconds(self) -> float:
         """The length that the header promises, or 0 for formats where FFmpeg only guesses one."""

@@ -4,20 +4,27 @@ A `Video` holds paths only. Files are listed and read where the work is done, no
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol
 
 from labgen_ray.arrays import Image
-from labgen_ray.data.images import IMAGE_SUFFIXES, FrameFolder, is_image, read_image
-from labgen_ray.data.labels import LabelledFiles, by_frame_number, read_temporal_roi
+from labgen_ray.data.frame_files import FrameFiles
+from labgen_ray.data.images import HEIF_SUFFIXES, IMAGE_SUFFIXES, is_image, read_image
+from labgen_ray.data.labels import LabelledFiles, read_temporal_roi
+from labgen_ray.data.numbering import by_frame_number
+from labgen_ray.data.own_pictures import USUAL_NAMES, is_signed
 from labgen_ray.data.storage import Location
-from labgen_ray.data.video_file import VideoFile
+from labgen_ray.data.video_file import VideoFile, is_video
 from labgen_ray.digest import digest
 from labgen_ray.errors import VideoError
 from labgen_ray.frames import FrameSource, LabelledFrames
 
 INPUT, LABELS, TRUTHS, RESULTS = "input", "groundtruth", "GT", "results"
 _INPUT_SUFFIXES = (*IMAGE_SUFFIXES, "temporalroi.txt")
+_RUN_FILES = re.compile(r"report\.html|run\.json|submission\.zip|(metrics|cameras)\.(parquet|csv|tex)", re.I)
+_VIDEO_FILES = re.compile(r"(background(\.previous)?|confidence|latest)\.png|(done|camera)\.json", re.I)
 
 
 class Material(Protocol):
@@ -48,11 +55,22 @@ class Video:
 
     @property
     def key(self) -> str:
-        """The path of its results below an output folder."""
         return f"{self.category}/{self.name}" if self.category else self.name
+
+    @property
+    def results_path(self) -> str:
+        return results_path(self.key)
 
     def __str__(self) -> str:
         return f"{self.dataset}/{self.key}"
+
+
+def results_path(key: str) -> str:
+    """Below an output folder. A name that one of the job's own files has gets an underscore."""
+    parts = enumerate(key.split("/"))
+    return "/".join(
+        part + "_" * bool((_VIDEO_FILES if i else _RUN_FILES).fullmatch(part)) for i, part in parts
+    )
 
 
 class Unlabelled:
@@ -69,6 +87,8 @@ class Clip(Unlabelled):
     accept_truncated: bool = False
 
     def frames(self) -> FrameSource:
+        if is_image(self.file):
+            return FrameFiles(str(self.file), [self.file], self.accept_truncated)
         return VideoFile(self.file, self.accept_truncated)
 
     def stamp(self) -> str:
@@ -83,22 +103,38 @@ class SequenceFolder:
     outside_truths: tuple[Location, ...] = ()
     any_image_is_truth: bool = False
     """SBMnet's rule for the images beside `input/`; elsewhere a truth's name starts with `GT_`."""
+    accept_truncated: bool = False
+    has_own_clips: bool = False
+    """Whether video files beside the frames are in the dataset by themselves."""
 
-    def frames(self) -> FrameFolder:
+    def frames(self) -> FrameFiles:
+        folder = self.frames_folder()
+        files = folder.contents()[0]
+        frames = frames_among(files)
+        for earlier, later in pairwise(frames):
+            if earlier.stem == later.stem:
+                raise VideoError(f"{earlier} and {later.name} are the same frame twice: keep one of them")
+        others = passed_over(files, [*frames, *filter(is_video, files if self.has_own_clips else [])])
+        return FrameFiles(str(folder), frames, self.accept_truncated, passed_over=others)
+
+    def frames_folder(self) -> Location:
         files, folders = self.folder.contents()
         candidates = [folder for folder in folders if folder.name == INPUT]
-        if not candidates and any(map(is_frame, files)):
+        if not candidates and frames_among(files):
             candidates = [self.folder]
         candidates = candidates or [folder for folder in folders if folder.name not in (LABELS, TRUTHS)]
         if len(candidates) != 1:
             raise VideoError(f"{self.folder} has no frames, in itself or in {INPUT}/")
-        return FrameFolder(candidates[0], [file for file in candidates[0].contents()[0] if is_frame(file)])
+        return candidates[0]
+
+    def has_labels(self) -> bool:
+        return (self.folder / LABELS).is_folder()
 
     def labelled_frames(self) -> LabelledFrames:
-        if not (self.folder / LABELS).is_folder():
+        if not self.has_labels():
             return []
         folder = self.frames()
-        frames = by_frame_number(folder.files)
+        frames = folder.numbered()
         labels, roi = self.label_files(), self.temporal_roi()
         numbers = sorted(number for number in frames.keys() & labels.keys() if roi is None or number in roi)
         if labels and not numbers:
@@ -113,17 +149,17 @@ class SequenceFolder:
         return read_temporal_roi(file) if file.exists() else None
 
     def truths(self) -> list[Image]:
-        frames = self.frames().folder
+        frames = self.frames_folder()
         files = list(self.outside_truths)
         for folder in dict.fromkeys([self.folder, frames, self.folder / TRUTHS]):
             if folder.is_folder():
                 any_image = self.any_image_is_truth and folder != frames
-                files += [f for f in folder.contents()[0] if is_truth(f) or (any_image and is_frame(f))]
+                files += [f for f in folder.contents()[0] if is_truth(f) or (any_image and may_be_truth(f))]
         return [read_image(file) for file in files]
 
     def stamp(self) -> str:
         folders = dict.fromkeys(
-            [self.folder, self.frames().folder, self.folder / LABELS, self.folder / TRUTHS]
+            [self.folder, self.frames_folder(), self.folder / LABELS, self.folder / TRUTHS]
         )
         listings = [folder.stamps() for folder in folders if folder.is_folder()]
         files = [
@@ -132,7 +168,8 @@ class SequenceFolder:
             for item in listing.items()
             if item[0].lower().endswith(_INPUT_SUFFIXES)
         ]
-        return digest((files, [truth.stamp() for truth in self.outside_truths], self.any_image_is_truth))
+        truths = [truth.stamp() for truth in self.outside_truths]
+        return digest((files, truths, self.any_image_is_truth, self.accept_truncated))
 
 
 def plain_name(name: str) -> str:
@@ -140,10 +177,14 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold().replace("&", "and"))
 
 
+def has_labels(video: Video) -> bool:
+    return isinstance(video.footage, SequenceFolder) and video.footage.has_labels()
+
+
 def scored_labels(video: Video) -> dict[int, Location]:
     """The labels that masks are scored on, by frame number: the whole temporal ROI, if there is one."""
     footage = video.footage
-    if not (isinstance(footage, SequenceFolder) and (footage.folder / LABELS).is_folder()):
+    if not (isinstance(footage, SequenceFolder) and footage.has_labels()):
         raise VideoError(f"{video.key} has no motion labels in {LABELS}/")
     labels, roi = footage.label_files(), footage.temporal_roi()
     numbers = list(roi or sorted(labels))
@@ -161,3 +202,21 @@ def is_truth(file: Location) -> bool:
 def is_frame(file: Location) -> bool:
     """An image that is none of the others that the datasets keep beside the frames."""
     return is_image(file) and not is_truth(file) and file.stem.upper() not in ("ROI", "RESULT_BACKGROUND")
+
+
+def may_be_truth(file: Location) -> bool:
+    """By SBMnet's rule, without our own results."""
+    return is_frame(file) and file.stem.lower() not in USUAL_NAMES and not is_signed(file)
+
+
+def frames_among(files: Sequence[Location]) -> list[Location]:
+    """Without our own results, and without a HEIC beside its converted copy."""
+    images = [f for f in files if is_frame(f) and not (f.stem.lower() in USUAL_NAMES and is_signed(f))]
+    converted = {file.stem for file in images if file.suffix not in HEIF_SUFFIXES}
+    return [file for file in images if file.suffix not in HEIF_SUFFIXES or file.stem not in converted]
+
+
+def passed_over(files: Sequence[Location], used: Sequence[Location]) -> list[Location]:
+    """Without those that the datasets keep beside the frames."""
+    names = {file.name for file in used} | {"temporalROI.txt"}
+    return [file for file in files if file.name not in names and (is_frame(file) or not is_image(file))]

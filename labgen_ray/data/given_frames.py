@@ -11,7 +11,7 @@ import numpy as np
 from labgen_ray.arrays import Array, Image
 from labgen_ray.data.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
 from labgen_ray.errors import VideoError
-from labgen_ray.frames import check_size, evenly_spaced, of_one_size
+from labgen_ray.frames import FrameSource, check_size, evenly_spaced, of_one_size
 from labgen_ray.spool import Spool
 
 SOURCE = "the input"
@@ -34,7 +34,7 @@ def rgb_frames(given: Iterable[Any]) -> Iterator[Array]:
 
 
 @dataclass(frozen=True)
-class IndexedFrames:
+class IndexedFrames(FrameSource):
     frames: Sequence[Any] | Array | Spool
 
     def __iter__(self) -> Iterator[Image]:
@@ -55,7 +55,7 @@ class IndexedFrames:
         return bits_in_use(self._spread(DEPTH_FRAMES))
 
 
-class OnePass:
+class OnePass(FrameSource):
     """8-bit frames for a method that looks at the first `head` of them, and then reads them all once."""
 
     def __init__(self, frames: Iterator[Image], head: int) -> None:
@@ -69,7 +69,8 @@ class OnePass:
         return len(self._head)
 
     def sample(self, count: int) -> Iterator[Image]:
-        raise TypeError("frames that come only once cannot be sampled")
+        """Of the head alone: the rest has not come yet."""
+        return (self._head[t] for t in evenly_spaced(len(self._head), count))
 
     def _take_rest(self) -> Iterator[Image]:
         if self._rest is not None:

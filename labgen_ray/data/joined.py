@@ -9,13 +9,13 @@ from itertools import islice
 import numpy as np
 
 from labgen_ray.arrays import Image
-from labgen_ray.data.demuxer import STRIDE
+from labgen_ray.data.seeking import STRIDE
 from labgen_ray.data.video_file import VideoFile
 from labgen_ray.errors import BadFileError, VideoError
-from labgen_ray.frames import evenly_spaced, of_one_size
+from labgen_ray.frames import FrameSource, Shot, Sized, evenly_spaced, of_one_size
 
 
-def blaming(file: VideoFile, frames: Iterable[Image]) -> Iterator[Image]:
+def blaming(file: VideoFile, frames: Iterable[Sized]) -> Iterator[Sized]:
     try:
         yield from frames
     except VideoError as error:
@@ -23,7 +23,7 @@ def blaming(file: VideoFile, frames: Iterable[Image]) -> Iterator[Image]:
 
 
 @dataclass(frozen=True)
-class Joined:
+class Joined(FrameSource):
     files: Sequence[VideoFile]
     step: int = 1
 
@@ -41,7 +41,13 @@ class Joined:
         return cls(parts, step)
 
     def __iter__(self) -> Iterator[Image]:
-        return islice(self._checked((file, file) for file in self.files), 0, None, self.step)
+        return (shot.pixels for shot in self.shots())
+
+    def shots(self) -> Iterator[Shot]:
+        return islice(self._checked(self._running_on()), 0, None, self.step)
+
+    def notes(self) -> list[str]:
+        return [note for file in self.files for note in file.notes()]
 
     def estimate_length(self) -> int:
         return math.ceil(sum(self._lengths) / self.step)
@@ -55,11 +61,24 @@ class Joined:
         shares = np.bincount(np.searchsorted(ends, evenly_spaced(ends[-1], count), side="right")).tolist()
         return self._checked((file, file.sample(n)) for file, n in zip(self.files, shares, strict=False) if n)
 
-    def _checked(self, parts: Iterable[tuple[VideoFile, Iterable[Image]]]) -> Iterator[Image]:
+    def _running_on(self) -> Iterator[tuple[VideoFile, Iterator[Shot]]]:
+        """Each file's numbers and times follow those of the one before."""
+        number, time = 0, 0.0
+
+        def shifted(file: VideoFile, numbers_before: int, time_before: float) -> Iterator[Shot]:
+            nonlocal number, time
+            for shot in file.shots():
+                number, time = numbers_before + shot.number, time_before + (shot.time or 0)
+                yield Shot(shot.pixels, number, time)
+            time += float(1 / file.rate())
+
+        return ((file, shifted(file, number, time)) for file in self.files)
+
+    def _checked(self, parts: Iterable[tuple[VideoFile, Iterable[Sized]]]) -> Iterator[Sized]:
         return of_one_size(
             ((str(file.file), f) for file, frames in parts for f in blaming(file, frames)), "the time range"
         )
 
     @cached_property
     def _lengths(self) -> list[int]:
-        return [max(1, file.estimate_length()) for file in self.files]
+        return [max(1, file.checked_length()) for file in self.files]

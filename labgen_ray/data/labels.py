@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from labgen_ray.arrays import Image, Plane
-from labgen_ray.data.images import FrameFolder, decode_image
+from labgen_ray.data.frame_files import Entry, FrameFiles
+from labgen_ray.data.images import decode_image
 from labgen_ray.data.storage import Location, read_all
 from labgen_ray.errors import VideoError
 from labgen_ray.frames import BACKGROUND, FOREGROUND, IGNORED, of_one_size, size_text
@@ -49,33 +50,17 @@ def read_temporal_roi(file: Location) -> range:
     return range(int(numbers[0]), int(numbers[1]) + 1)
 
 
-def frame_number(stem: str) -> int | None:
-    """Prefixes differ between frames, labels and masks, so the last number in a name identifies the frame."""
-    numbers = re.findall(r"\d+", stem)
-    return int(numbers[-1]) if numbers else None
-
-
-def by_frame_number(files: Sequence[Location]) -> dict[int, Location]:
-    numbered: dict[int, Location] = {}
-    for file in files:
-        if (number := frame_number(file.stem)) is None:
-            raise VideoError(f"{file} has no frame number in its name")
-        if (other := numbered.setdefault(number, file)) != file:
-            raise VideoError(f"{other} and {file.name} have the same frame number")
-    return numbered
-
-
 @dataclass(frozen=True)
 class LabelledFiles:
-    frames: FrameFolder
-    pairs: Sequence[tuple[Location, Location]]
+    frames: FrameFiles
+    pairs: Sequence[tuple[Entry, Location]]
 
     def __len__(self) -> int:
         return len(self.pairs)
 
     def __getitem__(self, index: int) -> tuple[Image, Plane]:
-        frame_file, label_file = self.pairs[index]
-        frame, labels = self.frames.read(frame_file), read_labels(label_file)
+        entry, label_file = self.pairs[index]
+        frame, labels = self.frames.read(entry), read_labels(label_file)
         if labels.shape != frame.shape[:2]:
             raise VideoError(
                 f"{label_file} is {size_text(labels.shape)}, but its frame is {size_text(frame.shape)}"

@@ -18,7 +18,7 @@ from labgen_ray.data.images import IMAGE_SUFFIXES
 from labgen_ray.data.marker import is_output_folder
 from labgen_ray.data.storage import LITTER, Location, read_all
 from labgen_ray.digest import digest
-from labgen_ray.errors import MaskError
+from labgen_ray.errors import MaskError, StorageError
 
 ARCHIVE = re.compile(r"(.+?)\.(zip|tar|tgz|tar\.gz|tar\.bz2|tar\.xz|7z|rar)", re.IGNORECASE)
 DAMAGE = (
@@ -100,6 +100,8 @@ def list_masks(source: Location, scratch: Location) -> list[MaskFolder]:
         if source.suffix in (".7z", ".rar"):
             raise MaskError(f"{source} is a kind of archive that cannot be read: unpack it where it is")
         return _list_zip(source if source.suffix == ".zip" else _as_zip(source, scratch))
+    except StorageError:
+        raise
     except DAMAGE as error:
         raise MaskError(f"{source} cannot be read: {error}") from error
 

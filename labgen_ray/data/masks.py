@@ -9,10 +9,11 @@ import numpy as np
 
 from labgen_ray.arrays import Plane, Shape, shape_of
 from labgen_ray.data.footage import RESULTS
-from labgen_ray.data.labels import frame_number, read_all_labels, read_labels
+from labgen_ray.data.labels import read_all_labels, read_labels
 from labgen_ray.data.mask_files import DAMAGE, MaskFolder
+from labgen_ray.data.numbering import frame_number
 from labgen_ray.data.storage import Location
-from labgen_ray.errors import MaskError
+from labgen_ray.errors import MaskError, StorageError
 from labgen_ray.frames import size_text
 
 HALF = 127
@@ -56,6 +57,8 @@ class Masks:
         for number in numbers:
             try:
                 content = next(contents)
+            except StorageError:
+                raise
             except DAMAGE as error:
                 raise self._error(number, f"{self.folder} is damaged: {error}") from error
             if (levels := _levels(content)) is None:

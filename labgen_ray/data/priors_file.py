@@ -47,9 +47,11 @@ def read_priors(file: Location) -> Priors:
         vocabulary = None
         if "centre" in table.column_names:
             vocabulary = np.array(table["centre"].to_pylist(), np.float32)
+            if not np.isfinite(vocabulary).all():
+                raise ValueError("a centre is not made of finite numbers")
         else:
             classes = replace(classes, labels=tuple(table["label"].to_pylist()))
-    except (KeyError, OSError, ValueError) as error:
+    except (KeyError, ValueError) as error:
         raise PriorsError(f"cannot read priors from {file}: {error}") from error
     return Priors(classes, cv, mp, cv_share, mp_share, vocabulary, tuple(header["videos"]))
 

@@ -1,4 +1,4 @@
-"""What is finished, so that a rerun can skip it. A receipt is written last, and only saves time."""
+"""What is finished, so that a rerun can skip it. A receipt is written last."""
 
 import json
 from dataclasses import dataclass
@@ -7,7 +7,19 @@ from typing import Any
 
 from labgen_ray.data.storage import Location
 
-FORMAT_VERSION = 1
+DONE, FORMAT_VERSION = "done.json", 1
+
+
+def stored_result(file: Location) -> Any:
+    """Of whatever work was last finished there, or None."""
+    return _read(file).get("result")
+
+
+def _read(file: Location) -> dict[str, Any]:
+    try:
+        return json.loads(file.read())
+    except (FileNotFoundError, ValueError):
+        return {}
 
 
 @dataclass(frozen=True)
@@ -18,10 +30,7 @@ class Receipt:
 
     def result(self) -> Any:
         """None unless the same release finished the same work."""
-        try:
-            stored = json.loads(self.file.read())
-        except (FileNotFoundError, ValueError):
-            return None
+        stored = _read(self.file)
         return stored["result"] if self._header().items() <= stored.items() else None
 
     def write(self, result: Any) -> None:

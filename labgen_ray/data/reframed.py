@@ -1,17 +1,17 @@
 """A video, cropped and scaled down."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 
 from labgen_ray.arrays import Image
 from labgen_ray.errors import SettingsError
-from labgen_ray.frames import FrameSource, size_text
+from labgen_ray.frames import FrameSource, Shot, size_text
 
 
 @dataclass(frozen=True)
-class Reframed:
+class Reframed(FrameSource):
     frames: FrameSource
     crop: tuple[int, int, int, int] | None
     """Left, top, width and height, before scaling."""
@@ -25,6 +25,12 @@ class Reframed:
 
     def sample(self, count: int) -> Iterator[Image]:
         return map(self._reframe, self.frames.sample(count))
+
+    def shots(self) -> Iterator[Shot]:
+        return (replace(shot, pixels=self._reframe(shot.pixels)) for shot in self.frames.shots())
+
+    def notes(self) -> list[str]:
+        return self.frames.notes()
 
     def _reframe(self, frame: Image) -> Image:
         if self.crop:

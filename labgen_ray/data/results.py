@@ -2,20 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from importlib.metadata import version
 from platform import python_version
+from typing import Any
 from uuid import uuid4
 
-import pyarrow as pa
-
 from labgen_ray.data.footage import Video
+from labgen_ray.data.lock import locked
 from labgen_ray.data.marker import MARKER, is_output_folder
+from labgen_ray.data.placement import check_placement
 from labgen_ray.data.storage import Location
-from labgen_ray.data.tables import read_table, write_table
 from labgen_ray.errors import SettingsError
-from labgen_ray.evaluation.metrics import Metrics
 from labgen_ray.settings import Settings
 
 FORMAT_VERSION = 1
@@ -28,11 +28,6 @@ RECORDED_PACKAGES = (
     "ray",
     "torch",
     "transformers",
-)
-METRICS_SCHEMA = pa.schema(
-    [(key, pa.string()) for key in ("dataset", "category", "video")]
-    + [(metric.name, pa.float64()) for metric in fields(Metrics)]
-    + [("trained_priors", pa.bool_())]
 )
 
 
@@ -54,12 +49,11 @@ def _marker_of(folder: Location) -> bytes | None:
     return (folder / MARKER).read() if is_output_folder(folder) else None
 
 
-def flagged_videos(folder: Location) -> set[str]:
-    """The keys of the videos that trained the priors with which these results were made."""
-    if not (folder.is_folder() and is_output_folder(folder) and (folder / "metrics.parquet").exists()):
-        return set()
-    rows = read_table(folder / "metrics.parquet", "metrics", FORMAT_VERSION)[0].to_pylist()
-    return {f"{row['category']}/{row['video']}".lstrip("/") for row in rows if row["trained_priors"]}
+def latest_run(folder: Location) -> dict[str, Any]:
+    """Nothing for a folder that no job of ours wrote."""
+    if not (is_output_folder(folder) and (folder / "run.json").exists()):
+        return {}
+    return json.loads((folder / "run.json").read())
 
 
 @dataclass(frozen=True)
@@ -69,29 +63,30 @@ class OutputFolder:
     """With a random name, which tells it from a folder at the same path on another machine."""
 
     @classmethod
-    def create(cls, location: Location, inputs: Iterable[Location] = ()) -> "OutputFolder":
+    @contextmanager
+    def claim(
+        cls, location: Location, inputs: Sequence[Location], videos: Sequence[Video], parts: Iterable[str]
+    ) -> Iterator["OutputFolder"]:
+        """For this job alone, until the block ends. `parts` are the folders in it that the job writes to."""
+        check_placement(location, inputs, videos, parts)
+        with locked(location):
+            yield cls.create(location)
+
+    @classmethod
+    def create(cls, location: Location) -> "OutputFolder":
         """Mark the folder, which also finds out before any work whether it can be written."""
-        if location in inputs:
-            raise SettingsError(f"output is an input's own folder, {location}: choose another")
-        try:
-            marker = (
-                _marker_of(location) or json.dumps({"version": FORMAT_VERSION, "id": uuid4().hex}).encode()
-            )
-            (location / MARKER).write(marker)
-        except OSError as error:
-            raise SettingsError(
-                f"cannot write to the output folder {location}: {error.strerror or error}"
-            ) from error
+        marker = _marker_of(location) or json.dumps({"version": FORMAT_VERSION, "id": uuid4().hex}).encode()
+        (location / MARKER).write(marker)
         return cls(location, marker)
 
-    def record(self, settings: Settings) -> None:
+    def record(self, settings: Settings, recipe: str | None = None) -> None:
         """Write what makes these results, without the secrets that a URL can carry."""
         versions = {"python": python_version()} | {name: version(name) for name in RECORDED_PACKAGES}
         run = {
             "version": FORMAT_VERSION,
             "settings": _without_secrets(settings.model_dump()),
             "versions": versions,
-        }
+        } | ({"recipe": recipe} if recipe else {})
         (self.location / "run.json").write(json.dumps(run, indent=2).encode())
 
     def shared(self) -> Location:
@@ -103,19 +98,4 @@ class OutputFolder:
         return self.location
 
     def folder_of(self, video: Video) -> Location:
-        return self.shared() / video.key
-
-    def write_metrics(self, scored: Iterable[tuple[Video, Metrics, bool]]) -> None:
-        """Each video with its metrics, and whether it trained the priors."""
-        rows = [
-            {
-                "dataset": video.dataset,
-                "category": video.category,
-                "video": video.name,
-                **asdict(metrics),
-                "trained_priors": trained_priors,
-            }
-            for video, metrics, trained_priors in scored
-        ]
-        table = pa.Table.from_pylist(rows, METRICS_SCHEMA)
-        write_table(self.location / "metrics.parquet", table, "metrics", FORMAT_VERSION)
+        return self.shared() / video.results_path

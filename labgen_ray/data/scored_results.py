@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import truediv
 
 import numpy as np
 
-from labgen_ray.data.footage import Video, scored_labels
+from labgen_ray.data.footage import Video, has_labels, scored_labels
 from labgen_ray.data.images import decode_rgb
 from labgen_ray.data.labels import read_labels
 from labgen_ray.data.mask_files import MaskFolder
 from labgen_ray.data.masks import Masks, beside_labels
+from labgen_ray.data.receipts import DONE, stored_result
+from labgen_ray.data.results import latest_run
 from labgen_ray.errors import VideoError
 from labgen_ray.evaluation.indicators import Indicators, average_indicators
 from labgen_ray.evaluation.metrics import Metrics, score_background
@@ -31,13 +35,14 @@ def holds_masks(folders: Sequence[MaskFolder]) -> bool:
 
 def find_background(video: Video, folders: Sequence[MaskFolder]) -> Picture:
     """`background` or `RESULT_background` in the video's folder, else `BC_<name>` anywhere."""
-    key, name = tuple(video.key.casefold().split("/")), video.name.casefold()
+    keys = {tuple(key.casefold().split("/")) for key in (video.key, video.results_path)}
+    depth, name = video.key.count("/") + 1, video.name.casefold()
     own, loose = [], []
     for folder in folders:
         path = tuple(map(str.casefold, folder.path))
         for index, file in enumerate(folder.names):
             stem = file.rpartition(".")[0].casefold()
-            if path[-len(key) :] == key and stem in ("background", "result_background", f"bc_{name}"):
+            if path[-depth:] in keys and stem in ("background", "result_background", f"bc_{name}"):
                 own.append(Picture(folder, index))
             elif stem == f"bc_{name}":
                 loose.append(Picture(folder, index))
@@ -48,7 +53,22 @@ def find_background(video: Video, folders: Sequence[MaskFolder]) -> Picture:
     return found[0]
 
 
+def check_is_current(video: Video, picture: Picture) -> None:
+    """In a folder of `generate_all`, a picture that an earlier run left is not the latest method's."""
+    source, path = picture.folder.source, picture.folder.path
+    if picture.folder.zip_entries is not None or picture.folder.names[picture.index] != "background.png":
+        return
+    run = latest_run(reduce(truediv, path[: -1 - video.key.count("/")], source))
+    if "method" not in run.get("settings", {}):
+        return
+    if not (result := stored_result(source / "/".join(path) / DONE)):
+        raise VideoError(f"{picture} is from an earlier run: the latest one did not finish this video")
+    if result.get("recipe", run.get("recipe")) != run.get("recipe"):
+        raise VideoError(f"{picture} is from an earlier run of {result['method']}, with other settings")
+
+
 def score_picture(video: Video, picture: Picture) -> Metrics:
+    check_is_current(video, picture)
     (content,) = picture.folder.read([picture.index])
     return score_background(decode_rgb(str(picture), content), video.footage.truths())
 
@@ -64,7 +84,7 @@ def score_masks(video: Video, masks: Masks) -> Indicators:
 
 def has_both_labels(video: Video) -> bool:
     seen: set[int] = set()
-    for file in scored_labels(video).values():
+    for file in scored_labels(video).values() if has_labels(video) else ():
         seen.update(np.flatnonzero(np.bincount(read_labels(file).ravel())).tolist())
         if {BACKGROUND, FOREGROUND} <= seen:
             return True

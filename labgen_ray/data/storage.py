@@ -3,26 +3,29 @@
 import errno
 import posixpath
 import re
-import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import gettempdir
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from labgen_ray.errors import SettingsError
+from labgen_ray.data.causes import cause_of
+from labgen_ray.data.partials import partial_in, partial_name
+from labgen_ray.errors import LabgenError, MissingError, SettingsError, StorageError
 from labgen_ray.hosts import results_in_order
+
+T = TypeVar("T")
 
 REMOTE_BLOCK_BYTES = 1 << 18
 """s3fs would fetch 50 MB after every seek."""
 READS_IN_FLIGHT = 16
-LITTER = {"__MACOSX", "@eaDir"}
-"""Folders that archivers and file servers leave among the data."""
+LITTER = {"$RECYCLE.BIN", "@eaDir", "System Volume Information", "__MACOSX", "lost+found"}
+"""Folders that archivers, file servers and systems leave among the data."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,11 @@ class Location:
             raise SettingsError("an s3:// path cannot hold credentials: use AWS_ACCESS_KEY_ID and its kin")
         if "://" in text:
             # Cached listings would hide what other processes write.
-            return cls(
-                *fsspec.url_to_fs(text, **({"use_listings_cache": False} if text.startswith("s3") else {}))
-            )
+            options = {"use_listings_cache": False} if text.startswith("s3") else {}
+            try:
+                return cls(*fsspec.url_to_fs(text, **options))
+            except (ImportError, ValueError) as error:
+                raise SettingsError(f"cannot open {text}: {cause_of(error)}") from error
         local = LocalFileSystem()
         return cls(local, posixpath.normpath(local._strip_protocol(text)))
 
@@ -71,16 +76,59 @@ class Location:
         return posixpath.splitext(self.name)[1].lower()
 
     def exists(self) -> bool:
-        return self.filesystem.exists(self.path)
+        return self.filesystem.exists(self.path) if self.is_local else bool(self._info_if_any())
 
     def is_folder(self) -> bool:
-        return self.filesystem.isdir(self.path)
+        if self.is_local:
+            return self.filesystem.isdir(self.path)
+        # `isdir` needs the right to list, and takes a refusal for a no. An empty object may mark a folder.
+        info = self._info_if_any()
+        return bool(info) and (
+            info["type"] == "directory" or (not info["size"] and self.filesystem.isdir(self.path))
+        )
+
+    def size(self) -> int:
+        return self._info()["size"]
+
+    def real(self) -> "Location":
+        """Without links."""
+        return Location.parse(str(Path(self.path).resolve())) if self.is_local else self
+
+    def is_same(self, other: "Location") -> bool:
+        if self.is_local and other.is_local and self.exists() and other.exists():
+            return Path(self.path).samefile(other.path)  # also where the disk ignores case
+        return str(self.real()).rstrip("/") == str(other.real()).rstrip("/")
+
+    def is_within(self, folder: "Location") -> bool:
+        """Whether it is that folder, or below it."""
+        if not (self.is_local and folder.is_local and folder.exists()):
+            return f"{self.real()}/".startswith(f"{str(folder.real()).rstrip('/')}/")
+        path = Path(self.path).resolve()
+        return any(place.exists() and place.samefile(folder.path) for place in (path, *path.parents))
+
+    def _info(self) -> dict[str, Any]:
+        with explained("read", self):
+            try:
+                return self.filesystem.info(self.path)
+            except OSError as error:
+                if not isinstance(error, FileNotFoundError):  # the answer to a HEAD request names no cause
+                    self.filesystem.cat_file(self.path, 0, 1)
+                raise
+
+    def _info_if_any(self) -> dict[str, Any]:
+        with suppress(MissingError):
+            return self._info()
+        return {}
+
+    def _entries(self) -> list[dict[str, Any]]:
+        with explained("list", self):
+            return self.filesystem.ls(self.path, detail=True)
 
     def contents(self) -> tuple[list["Location"], list["Location"]]:
         """The files and the folders in this folder, in natural order, without hidden ones."""
         files: list[Location] = []
         folders: list[Location] = []
-        for entry in self.filesystem.ls(self.path, detail=True):
+        for entry in self._entries():
             child = Location(self.filesystem, entry["name"].rstrip("/"))
             if child != self and not child.name.startswith(".") and child.name not in LITTER:
                 is_folder = entry["type"] == "directory" or (entry.get("islink") and child.is_folder())
@@ -97,11 +145,11 @@ class Location:
 
     def stamp(self) -> str:
         """Changes when the file does."""
-        return _stamp(self.filesystem.info(self.path))
+        return _stamp(self._info())
 
     def stamps(self) -> dict[str, str]:
         """Of everything in this folder, by name."""
-        entries = sorted(self.filesystem.ls(self.path, detail=True), key=lambda entry: entry["name"])
+        entries = sorted(self._entries(), key=lambda entry: entry["name"])
         return {
             # A listing has the times of a link itself.
             posixpath.basename(e["name"]): _stamp(self.filesystem.info(e["name"]) if e.get("islink") else e)
@@ -111,7 +159,8 @@ class Location:
     def walk(self) -> dict[str, str]:
         """The stamp of every file below this folder, by relative path, without hidden ones."""
         if not self.is_local:  # one flat listing, instead of a request per folder
-            found = self.filesystem.find(self.path, detail=True)
+            with explained("list", self):
+                found = self.filesystem.find(self.path, detail=True)
             stamps = {posixpath.relpath(path, self.path): _stamp(info) for path, info in found.items()}
             return {path: stamp for path, stamp in stamps.items() if "/." not in f"/{path}"}
         if not self.is_folder():
@@ -124,59 +173,90 @@ class Location:
         return stamps
 
     def open(self) -> BinaryIO:
-        return self.filesystem.open(self.path, "rb", block_size=None if self.is_local else REMOTE_BLOCK_BYTES)
+        with explained("read", self):
+            if self.is_local:
+                return Path(self.path).open("rb")
+            return self.filesystem.open(self.path, "rb", block_size=REMOTE_BLOCK_BYTES)
 
     def read(self) -> bytes:
-        return self.filesystem.cat_file(self.path)
+        with explained("read", self):
+            return self.filesystem.cat_file(self.path)
 
     def write(self, content: bytes) -> None:
         """Readers see the old file or the whole new one, never a part."""
-        if not self.is_local:
-            self.filesystem.pipe_file(self.path, content)  # an object appears only once it is complete
+        if self.is_local:
+            with self.writing() as file:
+                file.write_bytes(content)
             return
-        with self.writing() as file:
-            file.write(content)
+        with explained("write to", self):
+            self.filesystem.pipe_file(self.path, content)  # an object appears only once it is complete
+
+    def create(self, content: bytes) -> bool:
+        """False if it exists."""
+        with explained("write to", self), suppress(FileExistsError):
+            self.filesystem.pipe_file(self.path, content, mode="create")
+            return True
+        return False
 
     @contextmanager
-    def writing(self) -> Iterator[BinaryIO]:
-        """A local file, which takes this one's place if the block ends without an error."""
+    def writing(self) -> Iterator[Path]:
+        """A local path, whose file takes this one's place if the block ends without an error."""
         folder = Path(self.parent.path if self.is_local else gettempdir())
-        folder.mkdir(parents=True, exist_ok=True)
-        partial = folder / f".{uuid.uuid4().hex}.partial"
-        try:
-            with partial.open("wb") as file:
-                yield file
+        with explained("write to", self), partial_in(folder) as partial:
+            yield partial
+            self.take(partial)
+
+    def take(self, file: Path) -> None:
+        """A local one must be on the same disk."""
+        with explained("write to", self):
             if self.is_local:
-                partial.replace(self.path)
+                file.replace(self.path)
             else:
-                self.filesystem.put_file(str(partial), self.path)
-        finally:
-            partial.unlink(missing_ok=True)
+                self.filesystem.put_file(str(file), self.path)
 
     def check_writable(self) -> None:
-        probe = self.parent / f".{uuid.uuid4().hex}.partial"
-        try:
-            if self.is_local and self.exists() and not Path(self.path).is_file():
+        """It leaves no folder behind."""
+        with explained("write to", self):
+            if not self.is_local:
+                self.filesystem.pipe_file(probe := (self.parent / partial_name()).path, b"")
+                with suppress(PermissionError):  # writing needs no right to delete
+                    self.filesystem.rm_file(probe)
+            elif (path := Path(self.path)).exists() and not path.is_file():
                 raise OSError(errno.EEXIST, "it is a folder or a device")
-            probe.write(b"")
-            probe.remove()
-        except Exception as error:  # each filesystem has its own errors
-            raise SettingsError(
-                f"cannot write to {self}: {getattr(error, 'strerror', None) or repr(error)}"
-            ) from error
+            elif (folder := next(parent for parent in path.parents if parent.exists())).is_dir():
+                with partial_in(folder) as partial:
+                    partial.touch()
+            else:
+                raise OSError(errno.ENOTDIR, f"{folder} is not a folder")
 
     def remove(self) -> None:
         if self.exists():
-            self.filesystem.rm_file(self.path)
+            with explained("remove", self):
+                self.filesystem.rm_file(self.path)
+
+
+@contextmanager
+def explained(action: str, place: Location) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each server's package has its own errors
+        if isinstance(error, LabgenError) or (place.is_local and not isinstance(error, OSError)):
+            raise
+        kind = MissingError if isinstance(error, FileNotFoundError) else StorageError
+        raise kind(f"cannot {action} {place}: {cause_of(error)}") from error
 
 
 def read_all(files: Sequence[Location]) -> Iterator[bytes]:
+    return for_each(Location.read, files)
+
+
+def for_each(fetch: Callable[[Location], T], files: Sequence[Location]) -> Iterator[T]:
     """In order. Remote ones are fetched concurrently, since their cost is the wait."""
     if not files or files[0].is_local:
-        yield from (file.read() for file in files)
+        yield from map(fetch, files)
         return
     with ThreadPoolExecutor(READS_IN_FLIGHT) as threads:
-        yield from results_in_order((threads.submit(file.read) for file in files), READS_IN_FLIGHT)
+        yield from results_in_order((threads.submit(fetch, file) for file in files), READS_IN_FLIGHT)
 
 
 def _stamp(info: dict[str, Any]) -> str:

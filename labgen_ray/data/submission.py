@@ -21,7 +21,7 @@ _BEST_JPEG = (
 
 def write_submission(output: OutputFolder, videos: Sequence[Video]) -> None:
     """The site's kit reads only JPEG."""
-    with (output.shared() / SUBMISSION).writing() as file, zipfile.ZipFile(file, "w") as archive:
+    with (output.shared() / SUBMISSION).writing() as path, zipfile.ZipFile(path, "w") as archive:
         for video in videos:
             picture = read_image(output.folder_of(video) / "background.png")
             _, content = cv2.imencode(".jpg", picture[..., ::-1], _BEST_JPEG)

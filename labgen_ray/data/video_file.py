@@ -1,4 +1,4 @@
-"""Video files as upright 8-bit RGB. Unless told otherwise, a cut file is an error, not a shorter video."""
+"""Video files as frames. Unless told otherwise, a cut file is an error, not a shorter video."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -6,24 +6,25 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import dropwhile, islice, takewhile
+from itertools import chain, dropwhile, islice, takewhile
 
-import av
-import numpy as np
-from av.video.reformatter import VideoReformatter
-
-from labgen_ray.arrays import Image
-from labgen_ray.data.demuxer import STRIDE, Demuxer, open_video
-from labgen_ray.data.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
-from labgen_ray.data.hdr import HLG, PQ, tone_map
+from labgen_ray.arrays import Image, Shape, shape_of
+from labgen_ray.data import seeking
+from labgen_ray.data.decoding import Decoded, decode
+from labgen_ray.data.demuxer import Demuxer, open_video
+from labgen_ray.data.depth import DEPTH_FRAMES, bits_in_use
+from labgen_ray.data.display import Display
+from labgen_ray.data.losses import Losses
+from labgen_ray.data.seeking import STRIDE, Census
 from labgen_ray.data.storage import Location
-from labgen_ray.errors import VideoError
-from labgen_ray.frames import evenly_spaced, of_one_size
+from labgen_ray.frames import FrameSource, Shot, evenly_spaced, of_one_size
 from labgen_ray.hosts import read_ahead
 
 VIDEO_SUFFIXES = {
-    *(".3gp", ".asf", ".avi", ".flv", ".gif", ".h264", ".h265", ".hevc", ".m2ts", ".m4v", ".mjpeg"),
-    *(".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv", ".y4m"),
+    *(".264", ".265", ".3g2", ".3gp", ".asf", ".avc", ".avi", ".dav", ".divx", ".dv", ".f4v", ".flv"),
+    *(".gif", ".h264", ".h265", ".hevc", ".ivf", ".m2t", ".m2ts", ".m2v", ".m4v", ".mj2", ".mjpeg"),
+    *(".mjpg", ".mkv", ".mod", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".nut", ".ogv", ".qt"),
+    *(".rm", ".rmvb", ".tod", ".ts", ".vob", ".webm", ".wmv", ".y4m"),
 }
 READ_AHEAD = 4
 
@@ -33,8 +34,8 @@ def is_video(file: Location) -> bool:
 
 
 @dataclass(frozen=True)
-class VideoFile:
-    """Every `step`-th frame from `start` seconds up to, but without, `end`."""
+class VideoFile(FrameSource):
+    """Every `step`-th frame from `start` seconds of playing up to, but without, `end`."""
 
     file: Location
     accept_truncated: bool = False
@@ -44,97 +45,136 @@ class VideoFile:
     threads: int = 1
 
     def __iter__(self) -> Iterator[Image]:
-        return self._pictures(read_ahead(self._frames(), READ_AHEAD) if self.threads > 1 else self._frames())
+        return (shot.pixels for shot in self.shots())
+
+    def shots(self) -> Iterator[Shot]:
+        return self._shown(read_ahead(self._frames(), READ_AHEAD) if self.threads > 1 else self._frames())
 
     def sample(self, count: int) -> Iterator[Image]:
         """Evenly spaced frames of a short file; of a long one, frames at or just after key frames."""
-        return self._pictures(self._sample(count))
+        return (shot.pixels for shot in self._shown(self._sample(count)))
+
+    def notes(self) -> list[str]:
+        return self._losses.notes()
 
     def estimate_length(self) -> int:
-        with self._open() as video:
-            whole = video.stream.frames or video.duration * video.rate
-            return math.ceil(max(0, min(whole, self.end * video.rate) - self.start * video.rate) / self.step)
+        whole, rate, _ = self._header
+        if not whole:
+            return self._counted_length()
+        return math.ceil(max(0, min(whole, self.end * rate) - self.start * rate) / self.step)
 
-    def duration(self) -> float:
-        """Of the whole file. A cut one fails here."""
-        with self._open() as video:
-            return (
-                video.find_end()
-                if video.has_times
-                else float(VideoFile(self.file, self.accept_truncated).length / video.rate)
-            )
-
-    def rate(self) -> Fraction:
-        """The file's mean frames per second."""
-        with self._open() as video:
-            return video.rate
-
-    def _open(self) -> AbstractContextManager[Demuxer]:
-        return open_video(self.file, self.accept_truncated)
-
-    def _frames(self) -> Iterator[av.VideoFrame]:
-        with self._open() as video:
-            video.stream.thread_type, video.stream.thread_count = "AUTO", self.threads
-            timed = video.frames()
-            if self.start:
-                with self._open() as scout:
-                    entry = scout.entry_for(self.start)
-                if entry is not None:
-                    video.seek(entry)
-                timed = dropwhile(lambda pair: pair[0] < self.start, timed)
-            for _, frame in islice(takewhile(lambda pair: pair[0] < self.end, timed), 0, None, self.step):
-                yield frame
-
-    def _sample(self, count: int) -> Iterator[av.VideoFrame]:
-        many = count * STRIDE
-        if self.estimate_length() > many and self._seekable_span * self.rate() > many * self.step:
-            with self._open() as video:
-                yield from video.seek_through(self.start, self.start + self._seekable_span, count)
-        else:
-            wanted = set(evenly_spaced(self.length, count))
-            yield from (frame for t, frame in enumerate(self._frames()) if t in wanted)
-
-    @cached_property
-    def _seekable_span(self) -> float:
-        """The seconds from `start` to the true end, or 0 if seeking would not reach their last quarter."""
-        with self._open() as video:
-            if not video.has_times:
-                return 0
-            ends_early = self.end < video.duration and not self.accept_truncated
-            span = (self.end if ends_early else min(self.end, video.find_end())) - self.start
-            return 0 if span <= 0 or video.key_frame_from(self.start + span * 3 / 4) is None else span
+    def checked_length(self) -> int:
+        """Still an estimate, but not from a header that pauses or joins have made meaningless."""
+        return self.estimate_length() if self._even_end else self._counted_length()
 
     @cached_property
     def length(self) -> int:
         """Exact, at the cost of reading the whole file."""
-        if self.start or self.end < math.inf:
-            return sum(1 for _ in self._frames())
+        return sum(1 for _ in self._frames()) if self._is_excerpt else self._counted_length()
+
+    def duration(self) -> float:
+        """Up to `end`. A cut file fails here."""
+        return self._even_end or min(self.end, self._census.times.max(initial=0) + float(1 / self.rate()))
+
+    def rate(self) -> Fraction:
+        """The file's mean frames per second."""
+        return self._header[1]
+
+    def stored_shape(self) -> Shape:
+        """Upright, but before its pixels are made square."""
+        display = Display(str(self.file), Fraction(1), lambda: 16)
+        return next((shape_of(display.show(one.frame)) for one in self._frames()), (0, 0))
+
+    def _open(self) -> AbstractContextManager[Demuxer]:
+        return open_video(self.file, self._losses)
+
+    @property
+    def _is_excerpt(self) -> bool:
+        return bool(self.start) or self.end < math.inf
+
+    @cached_property
+    def _losses(self) -> Losses:
+        return Losses(self.accept_truncated)
+
+    @cached_property
+    def _header(self) -> tuple[float, Fraction, Fraction]:
+        """The frames, the rate and a pixel's aspect."""
         with self._open() as video:
-            return math.ceil(sum(not packet.is_discard for packet in video.packets()) / self.step)
+            return video.stream.frames or video.duration * video.rate, video.rate, video.pixel_aspect
+
+    @cached_property
+    def _census(self) -> Census:
+        with self._open() as video:
+            return Census.of(video)
+
+    def _counted_length(self) -> int:
+        return math.ceil(len(self._places()) / self.step)
+
+    def _places(self) -> range:
+        return self._census.between(self.start or -math.inf, self.end)
+
+    @cached_property
+    def _indexed_end(self) -> float | None:
+        with self._open() as video:
+            return seeking.even_end(video, self.end)
+
+    @cached_property
+    def _even_end(self) -> float | None:
+        """None unless the file's own times run evenly up to there."""
+        if self._indexed_end or not self._census.is_even:
+            return self._indexed_end
+        return min(self.end, self._census.times.max(initial=0) + float(1 / self.rate()))
+
+    def _frames(self) -> Iterator[Decoded]:
+        with self._open() as video:
+            video.stream.thread_type, video.stream.thread_count = "AUTO", self.threads
+            frames = self._from_start(video) if self.start else decode(video, video.packets())
+            read = 0
+            for read, one in enumerate(takewhile(lambda one: one.time < self.end, frames), 1):
+                if (read - 1) % self.step == 0:
+                    yield one
+            video.judge_losses(read + video.lost)
+
+    def _from_start(self, video: Demuxer) -> Iterator[Decoded]:
+        if self._indexed_end:
+            with self._open() as scout:
+                if (entry := seeking.entry_for(scout, self.start)) is not None:
+                    video.seek(entry)
+        return dropwhile(lambda one: round(one.time, 9) < self.start, seeking.decode_from(video, self.start))
+
+    def _sample(self, count: int) -> Iterator[Decoded]:
+        many, length = count * STRIDE, self.checked_length()
+        span = (self._even_end or 0) - self.start
+        if length <= many or (self._even_end and span * self.rate() <= many * self.step):
+            wanted = set(evenly_spaced(self.length, count))
+            yield from (one for t, one in enumerate(self._frames()) if t in wanted)
+            return
+        with self._open() as scout:
+            # Without an index, a seek goes on to the next key frame, and there may be none.
+            is_seekable = span > 0 and seeking.key_frame_from(scout, self.start + span * 3 / 4) is not None
+        with self._open() as video:
+            if is_seekable:
+                yield from seeking.sample_by_time(video, self.start, self.start + span, count)
+            else:
+                yield from seeking.sample_by_count(video, self._census, self._places(), count)
+            video.judge_losses(length * self.step if is_seekable else len(self._census.times) + video.lost)
 
     @cached_property
     def _bits(self) -> int:
-        return bits_in_use(frame.to_ndarray(format="rgb48le") for frame in self._sample(DEPTH_FRAMES))
+        return bits_in_use(one.frame.to_ndarray(format="rgb48le") for one in self._sample(DEPTH_FRAMES))
 
-    def _pictures(self, frames: Iterable[av.VideoFrame]) -> Iterator[Image]:
-        converter, name = VideoReformatter(), str(self.file)
-        named = ((f"the frame at {f.time or 0:.1f} s of {name}", self._convert(f, converter)) for f in frames)
-        if self.start or self.end < math.inf:
-            name += f", from {self.start:g} s to {self.end:g} s,"
-        return of_one_size(named, name)
+    def _shown(self, frames: Iterable[Decoded]) -> Iterator[Shot]:
+        name, (_, rate, pixel_aspect) = str(self.file), self._header
+        display = Display(name, pixel_aspect, lambda: self._bits)
 
-    def _convert(self, frame: av.VideoFrame, converter: VideoReformatter) -> Image:
-        def converted(layout: str) -> Image:
-            try:
-                return converter.reformat(frame, format=layout, threads=1).to_ndarray()
-            except av.FFmpegError as error:
-                raise VideoError(f"{self.file} has colours that cannot be converted: {error}") from error
+        def shots() -> Iterator[tuple[str, Shot]]:
+            remaining = iter(frames)
+            for first in islice(remaining, 1):
+                skipped = math.ceil(round(self.start * rate, 6)) - first.index if self.start else 0
+                origin = first.time if self.start else 0
+                for one in chain([first], remaining):
+                    shot = Shot(display.show(one.frame), 1 + skipped + one.index, one.time - origin)
+                    yield f"the frame at {one.time:.1f} s of {name}", shot
 
-        layout = frame.format
-        if frame.color_trc in (PQ, HLG):
-            pixels = tone_map(converted("rgb48le"), frame.color_trc)
-        elif layout.components[0].bits == 16 and (layout.is_rgb or layout.name.startswith("gray")):
-            pixels = to_eight_bits(converted("rgb48le"), self._bits)
-        else:
-            pixels = converted("rgb24")
-        return np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
+        excerpt = f", from {self.start:g} s to {self.end:g} s," * self._is_excerpt
+        return of_one_size(shots(), name + excerpt)

@@ -1,10 +1,13 @@
 """The background of one video, in one call."""
 
+import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from os import PathLike
 
 from labgen_ray.arrays import Image
-from labgen_ray.errors import TooFewFramesError, VideoError
+from labgen_ray.data.images import is_image
+from labgen_ray.errors import LabgenWarning, TooFewFramesError, VideoError
 from labgen_ray.generation import Background
 from labgen_ray.local.machine import Budget, load_method, memory_in_use, workbench
 from labgen_ray.local.options import Options
@@ -36,7 +39,7 @@ def generate_background(
 ) -> Image:
     """The empty scene of a fixed camera's video, as (height, width, 3) uint8 RGB.
 
-    `video` is a path or URL of a file or a folder of frames, a list of files that make one video, an array,
+    `video` is a path or URL of a file or a folder of frames, a list of video files or of pictures, an array,
     or an iterable of RGB or grey frames.
     `method` is "auto", "labgen_p" (with `n` and `s`), "semantic" (also `score` and `priors`) or "median".
     `float32` keeps `semantic` from using 16-bit arithmetic where the machine has it.
@@ -45,6 +48,7 @@ def generate_background(
     result. `progress` is called with a share from 0 to 1.
 
     Runs on all cores, with the same result as the jobs. Bad input raises a `labgen_ray.LabgenError`.
+    Frames that had to be left out are reported with a `labgen_ray.LabgenWarning`.
     """
     options = Options.of(
         method,
@@ -68,6 +72,8 @@ def generate_background(
     budget = Budget.of(options.memory_gb, baseline=memory_in_use())
     with open_source(video, options, budget) as source:
         background = find_background(source, budget, Progress(progress) if progress else SILENT)
+    for note in background.notes:
+        warnings.warn(note, LabgenWarning, stacklevel=2)
     return background.picture
 
 
@@ -75,6 +81,9 @@ def find_background(source: Source, budget: Budget, progress: Progress) -> Backg
     shape = source.whole_shape  # a bad file fails before the network loads
     method, segmenter = load_method(source.options, budget)
     try:
-        return method.run(source, workbench(method, segmenter, budget, shape, progress))
+        background = method.run(source, workbench(method, segmenter, budget, shape, progress))
     except TooFewFramesError as error:
         raise VideoError(f"{source.name}: {error}") from error
+    if source.whole_frames.estimate_length() == 1 and len(source.files) == 1 and is_image(source.files[0]):
+        return replace(background, notes=(f"{source.name} gave a single picture, so nothing was removed",))
+    return background

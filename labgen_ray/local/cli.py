@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -33,7 +34,7 @@ def make_parser() -> argparse.ArgumentParser:
         "videos",
         metavar="VIDEO",
         nargs="+",
-        help="a folder of frames, or files that make one video; by path or URL",
+        help="a folder of frames, several pictures, or files that make one video; by path or URL",
     )
     parser.add_argument(
         "-o", "--output", metavar="FILE", default="background.png", help="default: background.png"
@@ -70,7 +71,11 @@ def make_parser() -> argparse.ArgumentParser:
     add("--fps", type=float, help="the rate of a folder of frames")
     add("--crop", metavar="X,Y,W,H", type=box, help="left, top, width and height, before scaling")
     add("--scale", metavar="FACTOR", type=float, help="such as 0.5")
-    add("--accept-truncated", action="store_true", help="use the readable part of a file that is cut short")
+    add(
+        "--accept-truncated",
+        action="store_true",
+        help="use the readable part of a cut or badly damaged video",
+    )
 
     add = parser.add_argument_group("more output").add_argument
     add(
@@ -107,6 +112,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run_and_exit() -> None:
     # Importing numba makes so many objects that collecting them would take a fifth of a short run.
     gc.set_threshold(100_000)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
     status = main()
     gc.freeze()
     sys.exit(status)

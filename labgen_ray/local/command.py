@@ -1,22 +1,31 @@
 """What `labgen` does with its arguments."""
 
+import sys
+from collections import deque
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
-from labgen_ray.arrays import Image
+from labgen_ray.arrays import Image, Shape, shape_of
 from labgen_ray.background.foreground import foreground_mask
-from labgen_ray.data.images import write_image
+from labgen_ray.blanks import WithoutBlanks
+from labgen_ray.data.images import is_image, read_image
+from labgen_ray.data.mask_output import replace_masks
+from labgen_ray.data.own_pictures import write_signed
 from labgen_ray.data.storage import Location
+from labgen_ray.data.video_file import VideoFile
 from labgen_ray.data.video_writer import write_video
 from labgen_ray.errors import SettingsError
+from labgen_ray.frames import Shot
 from labgen_ray.generation import Background
 from labgen_ray.local.api import find_background
 from labgen_ray.local.machine import Budget
 from labgen_ray.local.online import OnlineSelection
 from labgen_ray.local.options import Options
 from labgen_ray.local.sources import Source, open_source
-from labgen_ray.local.targets import Targets
+from labgen_ray.local.targets import Targets, label_folders
+from labgen_ray.pictures import resized_plane
 from labgen_ray.progress import SILENT, Progress
 from labgen_ray.report.console import progress_bar
 from labgen_ray.report.panels import four_panels
@@ -52,37 +61,63 @@ def run(
                 background = _follow(source, budget, targets.online, panels, generating)
             else:
                 background = find_background(source, budget, generating)
-            if foreground:
+            notes = list(background.notes)
+            if foreground:  # which reads every frame, and so may find more damage
+                notes = [note for note in notes if note not in source.whole_frames.notes()]
                 _subtract(source, background.picture, threshold, targets, progress.part(0.6, 1))
+                notes += source.whole_frames.notes()
     if targets.confidence and background.confidence is not None:
-        write_image(targets.confidence, background.confidence)
-    write_image(targets.picture, background.picture)
+        write_signed(targets.confidence, background.confidence)
+    write_signed(targets.picture, background.picture)
+    for note in notes:
+        print(f"labgen: warning: {note}", file=sys.stderr)
     if not quiet:
         print(targets.picture)
 
 
 def _follow(source: Source, budget: Budget, file: Location, panels: bool, progress: Progress) -> Background:
-    selection, frames = OnlineSelection(source.options, budget), source.frames()
+    selection, frames = OnlineSelection(source.options, budget), WithoutBlanks(source.frames())
+    waiting: deque[Shot] = deque()
 
-    def views() -> Iterator[Image]:
-        for frame in selection.follow(progress.track(frames, frames.estimate_length())):
+    def pictures() -> Iterator[Image]:
+        for shot in progress.track(frames.shots(), frames.estimate_length()):
+            waiting.append(shot)
+            yield shot.pixels
+
+    def views() -> Iterator[Shot]:
+        for frame in selection.follow(pictures()):
+            while (shot := waiting.popleft()).pixels is not frame:  # one without a motion score
+                pass
             background = selection.background()
-            yield four_panels(frame, background, *selection.motion()) if panels else background
+            yield replace(
+                shot, pixels=four_panels(frame, background, *selection.motion()) if panels else background
+            )
 
     write_video(file, views(), source.rate / source.options.step)
-    return Background(selection.background())
+    return Background(selection.background(), notes=tuple(frames.notes()))
 
 
 def _subtract(
     source: Source, background: Image, threshold: int, targets: Targets, progress: Progress
 ) -> None:
-    frames = source.frames()
+    frames, shape = source.frames(), _labelled_shape(source) or shape_of(background)
     masks = (
-        foreground_mask(frame, background, threshold)
-        for frame in progress.track(frames, frames.estimate_length())
+        replace(shot, pixels=resized_plane(foreground_mask(shot.pixels, background, threshold), shape))
+        for shot in progress.track(frames.shots(), frames.estimate_length())
     )
     if targets.mask_video:
         write_video(targets.mask_video, masks, source.rate / source.options.step)
     elif targets.mask_folder:
-        for mask, number in zip(masks, source.numbers, strict=False):
-            write_image(targets.mask_folder / f"bin{number:06d}.png", mask)
+        replace_masks(targets.mask_folder, ((mask.number, mask.pixels) for mask in masks))
+
+
+def _labelled_shape(source: Source) -> Shape | None:
+    """The size that a file stores, if its pixels are not square and its labels were drawn on them."""
+    video = source.whole_frames
+    if not isinstance(video, VideoFile) or source.options.crop or source.options.scale < 1:
+        return None
+    for folder in label_folders(source):
+        labels = list(filter(is_image, folder.contents()[0])) if folder.is_folder() else []
+        if labels and (shape := shape_of(read_image(labels[0]))) == video.stored_shape():
+            return shape
+    return None

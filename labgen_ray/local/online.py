@@ -14,6 +14,7 @@ from labgen_ray.background.selection import Selection, SelectionRecipe
 from labgen_ray.background.semantic import DEFAULT_S, DEFAULT_S_SHORT
 from labgen_ray.background.strips import cut_strips
 from labgen_ray.background.window import window_radius, window_sums
+from labgen_ray.blanks import LiveBlanks
 from labgen_ray.data.given_frames import as_rgb
 from labgen_ray.errors import SettingsError, TooFewFramesError, VideoError
 from labgen_ray.frames import VERY_SHORT, size_text
@@ -41,6 +42,10 @@ class OnlineSelection:
         self._max_age = options.max_age
         self._selections: deque[Selection] = deque(maxlen=2)
         self._count = 0
+
+    def forget(self) -> None:
+        self._selections.clear()
+        self._latest, self._count = [], 0
 
     def follow(self, frames: Iterable[Image]) -> Iterator[Image]:
         """Take the frames in, and yield each that has a motion score once it counts."""
@@ -75,10 +80,6 @@ class OnlineSelection:
 
     def _noted(self, frames: Iterable[Image]) -> Iterator[Image]:
         for frame in frames:
-            if self._latest and frame.shape != (shape := self._latest[0].shape):
-                raise VideoError(
-                    f"the frame is {size_text(frame.shape)}, but earlier frames are {size_text(shape)}"
-                )
             self._latest = [frame]
             yield frame
 
@@ -127,14 +128,23 @@ class OnlineBackground:
             method, n=n, s=s, score=score, priors=priors, memory_gb=memory_gb, max_age=max_age, **network
         )
         self._selection = OnlineSelection(options, Budget.of(options.memory_gb, baseline=memory_in_use()))
+        self._blanks = LiveBlanks()
+        self._shape: tuple[int, ...] = ()
 
     def add(self, frame: Any) -> None:
         """Take an 8-bit RGB or grey frame. One that is refused changes nothing."""
         pixels = as_rgb(frame, "the frame")
         if pixels.dtype != np.uint8:
             raise VideoError("the online mode takes 8-bit frames: one frame cannot show a video's depth")
-        for _ in self._selection.follow([pixels]):
-            pass
+        if self._shape and pixels.shape != self._shape:
+            raise VideoError(
+                f"the frame is {size_text(pixels.shape)}, but earlier frames are {size_text(self._shape)}"
+            )
+        self._shape = pixels.shape
+        if self._blanks.ends_a_lead_in(pixels):
+            self._selection.forget()
+        if self._blanks.counts(pixels):
+            deque(self._selection.follow([pixels]), maxlen=0)
 
     def background(self) -> Image:
         """(height, width, 3) uint8 RGB."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import chain, count, islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
@@ -19,17 +19,18 @@ from labgen_ray.arrays import Array, Shape
 from labgen_ray.background.semantic import DEFAULT_S
 from labgen_ray.data.demuxer import DEFAULT_RATE
 from labgen_ray.data.footage import INPUT, SequenceFolder
+from labgen_ray.data.frame_files import FrameFiles
 from labgen_ray.data.given_frames import SOURCE, IndexedFrames, OnePass, rgb_frames
-from labgen_ray.data.images import is_image
+from labgen_ray.data.images import HEIF_SUFFIXES, is_image
 from labgen_ray.data.joined import Joined
-from labgen_ray.data.labels import frame_number
 from labgen_ray.data.reframed import Reframed
-from labgen_ray.data.storage import Location
+from labgen_ray.data.storage import Location, explained
 from labgen_ray.data.video_file import VideoFile
 from labgen_ray.errors import SettingsError, VideoError
 from labgen_ray.frames import VERY_SHORT, FrameSource, LabelledFrames, frame_shape
 from labgen_ray.local.machine import Budget
 from labgen_ray.local.options import Options
+from labgen_ray.pictures import is_blank
 from labgen_ray.settings import LabgenPSettings, SemanticSettings
 from labgen_ray.spool import Spool
 
@@ -47,8 +48,7 @@ class Source:
     options: Options
     rate: Fraction = DEFAULT_RATE
     """Before the step."""
-    numbers: Iterable[int] = ()
-    """Of the frames, as CDnet would number them."""
+    files: Sequence[Location] = ()
     folder: SequenceFolder | None = None
 
     @property
@@ -65,12 +65,9 @@ class Source:
 @contextmanager
 def open_source(video: VideoInput, options: Options, budget: Budget) -> Iterator[Source]:
     with ExitStack() as cleanup:
-        if isinstance(video, str | os.PathLike):
-            yield _stored(os.fspath(video), options, budget, cleanup)
-        elif (
-            isinstance(video, list | tuple) and video and all(isinstance(v, str | os.PathLike) for v in video)
-        ):
-            yield _several([os.fspath(path) for path in video], options, budget, cleanup)
+        video = [video] if isinstance(video, str | os.PathLike) else video
+        if isinstance(video, list | tuple) and video and all(isinstance(v, str | os.PathLike) for v in video):
+            yield _stored([_locate(os.fspath(path), cleanup) for path in video], options, budget)
         else:
             yield Source(SOURCE, _given(video, options, budget, cleanup), options)
 
@@ -86,72 +83,57 @@ def _chosen(options: Options) -> slice:
     return slice(first, stop, options.step)
 
 
-def _stored(text: str, options: Options, budget: Budget, cleanup: ExitStack) -> Source:
+def _locate(text: str, cleanup: ExitStack) -> Location:
     if not text:
         raise VideoError("the video's path is empty")
-    try:
-        location = Location.parse(text)
-        if text.startswith(("http://", "https://")):
-            location = _download(location, cleanup.enter_context(TemporaryDirectory()))
-        is_folder, exists = location.is_folder(), location.exists()
-    except Exception as error:  # each filesystem has its own errors
-        cause = (
-            "it is not there, or the server cannot be reached" if type(error) is FileNotFoundError else error
-        )
-        raise VideoError(f"cannot open {text}: {cause}") from error
-    if not exists:
+    location = Location.parse(text)
+    if text.startswith(("http://", "https://")):
+        return _download(location, cleanup.enter_context(TemporaryDirectory()))
+    if not location.exists():
         raise VideoError(f"{location} does not exist")
-    if is_folder:
-        folder = SequenceFolder(location.parent if location.name == INPUT else location)
-        frames, chosen = folder.frames(), _chosen(options)
-        numbers = [frame_number(file.stem) for file in frames.files]
-        distinct = [number for number in dict.fromkeys(numbers) if number is not None]
-        numbered = distinct if len(distinct) == len(numbers) else range(1, len(numbers) + 1)
-        rate = Fraction(options.fps or DEFAULT_RATE)
-        return Source(
-            str(location),
-            replace(frames, files=frames.files[chosen]),
-            options,
-            rate,
-            numbered[chosen],
-            folder,
-        )
-    if is_image(location):
-        raise VideoError(f"{location} is a single picture: give a video, or the folder of its frames")
+    return location
+
+
+def _stored(places: Sequence[Location], options: Options, budget: Budget) -> Source:
+    name = str(places[0]) + f" and {len(places) - 1} more" * bool(places[1:])
+    if not places[1:] and places[0].is_folder():
+        folder = SequenceFolder(places[0].parent if places[0].name == INPUT else places[0])
+        return replace(_pictures(name, folder.frames(), options), folder=folder)
+    if all(map(is_image, places)):
+        frames = FrameFiles(name, places, options.accept_truncated)
+        if not places[1:] and places[0].suffix not in HEIF_SUFFIXES and frames.estimate_length() == 1:
+            raise VideoError(f"{name} is a single picture: give a video, several pictures, or their folder")
+        return _pictures(name, frames, options)
+    for place in places:
+        if is_image(place) or place.is_folder():
+            kind = "a picture among videos" if is_image(place) else "a folder"
+            raise VideoError(f"{place} is {kind}: only video files can be joined, or only pictures")
     if options.fps:
-        raise SettingsError(f"fps is for frames without times, and {location} has its own")
-    file = VideoFile(
-        location,
-        options.accept_truncated,
-        options.start,
-        options.end,
-        options.step,
-        min(budget.threads, MAX_DECODING_THREADS),
+        raise SettingsError(f"fps is for frames without times, and {places[0]} has its own")
+    threads = min(budget.threads, MAX_DECODING_THREADS)
+    files = [VideoFile(place, options.accept_truncated, threads=threads) for place in places]
+    video: FrameSource = (
+        Joined.between(files, options.start, options.end, options.step)
+        if files[1:]
+        else replace(files[0], start=options.start, end=options.end, step=options.step)
     )
-    rate = file.rate()
-    return Source(
-        str(location), file, options, rate, count(1 + math.ceil(round(options.start * rate, 6)), options.step)
-    )
+    return Source(name, video, options, files[0].rate(), places)
 
 
-def _several(texts: Sequence[str], options: Options, budget: Budget, cleanup: ExitStack) -> Source:
-    if len(texts) == 1:
-        return _stored(texts[0], options, budget, cleanup)
-    sources = [_stored(text, options, budget, cleanup) for text in texts]
-    files = []
-    for source in sources:
-        if not isinstance(source.whole_frames, VideoFile):
-            raise VideoError(f"{source.name} is a folder: only video files can be joined")
-        files.append(replace(source.whole_frames, start=0, end=math.inf, step=1))
-    joined = Joined.between(files, options.start, options.end, options.step)
-    return replace(sources[0], name=", ".join(texts), whole_frames=joined)
+def _pictures(name: str, frames: FrameFiles, options: Options) -> Source:
+    chosen = replace(frames, chosen=_chosen(options), accept_truncated=options.accept_truncated)
+    return Source(name, chosen, options, Fraction(options.fps or DEFAULT_RATE), frames.files)
 
 
 def _download(url: Location, folder: str) -> Location:
     """Many web servers cannot seek."""
     copy = Path(folder, Path(unquote(urlsplit(url.path).path)).name or "video")
-    with url.filesystem.open(url.path, "rb", block_size=0) as remote, copy.open("wb") as local:
-        shutil.copyfileobj(remote, local)
+    with explained("open", url), copy.open("wb") as local:
+        try:
+            with url.filesystem.open(url.path, "rb", block_size=0) as remote:
+                shutil.copyfileobj(remote, local)
+        except FileNotFoundError as error:
+            raise OSError("it is not there, or the server cannot be reached") from error
     return Location.parse(str(copy))
 
 
@@ -174,7 +156,10 @@ def _given(video: Array | Iterable[Any], options: Options, budget: Budget, clean
         if (
             samples + VERY_SHORT
         ) * ONE_PASS_BYTES_PER_SAMPLE * first.size / 3 < budget.size - ONE_PASS_SPARE_BYTES:
-            return OnePass(frames, VERY_SHORT + 1)
+            head = list(islice(frames, VERY_SHORT + 1))
+            frames = chain(head, frames)
+            if not any(map(is_blank, head)):  # or else only the whole video can tell what they are
+                return OnePass(frames, VERY_SHORT + 1)
     spool = cleanup.enter_context(Spool())
     for frame in frames:
         spool.append(frame)

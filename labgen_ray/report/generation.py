@@ -1,5 +1,6 @@
 """The report of `jobs.generate_all`."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, astuple
 from typing import Any
 
@@ -25,7 +26,9 @@ def metrics_table(outcomes: Outcomes[Generated]) -> Table:
     return Table("Metrics", rows, f"* {NOT_HELD_OUT}" * any(trained for *_, trained in scored))
 
 
-def write_generation_report(folder: Location, title: str, outcomes: Outcomes[Generated]) -> None:
+def write_generation_report(
+    folder: Location, title: str, outcomes: Outcomes[Generated], notes: Sequence[str]
+) -> None:
     def badness(entry: tuple[Video, Generated]) -> tuple[bool, float]:
         _, one = entry
         return (False, one.metrics.cqm) if one.metrics else (True, one.confidence or 0)
@@ -47,10 +50,13 @@ def write_generation_report(folder: Location, title: str, outcomes: Outcomes[Gen
     note += NOT_HELD_OUT * any(row.get("trained_priors") for row in rows)
     sections: list[Table | Gallery] = [
         failures_table(outcomes.failed),
+        Table(
+            "Warnings", [{"video": video.key, "warning": text} for video, one in done for text in one.notes]
+        ),
         Table("Mean within, then over categories", metrics_table(outcomes).rows[1:][-1:]),
-        Gallery(Table("Videos", rows, note), [(video.key, one.views) for video, one in done]),
+        Gallery(Table("Videos", rows, note), [(video.results_path, one.views) for video, one in done]),
     ]
-    write_page(folder, title, sections)
+    write_page(folder, title, sections, notes)
 
 
 def failures_table(failed: list[tuple[Video, str]]) -> Table:

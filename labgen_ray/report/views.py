@@ -9,6 +9,7 @@ import numpy as np
 
 from labgen_ray.arrays import Array, Image, Plane
 from labgen_ray.background.window import window_sums
+from labgen_ray.blanks import WithoutBlanks
 from labgen_ray.data.footage import Video
 from labgen_ray.data.images import write_image
 from labgen_ray.data.storage import Location
@@ -47,7 +48,7 @@ def diagnose(method: Method, video: Video, background: Background, segmenter: Se
     """The paper's views of one frame. For `auto`, they are by the universal priors alone."""
     settings, views = method.settings, {}
     if isinstance(settings, LabgenPSettings | CustomSettings):
-        frames = video.footage.frames()
+        frames = WithoutBlanks(video.footage.frames())
         with method.motion(frames, video.key) as motion:
             (frame, scores) = deque(islice(motion.read(), 1 + frames.estimate_length() // 2), maxlen=1).pop()
         shares = scores / max(1, scores.max())
