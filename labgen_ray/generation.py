@@ -168,7 +168,7 @@ def network_stamp(segmenter: SegmenterSettings) -> str:
     elif model.exists():
         files = digest(model.stamps()) if model.is_folder() else model.stamp()
     # Stored cameras would start afresh if the stamp of the default settings changed.
-    ignored = {"cache_gb"} if segmenter.float32 else {"cache_gb", "float32"}
+    ignored = {"cache_gb", "device"} | (set() if segmenter.float32 else {"float32"})
     return digest((segmenter.model_dump(exclude=ignored), files))
 
 

@@ -4,7 +4,15 @@ import math
 import re
 from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from labgen_ray.errors import SettingsError
 
@@ -25,6 +33,12 @@ def _seconds(value: Any) -> int:
     if not (match := re.fullmatch(r"([1-9]\d{0,5})([smhd])", str(value))):
         raise ValueError("give a duration such as 30s, 15m, 2h or 1d")
     return int(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]]
+
+
+def _device(name: str) -> str:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", name):
+        raise ValueError("give auto, cpu, mps, cuda, or a numbered one such as cuda:1")
+    return name
 
 
 Seconds: TypeAlias = Annotated[int, BeforeValidator(_seconds)]
@@ -114,6 +128,7 @@ MethodSettings: TypeAlias = Annotated[
 class NetworkSettings(Settings):
     cache_gb: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.5
     float32: bool = False
+    device: Annotated[str, AfterValidator(_device)] = "auto"
 
 
 class DinoSettings(NetworkSettings):

@@ -16,6 +16,7 @@ from labgen_ray.background.strips import Strip
 from labgen_ray.background.tiles import TilePool
 from labgen_ray.pictures import stretch
 from labgen_ray.progress import SILENT, Progress
+from labgen_ray.simd.compiling import kernel
 from labgen_ray.simd.lanes import LANES, every_lane, load, store, where, widened
 
 MAX_SAMPLES, MIN_SAMPLES, MAX_SLOTS = 96, 24, 256_000_000
@@ -60,7 +61,7 @@ class Blend(Selection):
         return self._to_picture(blocks)[..., :3]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _blend_slots(costs: Array, samples: Array, count: int, weight_of: Array, tolerance: int) -> Array:
     rows, blocks, _, size = samples.shape
     result = np.empty((rows, blocks, size), np.uint8)

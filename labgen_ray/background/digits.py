@@ -1,10 +1,10 @@
 """The temporal median's kernels. Counts are [chunk][digit][byte], and values per byte are [chunk][byte]."""
 
 import numpy as np
-from numba import njit
 
 from labgen_ray.arrays import Array
 from labgen_ray.simd.addresses import prefetch, values_at
+from labgen_ray.simd.compiling import kernel
 from labgen_ray.simd.lanes import LANES, count_where, every_lane, load, store, where, widened
 
 DIGITS = 16
@@ -12,7 +12,7 @@ CHUNK = 512
 """Bytes handled together, so that a batch's worth of them stays in cache."""
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def count_digits(
     frames: Array, size: int, group_start: Array, is_high: bool, counts: Array, next_above: Array
 ) -> None:
@@ -44,7 +44,7 @@ def count_digits(
                     store(counts, place + offset * CHUNK, total)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def digit_at_rank(before: Array, earlier: Array, recent: Array, rank: int) -> tuple[Array, Array]:
     """The digit that holds this rank (16 if none does), and how many samples come before the digit."""
     digits, below = np.empty(before.shape, np.uint8), np.empty(before.shape, np.uint32)

@@ -6,13 +6,14 @@ from numba import njit
 from labgen_ray.arrays import Array
 from labgen_ray.background.window import accumulate_row, slide_columns
 from labgen_ray.simd.addresses import prefetch, values_at
+from labgen_ray.simd.compiling import kernel
 from labgen_ray.simd.lanes import LANES, any_lane, load, load_pixels, store, where
 
 BLOCK_BYTES = 3 * LANES
 """Of a frame."""
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def insert_batch(
     sums: Array,
     colours: Array,

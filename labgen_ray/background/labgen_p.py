@@ -22,6 +22,6 @@ def select_background(
     frames: FrameSource, motion: Motion, tiles: TilePool, *, n: float, s: int, progress: Progress = SILENT
 ) -> Image:
     """Steps 2 to 4, for any motion scores."""
-    shape = frame_shape(frames)
-    recipe = SelectionRecipe(s, window_radius(shape, n), motion.max_score)
-    return tiles.run(recipe, motion.read, shape, frames.estimate_length() - 1, progress)
+    shape, length = frame_shape(frames), frames.estimate_length()
+    recipe = SelectionRecipe(s, window_radius(shape, n), motion.max_score, expected_frames=length)
+    return tiles.run(recipe, motion.read, shape, length - 1, progress)

@@ -4,10 +4,11 @@ import numpy as np
 from numba import njit
 
 from labgen_ray.arrays import Array
+from labgen_ray.simd.compiling import kernel
 from labgen_ray.simd.lanes import LANES, count_where, every_lane, load, store, where
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def median_of_slots(samples: Array, count: int) -> Array:
     """The median of the first `count` slots of [row][block][slot][byte].
 

@@ -1,7 +1,7 @@
 """Step 3 of LaBGen-P: per pixel, keep the S samples with the smallest window sums (equation 5)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from labgen_ray.background.window import sum_type
 from labgen_ray.simd.addresses import addresses_of
 from labgen_ray.simd.lanes import LANES
 
+SURE_SLOTS = 128
+"""Up to this S, the memory does not depend on a header's word."""
+
 
 @dataclass(frozen=True)
 class SelectionRecipe:
@@ -22,11 +25,21 @@ class SelectionRecipe:
     halo: int
     """The window's radius."""
     max_score: int
+    expected_frames: int | None = field(default=None, kw_only=True)
     passes = 1
 
     @property
+    def slots(self) -> int:
+        """To start with. More are added if more frames come."""
+        return self.s if self.expected_frames is None else min(self.s, max(SURE_SLOTS, self.expected_frames))
+
+    @property
+    def bytes_per_slot(self) -> int:
+        return 4 + np.dtype(sum_type(self.halo, self.max_score)).itemsize
+
+    @property
     def bytes_per_pixel(self) -> int:
-        return self.s * (4 + np.dtype(sum_type(self.halo, self.max_score)).itemsize)
+        return self.slots * self.bytes_per_slot
 
     def build(self, strip: Strip) -> "Selection":
         return Selection(self, strip)
@@ -37,7 +50,7 @@ class Selection:
 
     def __init__(self, recipe: SelectionRecipe, strip: Strip) -> None:
         self._recipe, self._strip = recipe, strip
-        slots = (strip.height, -(-strip.width // LANES), recipe.s, LANES)
+        slots = (strip.height, -(-strip.width // LANES), recipe.slots, LANES)
         self._sums = aligned_zeros(slots, sum_type(recipe.halo, recipe.max_score))
         self._colours = aligned_zeros(slots, np.uint32)
         self.filled = 0
@@ -51,6 +64,9 @@ class Selection:
         blank = np.zeros(strip.width, scores[0].dtype)
         if np.iinfo(blank.dtype).max > recipe.max_score and max(map(np.max, scores)) > recipe.max_score:
             raise ValueError(f"a motion score is above {recipe.max_score}")
+        if (needed := min(recipe.s, self.filled + len(frames))) > self._sums.shape[2]:
+            slots = min(recipe.s, 2 * needed)
+            self._sums, self._colours = _grown(self._sums, slots), _grown(self._colours, slots)
         if (padding := max(0, LANES - strip.width)) > 0:
             frames = [np.pad(frame, [(0, 0), (0, padding), (0, 0)]) for frame in frames]
         with (
@@ -79,3 +95,9 @@ class Selection:
         if width > LANES:
             pixels[:, width - LANES : width] = pixels[:, -LANES:]
         return pixels[:, :width]
+
+
+def _grown(state: Array, slots: int) -> Array:
+    larger = aligned_zeros((*state.shape[:2], slots, LANES), state.dtype.type)
+    larger[:, :, : state.shape[2]] = state
+    return larger

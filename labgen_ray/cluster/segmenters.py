@@ -18,7 +18,9 @@ class Segmenters:
         """By the call that shows that it has started."""
         self._by_node: dict[str, list[ActorHost]] = {}
         # Decided once: a video's result must not depend on when a GPU happened to join.
-        self._use_gpus = self._gpus(live_nodes()) > 0
+        self._use_gpus = settings.device.startswith("cuda") or (
+            settings.device == "auto" and self._gpus(live_nodes()) > 0
+        )
 
     def for_worker_on(self, node: Node, nodes: Sequence[Node]) -> Segmenter:
         if self._use_gpus:

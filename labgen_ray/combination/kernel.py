@@ -12,6 +12,7 @@ from labgen_ray.arrays import Array
 from labgen_ray.combination.ordering import sort_descending
 from labgen_ray.combination.roc import widen_hull
 from labgen_ray.combination.strategies import SAME_MEAN, STRATEGIES
+from labgen_ray.simd.compiling import kernel
 from labgen_ray.simd.lanes import LANES, load, store, sum_of_lanes, to_real
 
 MAJORITY_VOTE, PROP_FG, AVERAGED_BAYES, BKS = range(len(STRATEGIES))
@@ -20,7 +21,7 @@ FPR_STEP, TPR_STEP, LEARNING, WEIGHT, POSITIVES = range(5)
 FPR, TPR, LEARNT_BACKGROUND, LEARNT_FOREGROUND, SCORE = range(5)
 F1 = 2
 
-compiled = njit(nogil=True, cache=True, error_model="numpy")
+compiled = kernel(error_model="numpy")
 
 
 class Problem(NamedTuple):

@@ -4,12 +4,13 @@ import numpy as np
 from numba import njit
 
 from labgen_ray.arrays import Array
+from labgen_ray.simd.compiling import kernel
 
 FEW = 40
 SCRATCH_ROWS, MIN_SCRATCH = 5, 256
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def sort_descending(scores: Array, patterns: Array, count: int, order: Array, scratch: Array) -> None:
     """Write the first `count` patterns to `order`. Scores are not negative; `scratch` is uint64."""
     if count <= FEW:

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from labgen_ray.arrays import Array
+from labgen_ray.simd.compiling import kernel
 
 FPR_GRID = np.r_[0, np.outer(10.0 ** np.arange(-5, 0), 10 ** (np.arange(100) / 100)).ravel(), 1]
 """Where a union of zonotopes is measured: 100 steps per decade from 0.00001."""
@@ -33,7 +34,7 @@ def lower_hull(points: Array) -> Array:
     return upper_hull(points[:, ::-1])[:, ::-1]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def keep_convex(vertices: Array, count: int) -> int:
     """Move the upper hull of the first `count` sorted points to the front, and return its length."""
     kept = 0
@@ -53,7 +54,7 @@ def is_above(x: float, y: float, vertices: Array, segment: int) -> float:
     return (y - y0) * (vertices[segment + 1, 0] - x0) - (vertices[segment + 1, 1] - y0) * (x - x0)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def widen_hull(hull: Array, length: int, xs: Array, ys: Array, count: int) -> int:
     """Add `count` points, in ascending order, to the first `length` vertices. Returns the new length."""
     segment = 0

@@ -7,10 +7,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from labgen_ray.arrays import Array
 from labgen_ray.combination.counts import PatternCounts
+from labgen_ray.simd.compiling import kernel
 from labgen_ray.simd.lanes import LANES
 
 
@@ -56,7 +56,7 @@ class AgreementTable:
         return pixels
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _fill(rows: Array, video: int, patterns: Array, pixels: Array, steps: Array) -> None:
     """Depth first over the selections, each with a sorted list of the pixels on which it agrees.
 

@@ -88,7 +88,7 @@ def _video_track(file: Location, container: InputContainer) -> av.VideoStream:
         raise VideoError(f"{file} has no video track")
     if stream.codec_context is None:
         raise VideoError(f"{file} is not a readable video: its codec is unknown")
-    check_size((stream.height, stream.width), str(file))
+    check_size((stream.codec_context.height, stream.codec_context.width), str(file))
     return stream
 
 

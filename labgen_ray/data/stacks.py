@@ -53,9 +53,12 @@ def _open(file: Location) -> Iterator[Any]:
     import tifffile  # other inputs do without it
 
     tifffile.logger().disabled = True  # what matters of it becomes an error or a note
-    with file.open() as opened, _damage_in(str(file)):
-        with tifffile.TiffFile(cast(BinaryIO, _Explaining(opened, file))) as tiff:
-            yield tiff
+    with (
+        file.open() as opened,
+        _damage_in(str(file)),
+        tifffile.TiffFile(cast(BinaryIO, _Explaining(opened, file))) as tiff,
+    ):
+        yield tiff
 
 
 class _Explaining(io.RawIOBase):

@@ -127,7 +127,8 @@ class VideoFile(FrameSource):
 
     def _frames(self) -> Iterator[Decoded]:
         with self._open() as video:
-            video.stream.thread_type, video.stream.thread_count = "AUTO", self.threads
+            codec = video.stream.codec_context
+            codec.thread_type, codec.thread_count = "AUTO", self.threads
             frames = self._from_start(video) if self.start else decode(video, video.packets())
             read = 0
             for read, one in enumerate(takewhile(lambda one: one.time < self.end, frames), 1):

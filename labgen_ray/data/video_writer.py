@@ -40,13 +40,14 @@ def _encode(
     tick = 1 / rate if suffix == ".avi" else TICK
     if lossless := suffix in LOSSLESS_FORMATS:
         stream = container.add_stream("ffv1", rate)
-        stream.pix_fmt = "gray" if is_grey else "bgr0"
+        stream.codec_context.pix_fmt = "gray" if is_grey else "bgr0"
     else:
         stream = container.add_stream("libx264", rate, {"crf": "16", "preset": "veryfast"})
-        stream.pix_fmt = "yuv444p" if height % 2 or width % 2 else "yuv420p"
+        stream.codec_context.pix_fmt = "yuv444p" if height % 2 or width % 2 else "yuv420p"
         stream.codec_context.colorspace = _BT601
-    stream.height, stream.width = height, width
-    stream.time_base = stream.codec_context.time_base = tick
+    codec = stream.codec_context
+    codec.height, codec.width = height, width
+    stream.time_base = codec.time_base = tick
 
     def store(frame: av.VideoFrame | None) -> None:
         for packet in stream.encode(frame):
@@ -58,7 +59,7 @@ def _encode(
         frame = av.VideoFrame.from_ndarray(shot.pixels, format="gray" if is_grey else "rgb24")
         if not lossless:
             frame = frame.reformat(
-                format=stream.pix_fmt, dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.MPEG
+                format=codec.pix_fmt, dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.MPEG
             )
         stamp = max(stamp + 1, round((index / rate if shot.time is None else shot.time) / tick))
         frame.pts, frame.time_base = stamp, tick

@@ -27,6 +27,7 @@ def generate_background(
     model: str | PathLike[str] | None = None,
     labels: str | Sequence[str] | None = None,
     float32: bool = False,
+    device: str = "auto",
     start: float = 0,
     end: float | None = None,
     step: int = 1,
@@ -43,6 +44,7 @@ def generate_background(
     or an iterable of RGB or grey frames.
     `method` is "auto", "labgen_p" (with `n` and `s`), "semantic" (also `score` and `priors`) or "median".
     `float32` keeps `semantic` from using 16-bit arithmetic where the machine has it.
+    `device` is where the network runs: "cpu", "cuda", "cuda:1" or "mps"; by default a GPU if there is one.
     `start` and `end` are seconds; frames without times need their `fps` for them. `crop` is left, top, width
     and height, before `scale`. `memory_gb` bounds what the call adds to the process, and never changes the
     result. `progress` is called with a share from 0 to 1.
@@ -60,6 +62,7 @@ def generate_background(
         model=model,
         labels=labels,
         float32=float32,
+        device=device,
         start=start,
         end=end,
         step=step,

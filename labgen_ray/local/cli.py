@@ -63,6 +63,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--model", help="a Hugging Face name, or a local folder or file")
     add("--labels", choices=("ade20k",), help="the classes of an exported model")
     add("--float32", action="store_true", help="for semantic: never run the network in 16 bits")
+    add("--device", help="for the network: cpu, cuda, cuda:N or mps; default: a GPU if there is one")
 
     add = parser.add_argument_group("input").add_argument
     add("--start", metavar="TIME", type=time, help="seconds, M:SS or H:MM:SS")

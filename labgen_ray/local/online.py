@@ -85,9 +85,9 @@ class OnlineSelection:
 
     def _start(self, shape: Shape) -> Selection:
         radius = window_radius(shape, self._settings.n)
-        recipe = SelectionRecipe(self._settings.s or DEFAULT_S, radius, self._max_score)
+        recipe = SelectionRecipe(self._settings.s or DEFAULT_S, radius, self._max_score, expected_frames=0)
         needed, left = (
-            (1 + bool(self._max_age)) * recipe.bytes_per_pixel * shape[0] * shape[1],
+            (1 + bool(self._max_age)) * recipe.s * recipe.bytes_per_slot * shape[0] * shape[1],
             self._budget.for_tiles(shape),
         )
         if needed > left:
@@ -120,10 +120,17 @@ class OnlineBackground:
         model: str | PathLike[str] | None = None,
         labels: str | Sequence[str] | None = None,
         float32: bool = False,
+        device: str = "auto",
         memory_gb: float | None = None,
         max_age: int | None = None,
     ) -> None:
-        network = {"segmenter": segmenter, "model": model, "labels": labels, "float32": float32}
+        network = {
+            "segmenter": segmenter,
+            "model": model,
+            "labels": labels,
+            "float32": float32,
+            "device": device,
+        }
         options = Options.of(
             method, n=n, s=s, score=score, priors=priors, memory_gb=memory_gb, max_age=max_age, **network
         )

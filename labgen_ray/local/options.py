@@ -45,7 +45,7 @@ class Options(Settings):
             takers = " or ".join(name for name, keys in METHOD_KEYS.items() if key in keys)
             raise SettingsError(f"the method {method} has no {key}: that belongs to {takers}")
         network = {"name": given.pop("segmenter", "dino")}
-        network |= {key: given.pop(key) for key in ("model", "labels", "float32") if key in given}
+        network |= {key: given.pop(key) for key in ("model", "labels", "float32", "device") if key in given}
         return checked(cls, {"method": {"name": method, **own}, "segmenter": network, **given})
 
 

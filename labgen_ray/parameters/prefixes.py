@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from labgen_ray.arrays import Array
 from labgen_ray.background.selection import Selection, SelectionRecipe
 from labgen_ray.background.strips import Strip
 from labgen_ray.evaluation.metrics import reversible_yuv
+from labgen_ray.simd.compiling import kernel
 from labgen_ray.simd.lanes import LANES, load, store, where
 
 SLOT = 4 * LANES
@@ -45,7 +45,7 @@ class PrefixErrors(Selection):
         return errors[None, np.arange(self._recipe.s).clip(max=self.filled - 1)]
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _prefix_errors(samples: Array, count: int, truths: Array, counts: Array) -> Array:
     rows, blocks = samples.shape[:2]
     errors = np.zeros((count, len(truths), 3), np.int64)
@@ -66,7 +66,7 @@ def _prefix_errors(samples: Array, count: int, truths: Array, counts: Array) -> 
     return errors
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _running_middles(slots: Array, ordered: Array, lower: Array, upper: Array, offset: int) -> None:
     """Insert the samples one by one into sorted order, whose upper half is never needed."""
     ordered[:SLOT], ordered[SLOT:] = 0, 255  # rank r is kept at r + 1, after a floor
@@ -83,7 +83,7 @@ def _running_middles(slots: Array, ordered: Array, lower: Array, upper: Array, o
             store(upper, target, load(ordered, ((index + 1) // 2 + 1) * SLOT + byte))
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _add_errors(lower: Array, upper: Array, truth: Array, counts: Array, errors: Array) -> None:
     luma = chroma_u = chroma_v = 0
     for x in range(len(counts)):

@@ -3,7 +3,6 @@
 import hashlib
 from collections import OrderedDict
 from collections.abc import Sequence
-from functools import cached_property
 from threading import Lock
 
 import numpy as np
@@ -19,6 +18,8 @@ from labgen_ray.semantics.priors import ClassCounts
 from labgen_ray.settings import DinoSettings, Score, SegmenterSettings
 
 GPU_BATCH_FEATURES, GPU_BATCH_CLASS_MAPS = 32, 4
+_LOADING = Lock()
+"""For all keepers: transformers changes torch's global state while it builds a model."""
 
 
 def best_device() -> torch.device:
@@ -27,27 +28,38 @@ def best_device() -> torch.device:
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
+def _is_present(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_available() and (device.index or 0) < torch.cuda.device_count()
+    return device.type == "cpu" or torch.backends.mps.is_available()
+
+
 class NetworkKeeper:
     """No answer depends on an earlier call, so a restarted actor is as good as the old one."""
 
     def __init__(self, settings: SegmenterSettings) -> None:
         self._settings = settings
-        self.device = best_device()
+        self.device = best_device() if settings.device == "auto" else torch.device(settings.device)
         torch.get_num_threads()  # fixes the calling thread's own count, before `_outputs` lowers the default
         self._cache = OutputCache(int(settings.cache_gb * 1e9))
         self._largest_batch = GPU_BATCH_FEATURES
+        self._network: Network | None = None
 
-    @cached_property
-    def _network(self) -> Network:
-        # Loaded by the first call, so that a failure reaches the caller as itself, not as a dead actor.
-        return load_network(self._settings, self.device)
+    def _loaded(self) -> Network:
+        """By the first call, so that a failure reaches the caller as itself, not as a dead actor."""
+        if self._network is None:
+            with _LOADING:
+                if not _is_present(self.device):
+                    raise ModelError(f"torch finds no device {self.device} on this machine: choose cpu")
+                self._network = self._network or load_network(self._settings, self.device)
+        return self._network
 
     def describe(self) -> tuple[Classes, int]:
         """The classes, and how many frames a call should bring."""
         if self.device.type == "cpu":
-            return self._network.classes, 1
+            return self._loaded().classes, 1
         is_dino = isinstance(self._settings, DinoSettings)
-        return self._network.classes, GPU_BATCH_FEATURES if is_dino else GPU_BATCH_CLASS_MAPS
+        return self._loaded().classes, GPU_BATCH_FEATURES if is_dino else GPU_BATCH_CLASS_MAPS
 
     def features(self, frames: Sequence[Image]) -> list[Array]:
         return [output.cpu().numpy() for output in self._outputs(frames)]
@@ -87,11 +99,12 @@ class NetworkKeeper:
 
     def _run(self, frames: Sequence[Image]) -> list[Tensor]:
         """After running out of memory, batches stay at half the size that failed."""
+        network = self._loaded()
         outputs: list[Tensor] = []
         while len(outputs) < len(frames):
             batch = frames[len(outputs) :][: self._largest_batch]
             try:
-                outputs += self._network(torch.from_numpy(np.stack(batch)).to(self.device))
+                outputs += network(torch.from_numpy(np.stack(batch)).to(self.device))
             except torch.OutOfMemoryError as error:
                 if len(batch) == 1:
                     raise ModelError(

@@ -3,10 +3,9 @@
 import hashlib
 import io
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import fsspec
 import torch
@@ -14,8 +13,9 @@ from torch import Tensor, nn
 
 from labgen_ray.errors import ModelError
 from labgen_ray.plugins import load_class
+from labgen_ray.semantics import hub
 from labgen_ray.semantics.classes import Classes
-from labgen_ray.semantics.precision import prepare_linear_layers, short_type
+from labgen_ray.semantics.precision import prepare_linear_layers, short_type, without_tf32
 from labgen_ray.semantics.table2 import table2_priors
 from labgen_ray.settings import (
     Ade20kSettings,
@@ -37,13 +37,14 @@ class Network:
     std: Sequence[float] = IMAGENET_STD
     short_type: torch.dtype | None = None
     """For matrix products and convolutions, in place of float32."""
+    forbids_tf32: bool = False
 
     def __call__(self, frames: Tensor) -> Tensor:
         """Run on uint8 (frames, H, W, 3)."""
         pixels = frames / 255
         pixels = (pixels - pixels.new_tensor(self.mean)) / pixels.new_tensor(self.std)
         halved = torch.autocast(frames.device.type, self.short_type) if self.short_type else nullcontext()
-        with torch.inference_mode(), halved:
+        with torch.inference_mode(), halved, without_tf32() if self.forbids_tf32 else nullcontext():
             return self.forward(pixels.permute(0, 3, 1, 2).contiguous()).float()
 
 
@@ -58,7 +59,8 @@ def load_network(settings: SegmenterSettings, device: torch.device) -> Network:
                 network = _load_exported(settings, device)
             case CustomSegmenterSettings():
                 network = _load_custom(settings)
-        return replace(network, short_type=short_type(settings, device))
+        is_strict = settings.float32 and device.type == "cuda"
+        return replace(network, short_type=short_type(settings, device), forbids_tf32=is_strict)
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         from_hub = (
@@ -74,7 +76,7 @@ def load_network(settings: SegmenterSettings, device: torch.device) -> Network:
 
 
 def _load_dino(settings: DinoSettings, device: torch.device) -> Network:
-    model = _from_pretrained("AutoModel", settings.model).to(device)
+    model = hub.load("AutoModel", settings.model).to(device)
     classes = Classes("dino", settings.model, fingerprint=_digest(model.embeddings.cls_token))
     prepare_linear_layers(model, device, short_type(settings, device))
 
@@ -87,20 +89,15 @@ def _load_dino(settings: DinoSettings, device: torch.device) -> Network:
 
 
 def _load_hugging_face_segmenter(settings: Ade20kSettings, device: torch.device) -> Network:
-    from transformers.image_processing_base import ImageProcessingMixin
-
-    model = _from_pretrained("AutoModelForSemanticSegmentation", settings.model).to(device)
+    model = hub.load_segmenter(settings.model, device)
     labels = tuple(model.config.id2label[index] for index in range(model.config.num_labels))
-    unnamed = labels[0] == "LABEL_0"
-    fingerprint = _digest(list(model.decode_head.parameters())[0]) if unnamed else ""  # noqa: RUF015
-    preprocessing: dict[str, Any] = {}
-    with suppress(OSError):  # a model saved by itself has no preprocessor file
-        preprocessing, _ = _cached_first(ImageProcessingMixin.get_image_processor_dict, settings.model)
+    fingerprint = _digest(hub.telling_weights(model)) if labels[0] == "LABEL_0" else ""
+    order, mean, std = hub.preprocessing(settings.model) or ([0, 1, 2], IMAGENET_MEAN, IMAGENET_STD)
     return Network(
         Classes("ade20k", settings.model, labels, fingerprint),
-        lambda pixels: model(pixel_values=pixels).logits.permute(0, 2, 3, 1),
-        preprocessing.get("image_mean", IMAGENET_MEAN),
-        preprocessing.get("image_std", IMAGENET_STD),
+        lambda pixels: hub.class_logits(model, pixels[:, order]).permute(0, 2, 3, 1),
+        mean,
+        std,
     )
 
 
@@ -144,21 +141,6 @@ def _load_custom(settings: CustomSegmenterSettings) -> Network:
         return logits
 
     return Network(Classes("custom", settings.model, labels), forward, mean=(0, 0, 0), std=(1, 1, 1))
-
-
-def _from_pretrained(auto_class: str, model: str) -> Any:
-    import transformers  # takes seconds, and the exported segmenter does without it
-
-    transformers.logging.disable_progress_bar()
-    return _cached_first(getattr(transformers, auto_class).from_pretrained, model, dtype=torch.float32).eval()
-
-
-def _cached_first(fetch: Callable[..., Any], model: str, **options: Any) -> Any:
-    """Contact the hub only for what is not on this machine yet."""
-    try:
-        return fetch(model, local_files_only=True, **options)
-    except OSError:
-        return fetch(model, **options)
 
 
 def _digest(weights: Tensor) -> str:

@@ -1,20 +1,38 @@
 """The fastest arithmetic that a network may use on a device."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor, nn
 
-from labgen_ray.settings import DinoSettings, SegmenterSettings
+from labgen_ray.settings import Ade20kSettings, DinoSettings, SegmenterSettings
 
 
 def short_type(settings: SegmenterSettings, device: torch.device) -> torch.dtype | None:
     """None means float32. On a CPU, only `dino` has been measured to keep its quality in 16 bits."""
-    if settings.float32:
+    # An exported graph has its types written in, and a user's class chooses its own.
+    if settings.float32 or not isinstance(settings, DinoSettings | Ade20kSettings):
         return None
     if device.type == "cuda":
         return torch.float16
     # Without these instructions, bfloat16 is several times slower than float32.
     is_native = _has_onednn(device) and torch.cpu.get_capabilities().get("avx512_bf16")
     return torch.bfloat16 if is_native and isinstance(settings, DinoSettings) else None
+
+
+@contextmanager
+def without_tf32() -> Iterator[None]:
+    """By default, CUDA's float32 convolutions round their inputs to 11 bits."""
+    backends = torch.backends.cudnn.conv, torch.backends.cuda.matmul  # type: ignore[attr-defined]
+    before = [backend.fp32_precision for backend in backends]
+    for backend in backends:
+        backend.fp32_precision = "ieee"
+    try:
+        yield
+    finally:
+        for backend, precision in zip(backends, before, strict=True):
+            backend.fp32_precision = precision
 
 
 def prepare_linear_layers(model: nn.Module, device: torch.device, dtype: torch.dtype | None) -> None:
