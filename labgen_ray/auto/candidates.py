@@ -1,6 +1,6 @@
 """The few pictures that the network sees, and a first guess at the background that needs no network."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -9,15 +9,19 @@ import numpy as np
 from labgen_ray.arrays import Image, Plane, shape_of
 from labgen_ray.auto.blend import blend_pictures
 from labgen_ray.auto.survey import Survey
-from labgen_ray.background.labgen_p import labgen_p
+from labgen_ray.background.labgen_p import select_background
+from labgen_ray.background.motion import MAX_DIFFERENCE, Motion, frame_differences
+from labgen_ray.background.temporal_median import temporal_median
 from labgen_ray.background.tiles import TilePool
 from labgen_ray.frames import VERY_SHORT, ArrayFrames
-from labgen_ray.pictures import grey, local_mean, mismatch, stretch
+from labgen_ray.pictures import colour_distance, grey, local_mean, mismatch, stretch
 
 KEY_FRAMES = 24
 MOTION_WINDOW = 1 / 6
 MOTION_COST_OF_A_GUESS = 12
 MOMENTS_PER_SAMPLE = 16
+UNUSUAL_DISTANCE = 25
+"""Grey levels from the median, from which a pixel counts as half a level of motion."""
 FLOW_SIZE, FAST_FLOW = (320, 240), 2
 SMEAR_COST, WITNESSES = 20, 3
 
@@ -73,7 +77,7 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
         return candidates, blend_pictures(pictures, costs, tiles)
 
     # LaBGen-P sees every moment, so it finds places that no key frame shows. That makes it a candidate too.
-    guess = labgen_p(ArrayFrames(pictures), tiles, n=3, s=max(5, len(pictures) // MOMENTS_PER_SAMPLE))
+    guess = _stillest(pictures, tiles)
     composite = Candidate(
         guess,
         handicap=np.mean([one.handicap for one in candidates], axis=0) + SMEAR_COST * _smear(guess, pictures),
@@ -81,6 +85,20 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
         change=np.min([one.change for one in candidates], axis=0),
     )
     return [*candidates, composite], guess
+
+
+def _stillest(pictures: Sequence[Image], tiles: TilePool) -> Image:
+    """LaBGen-P, but of two still states the usual one wins: a plain parked car has the least noise."""
+    frames = ArrayFrames(pictures)
+    usual = temporal_median(frames, tiles)
+
+    def scored() -> Iterator[tuple[Image, Plane]]:
+        for picture, difference in frame_differences(frames):
+            is_unusual = colour_distance(picture, usual) > UNUSUAL_DISTANCE
+            yield picture, difference * np.uint16(2) + is_unusual
+
+    motion = Motion(scored, 2 * MAX_DIFFERENCE + 1)
+    return select_background(frames, motion, tiles, n=3, s=max(5, len(pictures) // MOMENTS_PER_SAMPLE))
 
 
 def _smear(guess: Image, pictures: Sequence[Image]) -> Plane:

@@ -1,5 +1,6 @@
 """This machine's cores and memory, as a workbench."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,7 +24,12 @@ THREAD_BYTES = 1e9
 """Of the budget, for each frame in the network or the decoder at once."""
 RUNNING_NETWORK_BYTES = 350 * 10**6
 """`semantic` runs the network while the tiles are full: for its activations, and the frames that wait."""
-LEAST_TILE_BYTES = 20e6
+SURVEY_BYTES = 400e6
+"""`auto` holds its small pictures and the network's outputs by the time that it works at full size."""
+LEAST_TILE_BYTES, LEAST_TILE_BYTES_PER_PIXEL = 20e6, 6
+"""With less, the strips would take so many turns that the work would seem to hang."""
+SPREAD_BYTES = 50e6
+"""Between two runs of one command."""
 
 
 def memory_in_use() -> int:
@@ -49,15 +55,26 @@ class Budget:
     def threads(self) -> int:
         return max(1, min(psutil.cpu_count() or 1, int(self.size / THREAD_BYTES)))
 
-    def for_tiles(self, shape: Shape) -> int:
-        """What is left now, beside reading frames of this shape."""
-        taken = memory_in_use() - self.baseline + READING_BYTES_PER_PIXEL * shape[0] * shape[1] + SLACK_BYTES
-        if self.size < taken + LEAST_TILE_BYTES:
+    def check(self, shape: Shape, growth: float = 0) -> None:
+        """Before the work, which will add `growth` to the process. What it asks for is enough."""
+        needed = self._taken(shape) + growth + _least_for_tiles(shape)
+        if self.size < needed:
+            enough = math.ceil((needed + SPREAD_BYTES) / 1e8) / 10
             raise SettingsError(
-                f"{self.size / 1e9:.2g} GB of memory is too little: this video and method need more than "
-                f"{(taken + LEAST_TILE_BYTES) / 1e9:.2f} GB. Allow more, or use a method with no network"
+                f"{self.size / 1e9:.3g} GB of memory is too little: this video and method need {enough:g} GB. "
+                "Allow that much, or use a method with no network"
             )
-        return int(self.size - taken)
+
+    def for_tiles(self, shape: Shape) -> int:
+        """What is left now, beside reading frames of this shape. Work that has begun is never refused."""
+        return int(max(self.size - self._taken(shape), _least_for_tiles(shape)))
+
+    def _taken(self, shape: Shape) -> float:
+        return memory_in_use() - self.baseline + READING_BYTES_PER_PIXEL * shape[0] * shape[1] + SLACK_BYTES
+
+
+def _least_for_tiles(shape: Shape) -> float:
+    return max(LEAST_TILE_BYTES, LEAST_TILE_BYTES_PER_PIXEL * shape[0] * shape[1])
 
 
 def load_method(options: Options, budget: Budget) -> tuple[Method, Segmenter]:
@@ -76,5 +93,5 @@ def workbench(
 ) -> Workbench:
     if method.settings.name == "semantic":
         budget = replace(budget, baseline=budget.baseline - RUNNING_NETWORK_BYTES)
-    budget.for_tiles(shape)
+    budget.check(shape, SURVEY_BYTES if method.settings.name == "auto" else 0)
     return Workbench(segmenter, TilePool(memory=lambda: budget.for_tiles(shape)), progress)

@@ -84,6 +84,7 @@ class OnlineSelection:
             yield frame
 
     def _start(self, shape: Shape) -> Selection:
+        self._budget.check(shape)
         radius = window_radius(shape, self._settings.n)
         recipe = SelectionRecipe(self._settings.s or DEFAULT_S, radius, self._max_score, expected_frames=0)
         needed, left = (
