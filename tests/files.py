@@ -35,3 +35,7 @@ def save_video(path, frames, codec="ffv1", pixels="bgr0", options=None, stream_o
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         container.mux(stream.encode())
+
+
+def snapshot(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
