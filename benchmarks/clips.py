@@ -37,7 +37,7 @@ def looped(video: VideoFile, file: Path, length: int) -> VideoFile:
     if not once.exists():
         with av.open(once, "w") as container:
             encoder = container.add_stream("libx264", rate=RATE, options={"preset": "veryfast"})
-            encoder.height, encoder.width = next(iter(video)).shape[:2]
+            encoder.codec_context.height, encoder.codec_context.width = next(iter(video)).shape[:2]
             for frame in video:
                 container.mux(encoder.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
             container.mux(encoder.encode())

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,9 @@ from tests.servers import seaweedfs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+# A process that lacks credentials must not ask a cloud's metadata service for them.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

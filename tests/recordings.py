@@ -35,7 +35,10 @@ def worst_error(picture):
 def record(path, frames, stamps=None, codec="libx264", pixels="yuv420p", form=None, **options):
     """`stamps` count frames' lengths."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    options = {"crf": "12", "g": "25", "preset": "veryfast", "x265-params": "log-level=none"} | options
+    if codec.startswith("libx26"):
+        options = {"crf": "12", "g": "25", "preset": "veryfast"} | options
+    if codec == "libx265":
+        options["x265-params"] = "log-level=none"
     with av.open(str(path), "w", form) as container:
         stream = container.add_stream(codec, RATE, options)
         encoder = stream.codec_context
@@ -70,4 +73,6 @@ def drop_packets(path, frames):
 def times_of(path):
     """Of the frames, and of the end."""
     with av.open(str(path)) as container:
-        return [round(frame.time, 3) for frame in container.decode(video=0)], container.duration / av.time_base
+        return [
+            round(frame.time, 3) for frame in container.decode(video=0)
+        ], container.duration / av.time_base

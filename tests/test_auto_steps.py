@@ -17,6 +17,7 @@ from labgen_ray.auto.shake import find_poses, motion_blur
 from labgen_ray.auto.standstill import find_moments
 from labgen_ray.auto.survey import MAX_FRAMES, survey_video
 from labgen_ray.background.tiles import TilePool
+from labgen_ray.blanks import WithoutBlanks
 from labgen_ray.frames import ArrayFrames
 from tests.files import noise
 from tests.scenes import STREET, dimmed, error, shifted, street_frames, with_box
@@ -105,9 +106,8 @@ def test_a_long_standstill_gets_one_key_frame():
 
 def test_a_black_lead_in_with_a_time_stamp_is_dropped():
     black = cv2.putText(np.zeros_like(STREET), "12:00", (4, 12), cv2.FONT_HERSHEY_PLAIN, 0.8, (255,) * 3)
-    survey = survey_video(ArrayFrames([black] * 30 + street_frames(5)))
-    assert [view.position for view in survey.views] == list(range(30, 35))
-    assert [index for index, _ in survey.full_size()] == list(range(5))
+    survey = survey_video(WithoutBlanks(ArrayFrames([black] * 30 + street_frames(5))))
+    assert np.array_equal([frame for _, frame in survey.full_size()], street_frames(5))
 
 
 def test_a_long_video_is_sampled_to_its_end():

@@ -69,7 +69,9 @@ def test_a_plain_arena_is_the_scene_even_after_a_lead_in(method, size):
 
 def test_a_video_that_is_all_blank_gives_its_colour():
     assert (generate_background(flat(5, 7), "labgen_p") == 7).all()
-    assert (generate_background([flat(1, level)[0] for level in (0, 50, 100, 150, 200)], "median") == 100).all()
+    assert (
+        generate_background([flat(1, level)[0] for level in (0, 50, 100, 150, 200)], "median") == 100
+    ).all()
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 50), (9, 7), (1080, 1920)])

@@ -111,7 +111,7 @@ def test_much_footage_is_sampled_in_bursts(tmp_path, record, monkeypatch):
 def test_a_bad_picture_never_replaces_a_good_one(tmp_path, record, schedule):
     record(0, [STREET] * 3)
     assert [update(tmp_path, schedule).computed for _ in range(2)] == [1, 0]
-    record(10, [STREET // 40] * 9)
+    record(10, [STREET // 12] * 9)
     assert "dark" in update(tmp_path, schedule).newest.flaw
     record(7200, [STREET]).write_bytes(b"half a header")
     status = update(tmp_path, schedule)

@@ -64,7 +64,8 @@ def test_more_tile_actors_than_cpus_equal_the_authors_library(ray_cluster, share
 def test_a_broken_video_stops_no_other(ray_cluster, tmp_path):
     for name in "abc":
         save_frames(tmp_path / "in" / name, noise(5))
-    (tmp_path / "in/b/in000003.png").write_text("broken")
+    for number in (3, 4):
+        (tmp_path / f"in/b/in00000{number}.png").write_text("broken")
     median = np.median(noise(5), axis=0).astype(np.uint8)
     save_image(tmp_path / "in/c/GT_c.png", median)
     output = OutputFolder.create(at(tmp_path / "out"))

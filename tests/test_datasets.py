@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from labgen_ray.data.datasets import find_videos
+from labgen_ray.data.placement import check_placement
 from labgen_ray.data.results import OutputFolder
-from labgen_ray.errors import DatasetError, SettingsError
+from labgen_ray.errors import DatasetError, SettingsError, StorageError
 from labgen_ray.settings import DatasetSettings
 from tests.files import at, noise, save_frames, save_image, save_video
 
@@ -78,7 +79,7 @@ def test_a_missing_dataset_says_where_to_get_it(tmp_path, monkeypatch):
 
 def test_unusable_outputs_are_refused(tmp_path):
     with pytest.raises(SettingsError, match="input's own folder"):
-        OutputFolder.create(at(f"{tmp_path}/"), [at(tmp_path)])
+        check_placement(at(f"{tmp_path}/"), [at(tmp_path)], [], [])
     (tmp_path / "file").touch()
-    with pytest.raises(SettingsError, match="cannot write"):
+    with pytest.raises(StorageError, match="cannot write"):
         OutputFolder.create(at(tmp_path / "file/below"))

@@ -185,7 +185,7 @@ def test_wrong_credentials_get_a_message_without_them(s3, tmp_path, monkeypatch)
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", f"wrong-{SECRET}")
     arguments = "generate_all", "+dataset=sbi", f"output={tmp_path}/out"
     log = run_job(tmp_path / "log", *arguments, "data=s3://videos/w", status=2)
-    assert "PermissionError" in log
+    assert "credentials are wrong" in log
     log = run_job(tmp_path / "log", *arguments, f"data=s3://{KEY}:{SECRET}@videos/w", status=2)
     assert ("cannot hold credentials" in log, SECRET in log, "Traceback" in log) == (True, False, False)
 

@@ -24,7 +24,6 @@ from labgen_ray.data import storage
 from labgen_ray.frames import ArrayFrames
 from labgen_ray.local import machine
 from labgen_ray.local.cli import main
-from tests import plain
 from tests.commands import run_here
 from tests.files import noise, save_video
 
@@ -74,7 +73,9 @@ class GrudgingS3(http.server.BaseHTTPRequestHandler):
         if bucket == "missing" and not key:
             return self.answer(200, b"<ListBucketResult><KeyCount>0</KeyCount></ListBucketResult>")
         errors = {"expired": (400, "ExpiredToken"), "missing": (404, "NoSuchKey")}
-        status, code = errors.get(bucket.replace("ing", "ed") if bucket == "expiring" else bucket, (403, "AccessDenied"))
+        status, code = errors.get(
+            bucket.replace("ing", "ed") if bucket == "expiring" else bucket, (403, "AccessDenied")
+        )
         return self.answer(status, f"<Error><Code>{code}</Code><Message>No</Message></Error>".encode())
 
     do_HEAD = do_GET
@@ -94,7 +95,7 @@ def grudging_s3(monkeypatch):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), GrudgingS3) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
-        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_EC2_METADATA_DISABLED"):
+        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
             monkeypatch.setenv(name, "true")
         s3fs.S3FileSystem.clear_instance_cache()
         yield
@@ -108,7 +109,8 @@ def test_reading_an_object_needs_no_right_to_list(grudging_s3):
 
 
 @pytest.mark.parametrize(
-    ("bucket", "cause"), [("expired", "have expired"), ("denied", "access is denied"), ("missing", "does not exist")]
+    ("bucket", "cause"),
+    [("expired", "have expired"), ("denied", "access is denied"), ("missing", "does not exist")],
 )
 def test_s3s_refusals_are_one_line_with_the_cause(grudging_s3, capfd, bucket, cause):
     assert main([f"s3://{bucket}/clip.mkv", "-q"]) == 2

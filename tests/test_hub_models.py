@@ -25,16 +25,22 @@ STAGES = [f"stage{stage}" for stage in (1, 2, 3, 4)]
 
 def segformer():
     sizes = {"hidden_sizes": [8] * 4, "depths": [1] * 4, "num_attention_heads": [1] * 4}
-    return hf.SegformerForSemanticSegmentation(hf.SegformerConfig(**sizes, decoder_hidden_size=8, num_labels=5))
+    return hf.SegformerForSemanticSegmentation(
+        hf.SegformerConfig(**sizes, decoder_hidden_size=8, num_labels=5)
+    )
 
 
 def mobilevit():
     sizes = {"hidden_sizes": [8] * 3, "neck_hidden_sizes": [8] * 7, "aspp_out_channels": 8}
-    return hf.MobileViTForSemanticSegmentation(hf.MobileViTConfig(**sizes, initializer_range=0.3, num_labels=5))
+    return hf.MobileViTForSemanticSegmentation(
+        hf.MobileViTConfig(**sizes, initializer_range=0.3, num_labels=5)
+    )
 
 
 def mask2former():
-    backbone = hf.SwinConfig(embed_dim=8, depths=[1] * 4, num_heads=[1] * 4, window_size=2, out_features=STAGES)
+    backbone = hf.SwinConfig(
+        embed_dim=8, depths=[1] * 4, num_heads=[1] * 4, window_size=2, out_features=STAGES
+    )
     sizes = dict.fromkeys(["feature_size", "mask_feature_size", "hidden_dim", "dim_feedforward"], 32)
     layers = {"encoder_layers": 1, "decoder_layers": 2, "num_queries": 6, "init_std": 0.2}
     return hf.Mask2FormerForUniversalSegmentation(
@@ -48,7 +54,9 @@ def saved(folder, build, processor):
     model.save_pretrained(folder)
     processor.save_pretrained(folder)
     with torch.no_grad():
-        output = model(pixel_values=processor(images=FRAME, do_resize=False, return_tensors="pt").pixel_values)
+        output = model(
+            pixel_values=processor(images=FRAME, do_resize=False, return_tensors="pt").pixel_values
+        )
     return output, NetworkKeeper(Ade20kSettings(model=str(folder), size=SIDE, float32=True, device="cpu"))
 
 
@@ -70,9 +78,11 @@ def test_a_model_sees_what_its_processor_would_give_it(tmp_path, build, processo
 def test_mask2formers_kind_gives_its_processors_classes(tmp_path):
     processor = hf.Mask2FormerImageProcessorPil()
     output, network = saved(tmp_path, mask2former, processor)
-    (expected,) = processor.post_process_semantic_segmentation(output, [output.masks_queries_logits.shape[2:]])
-    assert len(expected.unique()) > 1
-    assert (network.features([FRAME])[0].argmax(axis=2) == expected.numpy()).mean() > 0.9
+    (found,) = processor.post_process_semantic_segmentation(
+        output, [output.masks_queries_logits.shape[2:]], return_segmentation_scores=True
+    )
+    expected = found.segmentation_scores.permute(1, 2, 0).numpy()
+    assert np.abs(np.exp(network.features([FRAME])[0]) - expected).mean() < 0.05 * expected.std()
     assert network.describe()[0].fingerprint
 
 
@@ -120,7 +130,9 @@ def test_float32_on_cuda_is_not_tf32(monkeypatch, float32, expected):
         return pixels
 
     monkeypatch.setattr(networks, "_load_exported", lambda *_: Network(None, forward))
-    networks.load_network(ExportedSettings(model="a", float32=float32), torch.device("cuda"))(torch.tensor(noise(1)))
+    networks.load_network(ExportedSettings(model="a", float32=float32), torch.device("cuda"))(
+        torch.tensor(noise(1))
+    )
     assert (seen, convolutions.fp32_precision) == ([expected], "tf32")
 
 

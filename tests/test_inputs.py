@@ -12,7 +12,7 @@ import PIL.Image
 import pytest
 from av.video.reformatter import ColorRange, Colorspace
 
-from labgen_ray import LabgenError, generate_background
+from labgen_ray import LabgenError, LabgenWarning, generate_background
 from labgen_ray.data.video_file import VideoFile
 from tests.files import at, noise, save_frames, save_image, save_video
 from tests.scenes import STREET, error
@@ -38,8 +38,8 @@ def encode(path, frames, codec="ffv1", prepare=lambda container, stream: None):
     with av.open(str(path), "w") as container:
         options = {"x265-params": "log-level=none"} if codec == "libx265" else {}
         stream = container.add_stream(codec, rate=10, options=options)
-        stream.width, stream.height, stream.pix_fmt = frames[0].width, frames[0].height, frames[0].format.name
-        for tag in ("colorspace", "color_range", "color_trc", "color_primaries"):
+        stream.codec_context.pix_fmt = frames[0].format.name
+        for tag in ("width", "height", "colorspace", "color_range", "color_trc", "color_primaries"):
             setattr(stream.codec_context, tag, getattr(frames[0], tag))
         prepare(container, stream)
         for frame in frames:
@@ -119,7 +119,8 @@ def test_other_tracks_and_a_variable_rate(tmp_path):
     with av.open(str(tmp_path / "a.mov"), "w") as container:
         audio = container.add_stream("aac", rate=8000, layout="mono")
         video = container.add_stream("png", rate=10)
-        video.height, video.width, video.pix_fmt = 32, 48, "rgb24"
+        encoder = video.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = 32, 48, "rgb24"
         video.metadata["timecode"] = "01:00:00:00"  # makes a data track
         for t, pixels in enumerate(FRAMES):
             frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
@@ -230,7 +231,8 @@ def test_the_readable_part_of_a_cut_file_on_request(tmp_path, suffix):
     part = VideoFile(at(file), accept_truncated=True)
     kept = len(list(part))
     assert 85 < kept < 105
-    assert np.array_equal(background(file, accept_truncated=True), background(whole[:kept]))
+    with pytest.warns(LabgenWarning, match="cut short|damaged"):
+        assert np.array_equal(background(file, accept_truncated=True), background(whole[:kept]))
     assert len(list(part.sample(5))) == 5
 
 

@@ -133,7 +133,9 @@ def detections(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("job", ["evaluate", "sweep_combinations max_size=1", "apply_combination combiner={}/Edges.json"])
+@pytest.mark.parametrize(
+    "job", ["evaluate", "sweep_combinations max_size=1", "apply_combination combiner={}/Edges.json"]
+)
 def test_a_video_without_labels_is_left_out_and_named(ray_cluster, detections, capsys, job):
     line = f"{job} +dataset=cdnet dataset.root={{}}/dataset masks={{}}/masks".replace("{}", str(detections))
     assert run_here(*line.split()) == 0
@@ -142,7 +144,9 @@ def test_a_video_without_labels_is_left_out_and_named(ray_cluster, detections, c
 
 def test_combined_masks_never_mix_with_an_earlier_runs(ray_cluster, detections, capsys):
     def apply(combiner, *more):
-        return run_here("apply_combination", f"combiner={detections}/{combiner}.json", "masks=masks", "output=out", *more)
+        return run_here(
+            "apply_combination", f"combiner={detections}/{combiner}.json", "masks=masks", "output=out", *more
+        )
 
     shutil.copytree(detections / "masks", "masks")
     assert apply("Colour") == 0
@@ -180,6 +184,7 @@ def test_a_second_job_is_refused_and_a_killed_one_does_not_block(request, monkey
     if output != "out":
         request.getfixturevalue("s3")
     monkeypatch.setattr(lock, "BEAT_SECONDS", 0.2)
+    monkeypatch.setattr(lock, "SILENT_BEATS", 300)  # a server that has just started can stall
     folder = Location.parse(output)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", HOLD, output], **pipes) as first:
@@ -188,6 +193,10 @@ def test_a_second_job_is_refused_and_a_killed_one_does_not_block(request, monkey
         assert "another job is writing" in capsys.readouterr().err
         assert not (folder / "run.json").exists()
         first.kill()
-    for _ in range(2):
-        with lock.locked(folder), pytest.raises(SettingsError, match="another job"), lock.locked(folder):
+    monkeypatch.setattr(lock, "SILENT_BEATS", 5)
+    with lock.locked(folder):
+        monkeypatch.setattr(lock, "SILENT_BEATS", 300)
+        with pytest.raises(SettingsError, match="another job"), lock.locked(folder):
             pass
+    if not folder.is_local:
+        assert [(folder / lock.LOCK).create(b"") for _ in range(2)] == [True, False]

@@ -26,8 +26,9 @@ def test_a_cut_frame_is_named(tmp_path, suffix, kept):
     save_frames(tmp_path, noise(), "{}." + suffix)
     file = tmp_path / f"3.{suffix}"
     file.write_bytes(file.read_bytes()[: int(kept * file.stat().st_size)])
-    with pytest.raises(VideoError, match=f"3.{suffix} is not a readable image"):
-        list(SequenceFolder(at(tmp_path)).frames())
+    frames = SequenceFolder(at(tmp_path)).frames()
+    assert len(list(frames)) == 5
+    assert f"3.{suffix} is not a readable image" in frames.notes()[0]
 
 
 def test_a_frame_of_another_size_or_saved_twice_is_named(tmp_path):

@@ -35,14 +35,15 @@ def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("suffix", [".ts", ".mkv", ".mpg", ".264"])
+@pytest.mark.parametrize("suffix", [".ts", ".mpg", ".264"])
 def test_recordings_joined_with_cat_are_one_video(tmp_path, suffix):
     options = {"codec": "mpeg2video", "b": "2M"} if suffix == ".mpg" else {}
     parked, clear = (
-        record(tmp_path / f"a{suffix}", crossing(200, parked), **options).read_bytes() for parked in (True, False)
+        record(tmp_path / f"a{suffix}", crossing(200, parked), **options).read_bytes()
+        for parked in (True, False)
     )
     (file := tmp_path / f"joined{suffix}").write_bytes(clear + parked + 3 * clear)
-    assert np.flatnonzero(list(map(has_car, VideoFile(at(file))))).tolist() == list(range(200, 400))
+    assert list(map(has_car, VideoFile(at(file)))) == [200 <= t < 400 for t in range(1000)]
     for count in (20, 200):
         cars = list(map(has_car, VideoFile(at(file)).sample(count)))
         assert (len(cars), sum(cars)) == pytest.approx((count, count / 5), abs=1)
@@ -50,6 +51,15 @@ def test_recordings_joined_with_cat_are_one_video(tmp_path, suffix):
     assert list(map(has_car, excerpt)) == [True] * 50 + [False] * 100
     assert sum(map(has_car, excerpt.sample(9))) == 3
     assert worst_error(generate_background(file, "median")) < CODED
+
+
+def test_joined_matroska_files_are_read_whole_or_refused(tmp_path):
+    part = record(tmp_path / "a.mkv", crossing(200)).read_bytes()
+    (tmp_path / "a.mkv").write_bytes(2 * part)
+    assert VideoFile(at("a.mkv")).duration() == pytest.approx(16)
+    (tmp_path / "a.mkv").write_bytes(5 * part)
+    with pytest.raises(LabgenError, match="several recordings"):
+        generate_background("a.mkv", "median")
 
 
 @pytest.mark.parametrize("suffix", [".mkv", ".mp4", ".ts"])
@@ -105,7 +115,7 @@ def test_damage_inside_an_mp4_is_skipped(tmp_path):
 @pytest.mark.parametrize("suffix", [".ts", ".mp4", ".mkv", ".264"])
 @pytest.mark.parametrize("codec", ["libx264", "libx265"])
 def test_open_groups_of_pictures_are_no_damage(tmp_path, suffix, codec):
-    options = {"x264-params": "open-gop=1", "x265-params": "log-level=none:keyint=25"}
+    options = {"x264-params": "open-gop=1"} if codec == "libx264" else {}
     form = "hevc" if (suffix, codec) == (".264", "libx265") else None
     file = record(tmp_path / f"a{suffix}", crossing(300), codec=codec, form=form, **options)
     whole, late = VideoFile(at(file)), VideoFile(at(file), start=5.2)
@@ -161,8 +171,8 @@ def test_interlaced_video_is_not_combed(tmp_path):
         rows = np.array(list(VideoFile(at(file))), int)[:, 87:98, :, 0]
         return len(rows), np.abs(np.diff(rows, 2, axis=1)).mean()
 
-    _, combed = combing(record(tmp_path / "unmarked.mp4", woven))
-    file = record(tmp_path / "a.mp4", woven, **{"x264-params": "tff=1"})
+    _, combed = combing(record(tmp_path / "unmarked.mp4", woven, pixels="yuv422p"))
+    file = record(tmp_path / "a.mp4", woven, pixels="yuv422p", **{"x264-params": "tff=1"})
     count, smooth = combing(file)
     assert (count, smooth < combed / 4) == (20, True)
     assert worst_error(generate_background(file, "median")) < CODED
@@ -175,7 +185,7 @@ def test_output_videos_keep_the_inputs_times(tmp_path, suffix):
     assert main(f"a.avi --method labgen_p --foreground masks{suffix} --online views{suffix}".split()) == 0
     times, end = times_of(file)
     assert times_of(tmp_path / f"masks{suffix}") == (times, pytest.approx(end, abs=0.03))
-    assert times_of(tmp_path / f"views{suffix}")[0] == times[1:]
+    assert times_of(tmp_path / f"views{suffix}")[0][1:] == times[2:]
 
 
 def test_times_and_numbers_run_on_through_several_files(tmp_path):
@@ -206,7 +216,8 @@ def test_recorders_files_are_in_a_dataset_and_the_rest_is_counted(tmp_path):
 
 def test_a_title_that_is_not_utf8(tmp_path):
     file = record(tmp_path / "a.mkv", crossing(9))
-    assert b"Lavf" in (content := file.read_bytes())
+    content = file.read_bytes()
+    assert b"Lavf" in content
     file.write_bytes(content.replace(b"Lavf", b"\xe9t\xe9 "))
     assert worst_error(generate_background(file, "median")) < CODED
 

@@ -128,10 +128,10 @@ def test_a_thousand_videos_load_only_the_pictures_in_view(visit, tmp_path):
         done.append(
             (
                 Video("sbi", "", str(index), None),
-                Generated(Metrics(*[float(index)] * 6), False, 1.0, ["thumbnail"]),
+                Generated(Metrics(*[float(index)] * 6), False, 1.0, ["thumbnail"], [], "auto", ""),
             )
         )
-    write_generation_report(at(tmp_path), "many", Outcomes(done, []))
+    write_generation_report(at(tmp_path), "many", Outcomes(done, []), [])
     page = visit(tmp_path)
     assert page.evaluate("document.images.length") == 1000
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") < 200

@@ -99,7 +99,9 @@ def test_a_failure_among_the_masks_keeps_the_earlier_ones(tmp_path, monkeypatch)
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_partial_file_for_long(tmp_path, how):
     def start(*arguments):
-        return subprocess.Popen([sys.executable, "-m", "labgen_ray", "--method", "labgen_p", "-q", *arguments])
+        return subprocess.Popen(
+            [sys.executable, "-m", "labgen_ray", "--method", "labgen_p", "-q", *arguments]
+        )
 
     def partials():
         return list(tmp_path.glob(".*.partial"))

@@ -21,7 +21,7 @@ MOTION_WINDOW = 1 / 6
 MOTION_COST_OF_A_GUESS = 12
 MOMENTS_PER_SAMPLE = 16
 UNUSUAL_DISTANCE = 25
-"""Grey levels from the median, from which a pixel counts as half a level of motion."""
+"""Grey levels from the median, from which a pixel counts as a quarter level of motion."""
 FLOW_SIZE, FAST_FLOW = (320, 240), 2
 SMEAR_COST, WITNESSES = 20, 3
 
@@ -95,9 +95,9 @@ def _stillest(pictures: Sequence[Image], tiles: TilePool) -> Image:
     def scored() -> Iterator[tuple[Image, Plane]]:
         for picture, difference in frame_differences(frames):
             is_unusual = colour_distance(picture, usual) > UNUSUAL_DISTANCE
-            yield picture, difference * np.uint16(2) + is_unusual
+            yield picture, difference * np.uint16(4) + is_unusual
 
-    motion = Motion(scored, 2 * MAX_DIFFERENCE + 1)
+    motion = Motion(scored, 4 * MAX_DIFFERENCE + 1)
     return select_background(frames, motion, tiles, n=3, s=max(5, len(pictures) // MOMENTS_PER_SAMPLE))
 
 

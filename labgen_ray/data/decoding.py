@@ -38,7 +38,7 @@ def _whole_frames(video: Demuxer, packets: Iterable["Packet | Gap"], start: floa
         elif frame is None or frame.is_corrupt or (is_broken and not frame.key_frame):
             lost, is_broken = lost + 1, True
         else:
-            now = time + (1 + lost) / rate if frame.pts is None else video.time(frame.pts)
+            now = round(start + (index + 1 + lost) / rate, 9) if frame.pts is None else video.time(frame.pts)
             if lost:
                 # The times also show the packets that vanished without a trace.
                 lost = lost if index < 0 else max(lost, round((now - time) * rate) - 1)

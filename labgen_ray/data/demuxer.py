@@ -22,6 +22,7 @@ END_SLACK_SECONDS = 0.5
 """How far before its declared end a whole file may stop: the last packet does not always say its length."""
 JUMP_SECONDS, REORDERED_FRAMES = 10, 32
 """A broadcast stream's clock has been reset if it leaps by more than both, as FFmpeg's players assume."""
+MOST_OF_A_FILE = 0.8
 DEFAULT_RATE = Fraction(25)
 # The empty whitelist keeps a playlist that poses as a video from opening anything else.
 _OPTIONS = {"protocol_whitelist": "none", "merge_pmt_versions": "1"}
@@ -61,13 +62,13 @@ def open_video(file: Location, losses: Losses) -> Iterator["Demuxer"]:
         try:
             if not (header := source.read(8)):
                 raise VideoError(f"{file} is not a readable video: it is empty")
+            size = source.seek(0, io.SEEK_END)
             is_cut_avi = (
-                header.startswith(b"RIFF")
-                and source.seek(0, io.SEEK_END) - 8 < int.from_bytes(header[4:], "little", signed=True) - 1
+                header[:4] == b"RIFF" and size - 8 < int.from_bytes(header[4:], "little", signed=True) - 1
             )
             source.seek(0)
             with av.open(source, "r", options=_OPTIONS, **_LENIENT) as container:
-                yield Demuxer(file, container, _video_track(file, container), losses, is_cut_avi)
+                yield Demuxer(file, container, _video_track(file, container), losses, size, is_cut_avi)
         except StorageError:
             raise
         except (av.FFmpegError, OSError) as error:
@@ -105,6 +106,7 @@ class Demuxer:
     container: InputContainer
     stream: av.VideoStream
     losses: Losses
+    size: int
     lacks_declared_bytes: bool
     clock_resets: int = 0
     """Among the packets read so far."""
@@ -193,10 +195,11 @@ class Demuxer:
             yield packet, is_reset
 
     def _checked_for_a_cut(self) -> Iterator[Packet]:
-        reached, index = 0.0, self.stream.index
+        reached, place, index = 0.0, 0, self.stream.index
         for packet in self.container.demux():
             if packet.pts is not None and packet.time_base:
                 reached = max(reached, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
+            place = packet.pos or place
             if packet.stream_index == index and packet.size:
                 yield packet
         declared = self._declared_seconds()
@@ -204,6 +207,10 @@ class Demuxer:
             problem = f"is cut short: it ends at {reached:.1f} s of its declared {declared:.1f} s"
         elif self.lacks_declared_bytes:
             problem = f"is cut short at {reached:.1f} s: it is smaller than its header declares"
+        elif self.clock_resets and not self.is_broadcast and place < MOST_OF_A_FILE * self.size:
+            problem = (
+                "holds several recordings, and FFmpeg cannot reach them all: give them as separate files"
+            )
         else:
             return
         self.losses.judge_cut(f"{self.file} {problem}")

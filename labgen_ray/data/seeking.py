@@ -43,8 +43,7 @@ class Census:
                 has_gaps = True
             elif not packet.is_discard:
                 keys += [len(times)] * (packet.is_keyframe and bool(times))
-                following = times[-1] + step if times else 0
-                times.append(following if packet.pts is None else video.time(packet.pts))
+                times.append(round(len(times) * step, 9) if packet.pts is None else video.time(packet.pts))
         is_even = video.has_times and not (has_gaps or video.clock_resets or _has_pause(times))
         return cls(np.sort(times), np.array(keys), is_even)
 
@@ -110,6 +109,8 @@ def entry_for(video: Demuxer, start: float) -> float | None:
 def decode_from(video: Demuxer, start: float) -> Iterator[Decoded]:
     """From the key frame before `start`, without seeking: earlier packets are read, but not decoded."""
     packets, step = video.packets(), 1 / float(video.rate)
+    if not video.has_times and video.stream.codec_context.has_b_frames:
+        return decode(video, packets)  # frames that a key frame strands would be missing from the count
     held: list[Packet | Gap] = []
     begin, time = 0.0, -step
     for packet in packets:

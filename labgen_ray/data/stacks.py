@@ -24,13 +24,17 @@ def count_pages(file: Location, losses: Losses) -> int:
     """1 for any other image, and for a file that is no TIFF after all: decoding it will tell."""
     if file.suffix not in TIFF_SUFFIXES:
         return 1
+    is_stack = False
     try:
         with _open(file) as tiff:
+            is_stack = len(tiff.pages) > 1
             count = len(_frames_of(file, tiff))
             if _is_cut(tiff):
                 losses.judge_cut(f"{file} is cut short after {count} pages")
             return count
     except UnreadableError:
+        if is_stack:
+            raise
         return 1
 
 
@@ -90,9 +94,8 @@ def _frames_of(file: Location, tiff: Any) -> list[tuple[int, int]]:
         _check_one_axis(file, tiff)
     if len(tiff.pages) == 1 and (tiff.is_imagej or tiff.is_stk) and first.is_final:  # ImageJ's, past 4 GB
         return [(0, place) for place in range(tiff.series[0].size // first.size)]
-    return [(index, 0) for index, page in enumerate(tiff.pages) if not (page.is_reduced or page.is_mask)] or [
-        (0, 0)
-    ]
+    headers = enumerate(page.keyframe for page in tiff.pages)
+    return [(index, 0) for index, page in headers if not (page.is_reduced or page.is_mask)] or [(0, 0)]
 
 
 def _check_one_axis(file: Location, tiff: Any) -> None:

@@ -107,12 +107,17 @@ class Location:
         return any(place.exists() and place.samefile(folder.path) for place in (path, *path.parents))
 
     def _info(self) -> dict[str, Any]:
+        with self._reading():
+            return self.filesystem.info(self.path)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
         with explained("read", self):
             try:
-                return self.filesystem.info(self.path)
+                yield
             except OSError as error:
                 if not isinstance(error, FileNotFoundError):  # the answer to a HEAD request names no cause
-                    self.filesystem.cat_file(self.path, 0, 1)
+                    self.filesystem.cat_file(self.path, start=0, end=1)
                 raise
 
     def _info_if_any(self) -> dict[str, Any]:
@@ -173,13 +178,13 @@ class Location:
         return stamps
 
     def open(self) -> BinaryIO:
-        with explained("read", self):
+        with self._reading():
             if self.is_local:
                 return Path(self.path).open("rb")
             return self.filesystem.open(self.path, "rb", block_size=REMOTE_BLOCK_BYTES)
 
     def read(self) -> bytes:
-        with explained("read", self):
+        with self._reading():
             return self.filesystem.cat_file(self.path)
 
     def write(self, content: bytes) -> None:
@@ -193,10 +198,14 @@ class Location:
 
     def create(self, content: bytes) -> bool:
         """False if it exists."""
-        with explained("write to", self), suppress(FileExistsError):
-            self.filesystem.pipe_file(self.path, content, mode="create")
-            return True
-        return False
+        with explained("write to", self):
+            try:
+                self.filesystem.pipe_file(self.path, content, mode="create")
+            except OSError:  # servers word that refusal in their own ways
+                if self.exists():
+                    return False
+                raise
+        return True
 
     @contextmanager
     def writing(self) -> Iterator[Path]:

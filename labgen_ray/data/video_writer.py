@@ -42,7 +42,8 @@ def _encode(
         stream = container.add_stream("ffv1", rate)
         stream.codec_context.pix_fmt = "gray" if is_grey else "bgr0"
     else:
-        stream = container.add_stream("libx264", rate, {"crf": "16", "preset": "veryfast"})
+        # With B-frames, an MP4 whose times are uneven declares too short a length.
+        stream = container.add_stream("libx264", rate, {"crf": "16", "preset": "veryfast", "bf": "0"})
         stream.codec_context.pix_fmt = "yuv444p" if height % 2 or width % 2 else "yuv420p"
         stream.codec_context.colorspace = _BT601
     codec = stream.codec_context

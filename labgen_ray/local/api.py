@@ -6,10 +6,11 @@ from dataclasses import replace
 from os import PathLike
 
 from labgen_ray.arrays import Image
+from labgen_ray.data.frame_files import FrameFiles
 from labgen_ray.data.images import is_image
 from labgen_ray.errors import LabgenWarning, TooFewFramesError, VideoError
 from labgen_ray.generation import Background
-from labgen_ray.local.machine import Budget, load_method, memory_in_use, workbench
+from labgen_ray.local.machine import PICTURE_BYTES_PER_PIXEL, Budget, load_method, memory_in_use, workbench
 from labgen_ray.local.options import Options
 from labgen_ray.local.sources import Source, VideoInput, open_source
 from labgen_ray.progress import SILENT, Progress
@@ -82,6 +83,8 @@ def generate_background(
 
 def find_background(source: Source, budget: Budget, progress: Progress) -> Background:
     shape = source.whole_shape  # a bad file fails before the network loads
+    if isinstance(source.whole_frames, FrameFiles):
+        budget = replace(budget, reading_bytes_per_pixel=PICTURE_BYTES_PER_PIXEL)
     method, segmenter = load_method(source.options, budget)
     try:
         background = method.run(source, workbench(method, segmenter, budget, shape, progress))

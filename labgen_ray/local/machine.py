@@ -16,8 +16,8 @@ from labgen_ray.progress import Progress
 from labgen_ray.semantics.segmenter import Segmenter
 
 FREE_SHARE = 0.7
-READING_BYTES_PER_PIXEL = 40
-"""For the decoder's reference frames, the few frames being worked on, and the result."""
+VIDEO_BYTES_PER_PIXEL, PICTURE_BYTES_PER_PIXEL = 40, 28
+"""For the few frames being worked on, the result, and a video decoder's reference frames."""
 SLACK_BYTES = 150e6
 """For compiling kernels, and for what the allocator has not given back."""
 THREAD_BYTES = 1e9
@@ -41,6 +41,7 @@ class Budget:
     size: float
     baseline: int
     """What the process held before, which does not count."""
+    reading_bytes_per_pixel: int = VIDEO_BYTES_PER_PIXEL
 
     @classmethod
     def of(cls, gigabytes: float | None, baseline: int) -> "Budget":
@@ -61,8 +62,8 @@ class Budget:
         if self.size < needed:
             enough = math.ceil((needed + SPREAD_BYTES) / 1e8) / 10
             raise SettingsError(
-                f"{self.size / 1e9:.3g} GB of memory is too little: this video and method need {enough:g} GB. "
-                "Allow that much, or use a method with no network"
+                f"{self.size / 1e9:.3g} GB of memory is too little: this video and method need "
+                f"{enough:g} GB. Allow that much, or use a method with no network"
             )
 
     def for_tiles(self, shape: Shape) -> int:
@@ -70,7 +71,9 @@ class Budget:
         return int(max(self.size - self._taken(shape), _least_for_tiles(shape)))
 
     def _taken(self, shape: Shape) -> float:
-        return memory_in_use() - self.baseline + READING_BYTES_PER_PIXEL * shape[0] * shape[1] + SLACK_BYTES
+        return (
+            memory_in_use() - self.baseline + self.reading_bytes_per_pixel * shape[0] * shape[1] + SLACK_BYTES
+        )
 
 
 def _least_for_tiles(shape: Shape) -> float:
