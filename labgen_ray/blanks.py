@@ -61,7 +61,7 @@ class WithoutBlanks(FrameSource):
 
     def notes(self) -> list[str]:
         (most,) = self._left_out
-        return self.frames.notes() + [f"{most} of the frames read are blank, and were left out"] * bool(most)
+        return self.frames.notes() + [f"blank frames were left out: {most} of those read"] * bool(most)
 
     def _kept(self, frames: Iterable[Image]) -> Iterator[Image]:
         left_out = 0

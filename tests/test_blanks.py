@@ -30,7 +30,7 @@ def test_blank_frames_change_no_methods_result(request, method):
     if method in ("semantic", "auto"):
         request.getfixturevalue("dino")
     frames = FRAMES[::4]
-    with pytest.warns(LabgenWarning, match="28 of the frames read are blank"):
+    with pytest.warns(LabgenWarning, match="blank frames were left out: 28 of"):
         found = generate_background([*flat(25), *frames[:3], *flat(3, 0), *frames[3:]], method)
     assert np.array_equal(found, generate_background(frames, method))
 

@@ -124,6 +124,11 @@ def test_open_groups_of_pictures_are_no_damage(tmp_path, suffix, codec):
     assert whole.notes() + late.notes() == []
 
 
+def test_a_start_in_a_stream_that_is_refreshed_in_stripes(tmp_path):
+    file = record(tmp_path / "a.ts", crossing(100), **{"x264-params": "intra-refresh=1"})
+    assert np.array_equal(list(VideoFile(at(file), start=2.2)), list(VideoFile(at(file)))[55:])
+
+
 @pytest.mark.parametrize(
     ("matrix", "stored"),
     [

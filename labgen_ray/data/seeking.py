@@ -1,6 +1,7 @@
 """Reach frames all over a long video without decoding the rest: by its times, or else by counting packets."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby, islice, pairwise
@@ -107,21 +108,22 @@ def entry_for(video: Demuxer, start: float) -> float | None:
 
 
 def decode_from(video: Demuxer, start: float) -> Iterator[Decoded]:
-    """From the key frame before `start`, without seeking: earlier packets are read, but not decoded."""
+    """From a key frame before `start`, without seeking: earlier packets are read, but not decoded."""
     packets, step = video.packets(), 1 / float(video.rate)
     if not video.has_times and video.stream.codec_context.has_b_frames:
         return decode(video, packets)  # frames that a key frame strands would be missing from the count
-    held: list[Packet | Gap] = []
-    begin, time = 0.0, -step
+    # Two groups: where the picture is refreshed a stripe at a time, it is whole only at the next key frame.
+    groups: deque[tuple[float, list[Packet | Gap]]] = deque([(0.0, [])], maxlen=2)
+    time = -step
     for packet in packets:
         if not isinstance(packet, Gap):
             time = time + step if packet.pts is None else video.time(packet.pts)
             if packet.is_keyframe and 0 < time <= start:
-                held, begin = [], time
-        held.append(packet)
+                groups.append((time, []))
+        groups[-1][1].append(packet)
         if time >= start:
             break
-    return decode(video, chain(held, packets), begin)
+    return decode(video, chain(*(held for _, held in groups), packets), groups[0][0])
 
 
 def sample_by_time(video: Demuxer, start: float, end: float, samples: int) -> Iterator[Decoded]:
