@@ -19,6 +19,7 @@ def run(folder, module, *arguments):
     assert (done.returncode, "warning" in done.stdout.lower() + done.stderr.lower()) == (0, False), (
         done.stderr
     )
+    return done.stderr
 
 
 @pytest.mark.parametrize("method", ["labgen_p", "auto"])
@@ -26,7 +27,7 @@ def test_the_tool_and_the_job_agree_on_a_real_recording(request, shared, tmp_pat
     if method == "auto":
         request.getfixturevalue("dino")
     videos = shared / "data/videos"
-    run(tmp_path, "labgen_ray", videos / f"{VIDEO}.mp4", "--method", method)
+    assert run(tmp_path, "labgen_ray", videos / f"{VIDEO}.mp4", "--method", method, "-q") == ""
     dataset = "+dataset=folder", f"dataset.root={videos}", f"dataset.include=[{VIDEO}]"
     run(tmp_path, "jobs.generate_all", *dataset, f"method={method}", "output=out")
     picture = read_image(at(tmp_path / "background.png"))

@@ -115,5 +115,6 @@ def run_and_exit() -> None:
     gc.set_threshold(100_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
     status = main()
-    gc.freeze()
+    if "triton" not in sys.modules:  # part of torch for CUDA, which would report frozen objects as leaks
+        gc.freeze()
     sys.exit(status)
