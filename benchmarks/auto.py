@@ -10,7 +10,7 @@ from benchmarks.clips import RATE, given_video, looped
 from benchmarks.measuring import Inputs, Row, cost, in_fresh_process, peak_gb, timed
 from benchmarks.peer import run_peer
 from labgen_ray import generate_background
-from labgen_ray.data.video_file import VideoFile
+from labgen_ray.video.file import VideoFile
 
 PEER_S = 90
 

@@ -7,21 +7,23 @@ from dataclasses import fields
 import numpy as np
 import psutil
 
-from labgen_ray.auto.method import auto
-from labgen_ray.auto.steps import Steps
-from labgen_ray.background.labgen_p import labgen_p
-from labgen_ray.background.temporal_median import temporal_median
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.data.datasets import find_videos
-from labgen_ray.data.footage import Video
-from labgen_ray.data.priors_file import universal_priors
-from labgen_ray.evaluation.metrics import score_background
-from labgen_ray.frames import ArrayFrames
+from labgen_ray.core.frames import ArrayFrames
+from labgen_ray.core.settings import LabgenPSettings
+from labgen_ray.datasets.layouts import find_videos
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.datasets.video import Video
+from labgen_ray.methods.auto.pipeline import auto
+from labgen_ray.methods.auto.steps import Steps
+from labgen_ray.scoring.metrics import score_background
+from labgen_ray.selection.labgen_p import labgen_p
+from labgen_ray.selection.temporal_median import temporal_median
+from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.estimation import count_video, universal_sample
 from labgen_ray.semantics.priors import Priors
+from labgen_ray.semantics.priors_file import universal_priors
 from labgen_ray.semantics.segmenter import Segmenter
+from labgen_ray.semantics.settings import DinoSettings
 from labgen_ray.semantics.vocabulary import UNIVERSAL_SIZE, fit_vocabulary
-from labgen_ray.settings import DatasetSettings, DinoSettings, LabgenPSettings
 
 HELD_OUT_FRAMES = 16
 """Per video, for the priors that have seen none of the scored sequences."""

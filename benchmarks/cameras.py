@@ -16,19 +16,22 @@ import cv2
 
 from benchmarks.clips import given_video
 from benchmarks.measuring import Inputs, Row, amount, cost, verdict
-from labgen_ray.background.tiles import TilePool
 from labgen_ray.cameras.catalogue import Schedule, find_cameras
+from labgen_ray.cameras.driver import update_cameras
 from labgen_ray.cameras.update import update_camera
-from labgen_ray.cluster.cameras import update_cameras
+from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import embedded
-from labgen_ray.data.results import OutputFolder
-from labgen_ray.data.storage import Location
-from labgen_ray.data.video_file import VideoFile
-from labgen_ray.data.video_writer import write_video
-from labgen_ray.frames import Shot, chunks
-from labgen_ray.generation import Method, Workbench
+from labgen_ray.core.frames import Shot, chunks
+from labgen_ray.core.settings import AutoSettings, LabgenPSettings
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter
-from labgen_ray.settings import AutoSettings, ClusterSettings, DatasetSettings, DinoSettings, LabgenPSettings
+from labgen_ray.semantics.settings import DinoSettings
+from labgen_ray.storage.location import Location
+from labgen_ray.storage.output import OutputFolder
+from labgen_ray.video.file import VideoFile
+from labgen_ray.video.writer import write_video
 
 START, FILE_SECONDS, FILES, CAMERAS = 1_780_002_000, 4, 20, 100
 HOURLY, DATASET = Schedule(3600, repeats=True), DatasetSettings(name="cameras")

@@ -8,10 +8,10 @@ import av
 import cv2
 
 from benchmarks.measuring import Inputs
-from labgen_ray.data.storage import Location
-from labgen_ray.data.video_file import VideoFile
-from labgen_ray.data.video_writer import write_video
-from labgen_ray.frames import Shot
+from labgen_ray.core.frames import Shot
+from labgen_ray.storage.location import Location
+from labgen_ray.video.file import VideoFile
+from labgen_ray.video.writer import write_video
 
 RATE = 25
 

@@ -17,21 +17,21 @@ import numpy as np
 import psutil
 
 from benchmarks.measuring import Inputs, Row, amount, bounded, cost
-from labgen_ray.arrays import Array
 from labgen_ray.combination.counts import PatternCounts
+from labgen_ray.combination.counts_file import count_video, read_counts
 from labgen_ray.combination.roc import zonotope_edge
 from labgen_ray.combination.scoring import CountedVideo, Scoring
 from labgen_ray.combination.strategies import STRATEGIES, best_combiner
 from labgen_ray.combination.table import count_selections
-from labgen_ray.data.counts_file import count_video, read_counts
-from labgen_ray.data.datasets import find_videos
-from labgen_ray.data.footage import Video, scored_labels
-from labgen_ray.data.labels import read_labels
-from labgen_ray.data.mask_files import find_algorithms, list_masks
-from labgen_ray.data.masks import Masks
-from labgen_ray.data.storage import Location
-from labgen_ray.frames import FOREGROUND
-from labgen_ray.settings import DatasetSettings
+from labgen_ray.core.arrays import Array
+from labgen_ray.core.frames import FOREGROUND
+from labgen_ray.datasets.labels import read_labels
+from labgen_ray.datasets.layouts import find_videos
+from labgen_ray.datasets.mask_files import find_algorithms, list_masks
+from labgen_ray.datasets.masks import Masks
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.datasets.video import Video, scored_labels
+from labgen_ray.storage.location import Location
 
 PIECES, CATEGORIES, MAX_SIZE = 53, 11, 9
 NUMPY_SELECTIONS, COUNTING_RUNS = 200, 7

@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.clips import given_video
 from benchmarks.measuring import Inputs, Row, cost, keep_to_one_core, side_by_side
-from labgen_ray.background.labgen_p import labgen_p
-from labgen_ray.background.tiles import TilePool
+from labgen_ray.selection.labgen_p import labgen_p
+from labgen_ray.selection.tiles import TilePool
 
 
 def measure(inputs: Inputs) -> Iterator[Row]:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from benchmarks.measuring import Inputs, Row, cost, side_by_side
-from labgen_ray.background.labgen_p import labgen_p
-from labgen_ray.background.motion import difference_motion
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.data.footage import SequenceFolder
-from labgen_ray.data.storage import Location
-from labgen_ray.frames import ArrayFrames
+from labgen_ray.core.frames import ArrayFrames
+from labgen_ray.datasets.video import SequenceFolder
 from labgen_ray.parameters.grid import Grid, cqm_grid
+from labgen_ray.selection.labgen_p import labgen_p
+from labgen_ray.selection.motion import difference_motion
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.storage.location import Location
 
 GRID = Grid((*range(1, 51), math.inf), 201)
 

@@ -11,24 +11,20 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.measuring import Inputs, Row, cost, in_fresh_process, require_same, timed
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.cluster.generate import generate_all
+from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import embedded
-from labgen_ray.data.datasets import find_videos
-from labgen_ray.data.footage import Video
-from labgen_ray.data.images import read_image, write_image
-from labgen_ray.data.results import OutputFolder
-from labgen_ray.data.storage import Location
-from labgen_ray.generation import Method, Workbench
+from labgen_ray.core.settings import AutoSettings, LabgenPSettings, MethodSettings
+from labgen_ray.datasets.layouts import find_videos
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.datasets.video import Video
+from labgen_ray.generation.driver import generate_all
+from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter
-from labgen_ray.settings import (
-    AutoSettings,
-    ClusterSettings,
-    DatasetSettings,
-    DinoSettings,
-    LabgenPSettings,
-    MethodSettings,
-)
+from labgen_ray.semantics.settings import DinoSettings
+from labgen_ray.storage.location import Location
+from labgen_ray.storage.output import OutputFolder
+from labgen_ray.video.images import read_image, write_image
 
 COPIES, RUNS = 32, 3
 

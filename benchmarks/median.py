@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.clips import given_video
 from benchmarks.measuring import Inputs, Row, keep_to_one_core, require_same, side_by_side, speed_up
-from labgen_ray.background.temporal_median import temporal_median
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.frames import ArrayFrames
+from labgen_ray.core.frames import ArrayFrames
+from labgen_ray.selection.temporal_median import temporal_median
+from labgen_ray.selection.tiles import TilePool
 
 
 def measure(inputs: Inputs) -> Iterator[Row]:

@@ -4,9 +4,9 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from labgen_ray.arrays import Image
-from labgen_ray.data.images import read_image
-from labgen_ray.data.storage import Location
+from labgen_ray.core.arrays import Image
+from labgen_ray.storage.location import Location
+from labgen_ray.video.images import read_image
 
 N = 3
 

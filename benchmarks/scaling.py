@@ -12,11 +12,11 @@ import numpy as np
 
 from benchmarks.clips import given_video, looped
 from benchmarks.measuring import Inputs, Row, cost, in_fresh_process, peak_gb, side_by_side, timed
-from labgen_ray.arrays import Image
-from labgen_ray.background.labgen_p import labgen_p
-from labgen_ray.background.temporal_median import temporal_median
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.frames import ArrayFrames, FrameSource
+from labgen_ray.core.arrays import Image
+from labgen_ray.core.frames import ArrayFrames, FrameSource
+from labgen_ray.selection.labgen_p import labgen_p
+from labgen_ray.selection.temporal_median import temporal_median
+from labgen_ray.selection.tiles import TilePool
 
 METHODS: dict[str, Callable[[FrameSource, TilePool], Image]] = {
     "labgen_p": partial(labgen_p, n=3, s=19),

@@ -15,19 +15,21 @@ import transformers
 
 from benchmarks.clips import given_video
 from benchmarks.measuring import Inputs, Row, amount, side_by_side, speed_up, verdict
-from labgen_ray.arrays import Image
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.data.datasets import find_videos
-from labgen_ray.data.demo import DemoScene
-from labgen_ray.data.footage import Footage
-from labgen_ray.evaluation.metrics import score_background
-from labgen_ray.frames import chunks
-from labgen_ray.generation import Method, Workbench
+from labgen_ray.core.arrays import Image
+from labgen_ray.core.frames import chunks
+from labgen_ray.core.settings import SemanticSettings
+from labgen_ray.datasets.demo import DemoScene
+from labgen_ray.datasets.layouts import find_videos
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.datasets.video import Footage
+from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.scoring.metrics import score_background
+from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.grid import to_network_input
 from labgen_ray.semantics.keeper import best_device
 from labgen_ray.semantics.networks import Network
 from labgen_ray.semantics.segmenter import Segmenter
-from labgen_ray.settings import DatasetSettings, DinoSettings, SemanticSettings
+from labgen_ray.semantics.settings import DinoSettings
 
 FRAMES, PLAIN_BATCH = 64, 8
 CPU, SETTINGS = torch.device("cpu"), DinoSettings(cache_gb=0)

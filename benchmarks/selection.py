@@ -17,9 +17,9 @@ from benchmarks.measuring import (
     wake_memory,
 )
 from benchmarks.peer import N, run_peer
-from labgen_ray.background.labgen_p import labgen_p
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.frames import ArrayFrames
+from labgen_ray.core.frames import ArrayFrames
+from labgen_ray.selection.labgen_p import labgen_p
+from labgen_ray.selection.tiles import TilePool
 
 TARGETS = {90: 25, 19: 10}
 """The least speed-up over the authors' library, by S."""

@@ -17,16 +17,17 @@ from fsspec.spec import AbstractBufferedFile
 
 from benchmarks.clips import RATE, given_video, looped, resized
 from benchmarks.measuring import Inputs, Row, amount, cost
-from labgen_ray.auto.method import auto
-from labgen_ray.background.labgen_p import labgen_p
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.data.priors_file import universal_priors
-from labgen_ray.data.storage import REMOTE_BLOCK_BYTES, Location
-from labgen_ray.data.video_file import VideoFile
-from labgen_ray.frames import ArrayFrames
-from labgen_ray.generation import Method
+from labgen_ray.core.frames import ArrayFrames
+from labgen_ray.core.settings import AutoSettings
+from labgen_ray.methods.auto.pipeline import auto
+from labgen_ray.methods.base import Method
+from labgen_ray.selection.labgen_p import labgen_p
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.semantics.priors_file import universal_priors
 from labgen_ray.semantics.segmenter import Segmenter
-from labgen_ray.settings import AutoSettings, DinoSettings
+from labgen_ray.semantics.settings import DinoSettings
+from labgen_ray.storage.location import REMOTE_BLOCK_BYTES, Location
+from labgen_ray.video.file import VideoFile
 
 FRAMES_PER_HOUR, PART, NETWORK_PART = 3600 * RATE, 500, 24
 

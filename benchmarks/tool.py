@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.clips import given_video, resized
 from benchmarks.measuring import Inputs, Row, bounded, peak_gb, require_same, side_by_side, speed_up, timed
 from benchmarks.peer import run_peer
-from labgen_ray.data.images import read_image
-from labgen_ray.data.storage import Location
+from labgen_ray.storage.location import Location
+from labgen_ray.video.images import read_image
 
 LABGEN = [sys.executable, "-m", "labgen_ray", "--quiet"]
 RUNS, S = 5, 19

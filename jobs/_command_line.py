@@ -19,12 +19,12 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError
 
-from labgen_ray.data.footage import Video
-from labgen_ray.data.results import OutputFolder
-from labgen_ray.data.storage import Location
+from labgen_ray.core.settings import Settings, checked
+from labgen_ray.datasets.video import Video
 from labgen_ray.errors import LabgenError, SettingsError, describe
 from labgen_ray.report.console import say
-from labgen_ray.settings import Settings, checked
+from labgen_ray.storage.location import Location
+from labgen_ray.storage.output import OutputFolder
 
 S = TypeVar("S", bound=Settings)
 

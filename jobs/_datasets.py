@@ -1,10 +1,11 @@
 """The settings of a job that takes one dataset or several."""
 
-from labgen_ray.data.datasets import dataset_root, find_videos, pick
-from labgen_ray.data.footage import Video
-from labgen_ray.data.storage import Location
+from labgen_ray.core.settings import Settings, Text
+from labgen_ray.datasets.layouts import dataset_root, find_videos, pick
+from labgen_ray.datasets.settings import DatasetSettings, Layout
+from labgen_ray.datasets.video import Video
 from labgen_ray.errors import SettingsError
-from labgen_ray.settings import DatasetSettings, Layout, Settings, Text
+from labgen_ray.storage.location import Location
 
 
 class SeveralDatasets(Settings):

@@ -1,18 +1,20 @@
 """Combine new masks with a winner that a sweep saved."""
 
 from jobs._command_line import open_output, output_location, run_job
-from labgen_ray.cluster.apply import apply_combiner
-from labgen_ray.data.combiner_file import read_combiner
-from labgen_ray.data.datasets import dataset_root, find_videos, with_labels
-from labgen_ray.data.footage import RESULTS, Video
-from labgen_ray.data.marker import is_output_folder
-from labgen_ray.data.mask_files import find_algorithms
-from labgen_ray.data.storage import Location
+from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.combination.apply import apply_combiner
+from labgen_ray.combination.combiner_file import read_combiner
+from labgen_ray.core.settings import Settings, Text
+from labgen_ray.datasets.layouts import dataset_root, find_videos, with_labels
+from labgen_ray.datasets.mask_files import find_algorithms
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.datasets.video import RESULTS, Video
 from labgen_ray.errors import SettingsError
 from labgen_ray.report.console import progress_bar, say
 from labgen_ray.report.page import write_page
 from labgen_ray.report.tables import Table
-from labgen_ray.settings import ClusterSettings, DatasetSettings, Settings, Text
+from labgen_ray.storage.location import Location
+from labgen_ray.storage.marker import is_output_folder
 
 
 class ApplyCombinationSettings(Settings):

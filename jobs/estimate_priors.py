@@ -6,15 +6,12 @@ from pydantic import Field
 
 from jobs._command_line import open_output, output_location, run_job
 from jobs._datasets import SeveralDatasets
-from labgen_ray.cluster.estimate import estimate_priors
+from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.core.settings import Count, Text
+from labgen_ray.priors.driver import estimate_priors
+from labgen_ray.priors.report import write_priors_report
 from labgen_ray.report.console import progress_bar, say, show_failures
-from labgen_ray.report.priors import write_priors_report
-from labgen_ray.settings import (
-    ClusterSettings,
-    Count,
-    SegmenterSettings,
-    Text,
-)
+from labgen_ray.semantics.settings import SegmenterSettings
 
 
 class EstimatePriorsSettings(SeveralDatasets):

@@ -1,14 +1,16 @@
 """Score and rank finished backgrounds or masks, from this project or any other."""
 
 from jobs._command_line import open_output, output_location, run_job
-from labgen_ray.cluster.evaluate import evaluate
-from labgen_ray.data.datasets import dataset_root, find_videos
-from labgen_ray.data.mask_files import find_algorithms, name_results
-from labgen_ray.data.storage import Location
+from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.core.settings import Settings, Text
+from labgen_ray.datasets.layouts import dataset_root, find_videos
+from labgen_ray.datasets.mask_files import find_algorithms, name_results
+from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import SettingsError
+from labgen_ray.evaluation.driver import evaluate
+from labgen_ray.evaluation.report import write_evaluation
 from labgen_ray.report.console import progress_bar, say, show_table
-from labgen_ray.report.evaluation import write_evaluation
-from labgen_ray.settings import ClusterSettings, DatasetSettings, Settings, Text
+from labgen_ray.storage.location import Location
 
 
 class EvaluateSettings(Settings):

@@ -4,28 +4,21 @@ import time
 
 from jobs._command_line import open_output, output_location, run_job
 from labgen_ray.cameras.catalogue import Schedule, find_cameras
-from labgen_ray.cluster.cameras import update_cameras
-from labgen_ray.cluster.generate import generate_all
-from labgen_ray.data.datasets import dataset_root, find_dataset, pick
-from labgen_ray.data.losses import passed_over_notes
-from labgen_ray.data.storage import Location
-from labgen_ray.data.submission import SBMNET_VIDEOS, SUBMISSION
+from labgen_ray.cameras.driver import update_cameras
+from labgen_ray.cameras.report import write_camera_report
+from labgen_ray.cluster.settings import ClusterSettings, TileCount
+from labgen_ray.core.settings import CustomSettings, MethodSettings, Seconds, Settings, Text
+from labgen_ray.datasets.layouts import dataset_root, find_dataset, pick
+from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import SettingsError
-from labgen_ray.generation import Method
-from labgen_ray.report.cameras import write_camera_report
+from labgen_ray.generation.driver import generate_all
+from labgen_ray.generation.report import metrics_table, write_generation_report
+from labgen_ray.generation.submission import SBMNET_VIDEOS, SUBMISSION
+from labgen_ray.methods.base import Method
 from labgen_ray.report.console import progress_bar, say, show_failures, show_table
-from labgen_ray.report.generation import metrics_table, write_generation_report
-from labgen_ray.settings import (
-    ClusterSettings,
-    CustomSettings,
-    DatasetSettings,
-    MethodSettings,
-    Seconds,
-    SegmenterSettings,
-    Settings,
-    Text,
-    TileCount,
-)
+from labgen_ray.semantics.settings import SegmenterSettings
+from labgen_ray.storage.location import Location
+from labgen_ray.video.losses import passed_over_notes
 
 DEFAULT_LAST = 2 * 3600
 

@@ -1,19 +1,22 @@
 """Search every combination of some motion detectors' masks."""
 
 from jobs._command_line import open_output, output_location, run_job
-from labgen_ray.cluster.combine import sweep_combinations
-from labgen_ray.data.datasets import dataset_root, find_videos, pick, with_labels
-from labgen_ray.data.demo_masks import write_demo
-from labgen_ray.data.footage import Video
-from labgen_ray.data.mask_files import find_algorithms
-from labgen_ray.data.placement import check_placement
-from labgen_ray.data.results import OutputFolder
-from labgen_ray.data.storage import Location
-from labgen_ray.data.sweep_results import write_sweep
+from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.combination.demo import write_demo
+from labgen_ray.combination.driver import sweep_combinations
+from labgen_ray.combination.report import write_combination_report
+from labgen_ray.combination.results import write_sweep
+from labgen_ray.combination.settings import SearchSettings
+from labgen_ray.core.settings import Text
+from labgen_ray.datasets.layouts import dataset_root, find_videos, pick, with_labels
+from labgen_ray.datasets.mask_files import find_algorithms
+from labgen_ray.datasets.placement import check_placement
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.datasets.video import Video
 from labgen_ray.errors import SettingsError
-from labgen_ray.report.combinations import write_combination_report
 from labgen_ray.report.console import progress_bar, say, show_table
-from labgen_ray.settings import ClusterSettings, DatasetSettings, SearchSettings, Text
+from labgen_ray.storage.location import Location
+from labgen_ray.storage.output import OutputFolder
 
 
 class SweepCombinationsSettings(SearchSettings):

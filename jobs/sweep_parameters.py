@@ -7,29 +7,28 @@ from pydantic import BeforeValidator, Field
 
 from jobs._command_line import open_output, output_location, run_job
 from jobs._datasets import SeveralDatasets
-from labgen_ray.cluster.parameters import sweep_parameters
-from labgen_ray.data.datasets import once_each
-from labgen_ray.data.grids import write_cells
-from labgen_ray.errors import DatasetError
-from labgen_ray.generation import Method
-from labgen_ray.parameters.grid import Grid
-from labgen_ray.report.console import progress_bar, say, show_failures, show_table
-from labgen_ray.report.parameters import write_parameter_results
-from labgen_ray.settings import (
-    ClusterSettings,
+from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.core.settings import (
     Count,
     CustomSettings,
     LabgenPSettings,
     MethodSettings,
-    Score,
-    SegmenterSettings,
     SemanticSettings,
     Settings,
     Text,
     WindowDivisor,
     checked,
 )
-from labgen_ray.variants import Variant
+from labgen_ray.datasets.layouts import once_each
+from labgen_ray.errors import DatasetError
+from labgen_ray.methods.base import Method
+from labgen_ray.parameters.cells import write_cells
+from labgen_ray.parameters.driver import sweep_parameters
+from labgen_ray.parameters.grid import Grid
+from labgen_ray.parameters.report import write_parameter_results
+from labgen_ray.parameters.variants import Variant
+from labgen_ray.report.console import progress_bar, say, show_failures, show_table
+from labgen_ray.semantics.settings import Score, SegmenterSettings
 
 PAPERS_N, PAPERS_S = (*range(1, 51), math.inf), 201
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])

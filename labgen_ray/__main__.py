@@ -1,5 +1,5 @@
 """`python -m labgen_ray` is `labgen`."""
 
-from labgen_ray.local.cli import run_and_exit
+from labgen_ray.cli.main import run_and_exit
 
 run_and_exit()

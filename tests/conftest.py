@@ -7,7 +7,7 @@ from hypothesis import settings
 from labgen_ray.cluster.startup import embedded
 from labgen_ray.errors import ModelError
 from labgen_ray.semantics.segmenter import Segmenter
-from labgen_ray.settings import DinoSettings
+from labgen_ray.semantics.settings import DinoSettings
 from tests.servers import seaweedfs
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -4,7 +4,7 @@ import av
 import cv2
 import numpy as np
 
-from labgen_ray.data.storage import Location
+from labgen_ray.storage.location import Location
 
 
 def at(path):

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from labgen_ray.data.demo import DemoScene
-from labgen_ray.frames import evenly_spaced
+from labgen_ray.core.frames import evenly_spaced
+from labgen_ray.datasets.demo import DemoScene
 from tests.files import save_frames
 
 (STREET,) = DemoScene().truths()

@@ -9,14 +9,15 @@ import numpy as np
 import pytest
 
 from labgen_ray import LabgenError, OnlineBackground, generate_background
-from labgen_ray.data.images import read_image
-from labgen_ray.data.storage import Location
-from labgen_ray.data.video_file import VideoFile
-from labgen_ray.local import machine, sources
-from labgen_ray.local.online import OnlineSelection
-from labgen_ray.local.options import Options
+from labgen_ray.generation import machine
+from labgen_ray.generation.online import OnlineSelection
+from labgen_ray.generation.options import Options
 from labgen_ray.semantics import segmenter
 from labgen_ray.semantics.grid import to_network_input
+from labgen_ray.storage.location import Location
+from labgen_ray.video import opening as sources
+from labgen_ray.video.file import VideoFile
+from labgen_ray.video.images import read_image
 from tests import plain
 from tests.files import at, noise, save_frames, save_video
 from tests.scenes import street_frames
@@ -178,7 +179,7 @@ def test_no_ray_hydra_or_torch_without_a_network(tmp_path):
     save_video(tmp_path / "a.mkv", FRAMES)
     program = """
 import sys
-from labgen_ray.local.cli import main, make_parser
+from labgen_ray.cli.main import main, make_parser
 make_parser().format_help()
 assert "numpy" not in sys.modules
 assert main(["a.mkv", "--method", "labgen_p", "--foreground", "masks"]) == 0

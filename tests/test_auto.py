@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from labgen_ray.auto.method import auto
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.data.footage import SequenceFolder
-from labgen_ray.data.priors_file import universal_priors
-from labgen_ray.evaluation.metrics import score_background
-from labgen_ray.frames import ArrayFrames
+from labgen_ray.core.frames import ArrayFrames
+from labgen_ray.datasets.video import SequenceFolder
+from labgen_ray.methods.auto.pipeline import auto
+from labgen_ray.scoring.metrics import score_background
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.semantics.priors_file import universal_priors
 from tests.files import at, noise
 from tests.scenes import STREET, dimmed, error, shifted, street_frames, with_box
 

@@ -6,19 +6,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labgen_ray.auto.blend import MAX_SAMPLES, STEPS_PER_UNIT, TOLERANCE, blend_pictures
-from labgen_ray.auto.candidates import SMEAR_COST, find_candidates, least_motion, pick_key_moments
-from labgen_ray.auto.confidence import confidence_map
-from labgen_ray.auto.draft import Draft
-from labgen_ray.auto.left_objects import Sighting, remove_left_objects
-from labgen_ray.auto.lighting import choose_lighting, find_lighting
-from labgen_ray.auto.self_taught import guess_labels
-from labgen_ray.auto.shake import find_poses, motion_blur
-from labgen_ray.auto.standstill import find_moments
-from labgen_ray.auto.survey import MAX_FRAMES, survey_video
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.blanks import WithoutBlanks
-from labgen_ray.frames import ArrayFrames
+from labgen_ray.core.frames import ArrayFrames
+from labgen_ray.methods.auto.blend import MAX_SAMPLES, STEPS_PER_UNIT, TOLERANCE, blend_pictures
+from labgen_ray.methods.auto.candidates import SMEAR_COST, find_candidates, least_motion, pick_key_moments
+from labgen_ray.methods.auto.confidence import confidence_map
+from labgen_ray.methods.auto.draft import Draft
+from labgen_ray.methods.auto.left_objects import Sighting, remove_left_objects
+from labgen_ray.methods.auto.lighting import choose_lighting, find_lighting
+from labgen_ray.methods.auto.self_taught import guess_labels
+from labgen_ray.methods.auto.standstill import find_moments
+from labgen_ray.methods.auto.survey import MAX_FRAMES, survey_video
+from labgen_ray.registration.shake import find_poses, motion_blur
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.video.blanks import WithoutBlanks
 from tests.files import noise
 from tests.scenes import STREET, dimmed, error, shifted, street_frames, with_box
 

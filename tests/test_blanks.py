@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from labgen_ray import LabgenWarning, OnlineBackground, generate_background
-from labgen_ray.data.images import read_image
-from labgen_ray.local.cli import main
-from labgen_ray.pictures import is_blank
+from labgen_ray.cli.main import main
+from labgen_ray.core.pictures import is_blank
+from labgen_ray.video.images import read_image
 from tests.files import at, save_video
 from tests.recordings import crossing, record, times_of, worst_error
 from tests.scenes import street_frames

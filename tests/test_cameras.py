@@ -9,23 +9,25 @@ import pyarrow.parquet as pq
 import pytest
 
 from labgen_ray import OnlineBackground, generate_background
-from labgen_ray.background.motion import frame_differences
-from labgen_ray.background.tiles import TilePool
 from labgen_ray.cameras import sampling
 from labgen_ray.cameras.catalogue import Schedule, find_cameras
 from labgen_ray.cameras.changes import compare
 from labgen_ray.cameras.naming import USUAL_PATTERNS, compile_pattern, read_path
 from labgen_ray.cameras.sampling import Stream, sample_pieces
 from labgen_ray.cameras.update import update_camera
-from labgen_ray.data.images import read_image
-from labgen_ray.data.joined import Joined
-from labgen_ray.data.results import OutputFolder
-from labgen_ray.data.video_file import VideoFile
+from labgen_ray.cli.main import main
+from labgen_ray.core.settings import MedianSettings
+from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import SettingsError
-from labgen_ray.generation import Method, Workbench
-from labgen_ray.local.cli import main
+from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.selection.motion import frame_differences
+from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter
-from labgen_ray.settings import DatasetSettings, DinoSettings, MedianSettings
+from labgen_ray.semantics.settings import DinoSettings
+from labgen_ray.storage.output import OutputFolder
+from labgen_ray.video.file import VideoFile
+from labgen_ray.video.images import read_image
+from labgen_ray.video.joined import Joined
 from tests.commands import run_here
 from tests.files import at, noise, save_video
 from tests.scenes import STREET, dimmed, error, shifted, with_box

@@ -14,32 +14,27 @@ import pytest
 import ray
 
 from labgen_ray import generate_background
-from labgen_ray.background.labgen_p import labgen_p
-from labgen_ray.background.tiles import TilePool
 from labgen_ray.cluster.actors import start_tile_actor
-from labgen_ray.cluster.estimate import estimate_priors
-from labgen_ray.cluster.generate import generate_all
 from labgen_ray.cluster.plan import Node, share_of, wanted_workers
 from labgen_ray.cluster.pool import worker_pool
-from labgen_ray.data.datasets import find_videos, once_each
-from labgen_ray.data.demo import DemoScene
-from labgen_ray.data.footage import SequenceFolder, Video
-from labgen_ray.data.images import read_image
-from labgen_ray.data.priors_file import read_priors
-from labgen_ray.data.results import OutputFolder
+from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.core.settings import AutoSettings, LabgenPSettings, MedianSettings, SemanticSettings
+from labgen_ray.datasets.demo import DemoScene
+from labgen_ray.datasets.layouts import find_videos, once_each
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.datasets.video import SequenceFolder, Video
 from labgen_ray.errors import ClusterError, SettingsError
-from labgen_ray.generation import Method
+from labgen_ray.generation.driver import generate_all
+from labgen_ray.methods.base import Method
+from labgen_ray.priors.driver import estimate_priors
+from labgen_ray.selection.labgen_p import labgen_p
+from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.estimation import count_video
 from labgen_ray.semantics.priors import Priors
-from labgen_ray.settings import (
-    AutoSettings,
-    ClusterSettings,
-    DatasetSettings,
-    DinoSettings,
-    LabgenPSettings,
-    MedianSettings,
-    SemanticSettings,
-)
+from labgen_ray.semantics.priors_file import read_priors
+from labgen_ray.semantics.settings import DinoSettings
+from labgen_ray.storage.output import OutputFolder
+from labgen_ray.video.images import read_image
 from tests.files import at, noise, save_frames, save_image
 from tests.scenes import save_demo
 from tests.test_selection import EXPECTED

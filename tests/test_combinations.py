@@ -12,18 +12,18 @@ from hypothesis import strategies as st
 from labgen_ray.combination import branches, counts
 from labgen_ray.combination.branches import Branch, in_batches
 from labgen_ray.combination.counts import PatternCounts, count_patterns
+from labgen_ray.combination.journal import JournalFolder
 from labgen_ray.combination.roc import FPR_GRID, area_under, lower_hull, upper_hull
 from labgen_ray.combination.scoring import CountedVideo, Scoring
 from labgen_ray.combination.searcher import Evidence, Searcher, check_memory
+from labgen_ray.combination.settings import SearchSettings
 from labgen_ray.combination.strategies import STRATEGIES, best_combiner
 from labgen_ray.combination.study import Sweep
-from labgen_ray.data.journal import JournalFolder
+from labgen_ray.core.frames import IGNORED
+from labgen_ray.core.hosts import ThreadHost
+from labgen_ray.core.progress import Progress
 from labgen_ray.errors import SettingsError
-from labgen_ray.evaluation.indicators import average_indicators
-from labgen_ray.frames import IGNORED
-from labgen_ray.hosts import ThreadHost
-from labgen_ray.progress import Progress
-from labgen_ray.settings import SearchSettings
+from labgen_ray.scoring.indicators import average_indicators
 from tests import plain_combinations as plain
 from tests.files import at
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from labgen_ray.data.datasets import find_videos
-from labgen_ray.data.placement import check_placement
-from labgen_ray.data.results import OutputFolder
+from labgen_ray.datasets.layouts import find_videos
+from labgen_ray.datasets.placement import check_placement
+from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import DatasetError, SettingsError, StorageError
-from labgen_ray.settings import DatasetSettings
+from labgen_ray.storage.output import OutputFolder
 from tests.files import at, noise, save_frames, save_image, save_video
 
 

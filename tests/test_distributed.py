@@ -15,7 +15,7 @@ import pytest
 import s3fs
 
 from labgen_ray.cluster.startup import embedded
-from labgen_ray.data.demo_masks import write_demo
+from labgen_ray.combination.demo import write_demo
 from tests.commands import run_here
 from tests.files import at, save_image, save_video
 from tests.scenes import STREET, save_demo, street_frames

@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from labgen_ray.data.images import read_image
 from labgen_ray.evaluation import published
-from labgen_ray.evaluation.metrics import score_background
-from labgen_ray.evaluation.rankings import Averages, average_ranking, rank_methods
 from labgen_ray.report.tables import Table
+from labgen_ray.scoring.metrics import score_background
+from labgen_ray.scoring.rankings import Averages, average_ranking, rank_methods
+from labgen_ray.video.images import read_image
 from tests.commands import run_here
 from tests.files import at, save_frames, save_image
 from tests.scenes import STREET, street_frames

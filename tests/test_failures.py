@@ -18,12 +18,12 @@ import s3fs
 
 import labgen_ray
 from labgen_ray import LabgenError, OnlineBackground, generate_background
-from labgen_ray.background.labgen_p import labgen_p
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.data import storage
-from labgen_ray.frames import ArrayFrames
-from labgen_ray.local import machine
-from labgen_ray.local.cli import main
+from labgen_ray.cli.main import main
+from labgen_ray.core.frames import ArrayFrames
+from labgen_ray.generation import machine
+from labgen_ray.selection.labgen_p import labgen_p
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.storage import location as storage
 from tests.commands import run_here
 from tests.files import noise, save_video
 
@@ -129,7 +129,7 @@ def test_a_token_that_expires_while_reading_is_no_damage(grudging_s3, capfd, mon
 def test_the_memory_that_a_refusal_asks_for_is_enough(dino, monkeypatch):
     used, read = [10**9], []
     monkeypatch.setattr(machine, "memory_in_use", lambda: used[0])
-    monkeypatch.setattr("labgen_ray.local.api.memory_in_use", lambda: 0)
+    monkeypatch.setattr("labgen_ray.api.memory_in_use", lambda: 0)
 
     def progress(share):
         read.append(share)

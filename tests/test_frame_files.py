@@ -9,13 +9,13 @@ import pytest
 import tifffile
 
 from labgen_ray import LabgenError, LabgenWarning, generate_background
-from labgen_ray.data.datasets import find_videos
-from labgen_ray.data.footage import SequenceFolder
-from labgen_ray.data.frame_files import FrameFiles
-from labgen_ray.data.images import read_image
-from labgen_ray.data.storage import Location
-from labgen_ray.local.cli import main
-from labgen_ray.settings import DatasetSettings
+from labgen_ray.cli.main import main
+from labgen_ray.datasets.layouts import find_videos
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.datasets.video import SequenceFolder
+from labgen_ray.storage.location import Location
+from labgen_ray.video.frame_files import FrameFiles
+from labgen_ray.video.images import read_image
 from tests.files import at, noise, save_frames, save_video
 from tests.recordings import SCENE, crossing, worst_error
 

@@ -9,13 +9,18 @@ import torch
 import transformers as hf
 
 from labgen_ray import LabgenError, generate_background
-from labgen_ray.generation import network_stamp
-from labgen_ray.local.cli import main
+from labgen_ray.cli.main import main
+from labgen_ray.methods.base import network_stamp
 from labgen_ray.semantics import hub, keeper, networks
 from labgen_ray.semantics.keeper import NetworkKeeper
 from labgen_ray.semantics.networks import Network
 from labgen_ray.semantics.precision import short_type
-from labgen_ray.settings import Ade20kSettings, CustomSegmenterSettings, DinoSettings, ExportedSettings
+from labgen_ray.semantics.settings import (
+    Ade20kSettings,
+    CustomSegmenterSettings,
+    DinoSettings,
+    ExportedSettings,
+)
 from tests.files import noise, save_video
 
 SIDE = 64

@@ -13,7 +13,7 @@ import pytest
 from av.video.reformatter import ColorRange, Colorspace
 
 from labgen_ray import LabgenError, LabgenWarning, generate_background
-from labgen_ray.data.video_file import VideoFile
+from labgen_ray.video.file import VideoFile
 from tests.files import at, noise, save_frames, save_image, save_video
 from tests.scenes import STREET, error
 

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from labgen_ray.combination.combiner_file import write_combiner
+from labgen_ray.combination.demo import write_demo
 from labgen_ray.combination.strategies import Combiner
-from labgen_ray.data import lock
-from labgen_ray.data.combiner_file import write_combiner
-from labgen_ray.data.demo_masks import write_demo
-from labgen_ray.data.storage import Location
 from labgen_ray.errors import SettingsError
+from labgen_ray.storage import lock
+from labgen_ray.storage.location import Location
 from tests.commands import run_here
 from tests.files import at, noise, save_frames, save_image, save_video, snapshot
 from tests.scenes import STREET, street_frames
@@ -170,8 +170,8 @@ def test_a_combiner_needs_a_finite_threshold(detections, capsys, threshold):
 
 HOLD = """
 import sys
-from labgen_ray.data import lock
-from labgen_ray.data.storage import Location
+from labgen_ray.storage import lock
+from labgen_ray.storage.location import Location
 lock.BEAT_SECONDS = 0.2
 with lock.locked(Location.parse(sys.argv[1])):
     print(flush=True)

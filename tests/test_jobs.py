@@ -12,7 +12,9 @@ from omegaconf import OmegaConf
 from pydantic import TypeAdapter
 
 from jobs._command_line import CONF, for_hydra
-from labgen_ray.settings import ClusterSettings, MethodSettings, SegmenterSettings
+from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.core.settings import MethodSettings
+from labgen_ray.semantics.settings import SegmenterSettings
 from tests.commands import run_here
 from tests.files import noise, save_video
 

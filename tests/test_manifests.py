@@ -16,7 +16,7 @@ import yaml
 from huggingface_hub.constants import HF_HOME
 
 from labgen_ray.cluster.startup import isolation
-from labgen_ray.data.images import read_image
+from labgen_ray.video.images import read_image
 from tests.commands import run_here
 from tests.files import at, save_video
 from tests.scenes import STREET, error, street_frames

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 import pytest
 
-from labgen_ray.data.combiner_file import read_combiner
-from labgen_ray.data.counts_file import count_video
-from labgen_ray.data.datasets import find_videos
-from labgen_ray.data.mask_files import find_algorithms, list_masks
-from labgen_ray.data.masks import Masks
+from labgen_ray.combination.combiner_file import read_combiner
+from labgen_ray.combination.counts_file import count_video
+from labgen_ray.datasets.layouts import find_videos
+from labgen_ray.datasets.mask_files import find_algorithms, list_masks
+from labgen_ray.datasets.masks import Masks
+from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import MaskError, VideoError
-from labgen_ray.settings import DatasetSettings
 from tests.files import at, save_frames, save_image
 
 MASKS = np.random.default_rng(0).integers(0, 2, (3, 3, 4), np.uint8).repeat(8, axis=1).repeat(8, axis=2)

@@ -5,10 +5,10 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from labgen_ray.data.images import read_image
 from labgen_ray.errors import VideoError
-from labgen_ray.evaluation.metrics import score_background
-from labgen_ray.evaluation.rankings import Averages
+from labgen_ray.scoring.metrics import score_background
+from labgen_ray.scoring.rankings import Averages
+from labgen_ray.video.images import read_image
 from tests.files import at, noise
 
 

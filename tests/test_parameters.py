@@ -10,23 +10,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labgen_ray import generate_background
-from labgen_ray.background.labgen_p import labgen_p
-from labgen_ray.background.motion import difference_motion, frame_differences
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.data.footage import Clip, SequenceFolder, Video
-from labgen_ray.data.grids import GridFolder
-from labgen_ray.data.images import read_image
-from labgen_ray.data.results import OutputFolder
+from labgen_ray.core.frames import ArrayFrames
+from labgen_ray.core.settings import CustomSettings, SemanticSettings
+from labgen_ray.datasets.video import Clip, SequenceFolder, Video
 from labgen_ray.errors import LabgenError
-from labgen_ray.evaluation.metrics import cqm
-from labgen_ray.frames import ArrayFrames
-from labgen_ray.generation import Method, Workbench
+from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.parameters.cells import GridFolder
 from labgen_ray.parameters.grid import Grid, cqm_grid
 from labgen_ray.parameters.summary import VideoGrid, find_optima
+from labgen_ray.parameters.variants import Variant, sweep_video
+from labgen_ray.scoring.metrics import cqm
+from labgen_ray.selection.labgen_p import labgen_p
+from labgen_ray.selection.motion import difference_motion, frame_differences
+from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics import segmenter
 from labgen_ray.semantics.grid import to_network_input
-from labgen_ray.settings import CustomSettings, SemanticSettings
-from labgen_ray.variants import Variant, sweep_video
+from labgen_ray.storage.output import OutputFolder
+from labgen_ray.video.images import read_image
 from tests.commands import run_here
 from tests.files import at, noise, save_frames, save_image, save_video
 from tests.scenes import STREET, error, save_demo

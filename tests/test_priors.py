@@ -9,16 +9,16 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labgen_ray.data.labels import read_labels
-from labgen_ray.data.priors_file import read_priors, universal_priors, write_priors
-from labgen_ray.data.tables import write_table
+from labgen_ray.core.frames import FOREGROUND, IGNORED
+from labgen_ray.datasets.labels import read_labels
 from labgen_ray.errors import PriorsError
-from labgen_ray.frames import FOREGROUND, IGNORED
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.priors import Priors, estimate_shares
+from labgen_ray.semantics.priors_file import read_priors, universal_priors, write_priors
 from labgen_ray.semantics.scores import count_classes, motion_scores
 from labgen_ray.semantics.table2 import table2_priors
 from labgen_ray.semantics.vocabulary import fit_vocabulary
+from labgen_ray.storage.tables import write_table
 from tests.files import at, save_image
 
 CLASSES = Classes("ade20k", "test", ("road", "car", "ghost"))

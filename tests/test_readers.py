@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from labgen_ray.data.footage import SequenceFolder
-from labgen_ray.data.labels import read_labels, read_temporal_roi
-from labgen_ray.data.numbering import by_frame_number
-from labgen_ray.data.storage import Location
-from labgen_ray.data.video_file import VideoFile
+from labgen_ray.core.frames import BACKGROUND, FOREGROUND
+from labgen_ray.datasets.labels import read_labels, read_temporal_roi
+from labgen_ray.datasets.video import SequenceFolder
 from labgen_ray.errors import VideoError
-from labgen_ray.frames import BACKGROUND, FOREGROUND
+from labgen_ray.storage.location import Location
+from labgen_ray.video.file import VideoFile
+from labgen_ray.video.numbering import by_frame_number
 from tests.files import at, noise, save_frames, save_image, save_video
 
 

@@ -6,8 +6,8 @@ import sys
 import numpy as np
 import pytest
 
-from labgen_ray.data.images import read_image
-from labgen_ray.data.video_file import VideoFile
+from labgen_ray.video.file import VideoFile
+from labgen_ray.video.images import read_image
 from tests.files import at
 
 VIDEO = "MorganBridgeFeed"

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 
 from labgen_ray import LabgenError, LabgenWarning, generate_background
-from labgen_ray.data.custom_motion import custom_motion
-from labgen_ray.data.datasets import find_dataset
-from labgen_ray.data.images import read_image
-from labgen_ray.data.video_file import VideoFile
-from labgen_ray.local.cli import main
-from labgen_ray.settings import CustomSettings, DatasetSettings
+from labgen_ray.cli.main import main
+from labgen_ray.core.settings import CustomSettings
+from labgen_ray.datasets.layouts import find_dataset
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.methods.own_motion import custom_motion
+from labgen_ray.video.file import VideoFile
+from labgen_ray.video.images import read_image
 from tests.files import at, save_frames
 from tests.recordings import (
     SCENE,

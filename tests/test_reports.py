@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from labgen_ray.data.footage import Video
-from labgen_ray.evaluation.metrics import Metrics
-from labgen_ray.outcomes import Generated, Outcomes
-from labgen_ray.report.generation import write_generation_report
+from labgen_ray.core.outcomes import Generated, Outcomes
+from labgen_ray.datasets.video import Video
+from labgen_ray.generation.report import write_generation_report
+from labgen_ray.scoring.metrics import Metrics
 from tests.commands import run_here
 from tests.files import at, save_image
 from tests.scenes import STREET, save_demo

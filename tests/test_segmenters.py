@@ -8,22 +8,22 @@ import pytest
 import torch
 import transformers
 
-from labgen_ray.background.semantic import semantic
-from labgen_ray.background.temporal_median import temporal_median
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.data.demo import DemoScene
-from labgen_ray.data.footage import SequenceFolder
-from labgen_ray.data.priors_file import universal_priors
+from labgen_ray.core.frames import FOREGROUND, ArrayFrames
+from labgen_ray.datasets.demo import DemoScene
+from labgen_ray.datasets.video import SequenceFolder
 from labgen_ray.errors import ModelError, PriorsError
-from labgen_ray.evaluation.metrics import cqm
-from labgen_ray.frames import FOREGROUND, ArrayFrames
+from labgen_ray.scoring.metrics import cqm
+from labgen_ray.selection.temporal_median import temporal_median
+from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.estimation import scene_priors
 from labgen_ray.semantics.keeper import NetworkKeeper, OutputCache
 from labgen_ray.semantics.networks import IMAGENET_MEAN, IMAGENET_STD, Network
 from labgen_ray.semantics.precision import short_type
+from labgen_ray.semantics.priors_file import universal_priors
 from labgen_ray.semantics.segmenter import Segmenter
+from labgen_ray.semantics.semantic import semantic
+from labgen_ray.semantics.settings import Ade20kSettings, DinoSettings, ExportedSettings
 from labgen_ray.semantics.table2 import table2_priors
-from labgen_ray.settings import Ade20kSettings, DinoSettings, ExportedSettings
 from tests import plain
 from tests.files import at, noise
 

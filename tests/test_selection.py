@@ -5,17 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labgen_ray.background.labgen_p import labgen_p
-from labgen_ray.background.selection import SelectionRecipe
-from labgen_ray.background.strips import TileKeeper, cut_strips
-from labgen_ray.background.temporal_median import temporal_median
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.background.window import sum_type, window_radius
-from labgen_ray.data.footage import SequenceFolder
-from labgen_ray.data.images import read_image
+from labgen_ray.core.frames import ArrayFrames
+from labgen_ray.core.hosts import ThreadHost
+from labgen_ray.datasets.video import SequenceFolder
 from labgen_ray.errors import VideoError
-from labgen_ray.frames import ArrayFrames
-from labgen_ray.hosts import ThreadHost
+from labgen_ray.selection.labgen_p import labgen_p
+from labgen_ray.selection.samples import SelectionRecipe
+from labgen_ray.selection.strips import TileKeeper, cut_strips
+from labgen_ray.selection.temporal_median import temporal_median
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.selection.window import sum_type, window_radius
+from labgen_ray.video.images import read_image
 from tests import plain
 from tests.files import at, noise
 

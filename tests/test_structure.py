@@ -65,10 +65,10 @@ def test_the_manuals_links_lead_somewhere():
 
 COMPILE_AND_CHECK = """
 import json, numpy as np
-from labgen_ray.background import digits, insertion, median
-from labgen_ray.background.temporal_median import temporal_median
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.frames import ArrayFrames
+from labgen_ray.selection import digits, insertion, median
+from labgen_ray.selection.temporal_median import temporal_median
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.core.frames import ArrayFrames
 from tests import plain
 from tests.files import noise
 from tests.test_selection import select

@@ -9,11 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from labgen_ray.combination.branches import Branch
+from labgen_ray.combination.counts_file import read_counts
 from labgen_ray.combination.roc import area_under
 from labgen_ray.combination.scoring import CountedVideo, Scoring
 from labgen_ray.combination.searcher import Evidence, Searcher
 from labgen_ray.combination.strategies import STRATEGIES, best_combiner
-from labgen_ray.data.counts_file import read_counts
 from tests.commands import run_here
 from tests.files import at
 

@@ -10,15 +10,15 @@ import numpy as np
 import pytest
 
 from labgen_ray import generate_background
-from labgen_ray.data.counts_file import count_video
-from labgen_ray.data.datasets import find_videos
-from labgen_ray.data.demo import DemoScene
-from labgen_ray.data.images import read_image
-from labgen_ray.data.mask_files import list_masks
-from labgen_ray.data.masks import Masks
-from labgen_ray.data.video_file import VideoFile
-from labgen_ray.local.cli import main
-from labgen_ray.settings import DatasetSettings
+from labgen_ray.cli.main import main
+from labgen_ray.combination.counts_file import count_video
+from labgen_ray.datasets.demo import DemoScene
+from labgen_ray.datasets.layouts import find_videos
+from labgen_ray.datasets.mask_files import list_masks
+from labgen_ray.datasets.masks import Masks
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.video.file import VideoFile
+from labgen_ray.video.images import read_image
 from tests.files import at, noise, save_frames, save_video
 from tests.scenes import STREET, error, street_frames
 
@@ -115,7 +115,9 @@ def test_a_refusal_changes_no_file(tmp_path, capsys, monkeypatch, line, message)
     Path("link.png").symlink_to("clip.mkv")
     Path("folder.png").mkdir()
     Path("text").write_text("text")
-    monkeypatch.setattr("labgen_ray.local.machine.Segmenter.in_process", lambda *_: pytest.fail("too late"))
+    monkeypatch.setattr(
+        "labgen_ray.methods.base.machine.Segmenter.in_process", lambda *_: pytest.fail("too late")
+    )
 
     def files():
         return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from labgen_ray.data.datasets import find_videos
-from labgen_ray.data.images import read_image
-from labgen_ray.local.cli import main
-from labgen_ray.settings import DatasetSettings
+from labgen_ray.cli.main import main
+from labgen_ray.datasets.layouts import find_videos
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.video.images import read_image
 from tests.files import at, noise, save_frames, save_image, save_video, snapshot
 from tests.servers import wait_for
 
@@ -91,7 +91,7 @@ def test_a_failure_among_the_masks_keeps_the_earlier_ones(tmp_path, monkeypatch)
             raise KeyboardInterrupt
         return mask
 
-    monkeypatch.setattr("labgen_ray.local.command.foreground_mask", interrupted)
+    monkeypatch.setattr("labgen_ray.cli.command.foreground_mask", interrupted)
     assert labgen("set/c/v --foreground out") == 130
     assert snapshot(tmp_path) == before
 

@@ -6,13 +6,13 @@ from itertools import groupby
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from labgen_ray.cameras.naming import USUAL_PATTERNS, compile_pattern, read_path, time_name
-from labgen_ray.data.footage import Unlabelled, Video
-from labgen_ray.data.joined import Joined
-from labgen_ray.data.storage import Location
-from labgen_ray.data.video_file import VideoFile, is_video
-from labgen_ray.digest import digest
+from labgen_ray.core.digest import digest
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.datasets.video import Unlabelled, Video
 from labgen_ray.errors import DatasetError, SettingsError
-from labgen_ray.settings import DatasetSettings
+from labgen_ray.storage.location import Location
+from labgen_ray.video.file import VideoFile, is_video
+from labgen_ray.video.joined import Joined
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-from labgen_ray.arrays import Image, Shape
 from labgen_ray.cameras.catalogue import Recording
-from labgen_ray.data.footage import Unlabelled
-from labgen_ray.data.joined import Joined, blaming
-from labgen_ray.data.storage import Location
-from labgen_ray.data.video_file import VideoFile
+from labgen_ray.core.arrays import Image, Shape
+from labgen_ray.core.frames import FrameSource, evenly_spaced, frame_shape
+from labgen_ray.datasets.video import Unlabelled
 from labgen_ray.errors import VideoError
-from labgen_ray.frames import FrameSource, evenly_spaced, frame_shape
+from labgen_ray.storage.location import Location
+from labgen_ray.video.file import VideoFile
+from labgen_ray.video.joined import Joined, blaming
 
 MAX_FILES, MAX_FRAMES = 24, 2000
 MAX_FETCHED_BYTES = 16e6

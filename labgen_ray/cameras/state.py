@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from labgen_ray.cameras.changes import Change
-from labgen_ray.data.storage import Location
 from labgen_ray.errors import DatasetError
+from labgen_ray.storage.location import Location
 
 
 class Period(BaseModel):

@@ -9,14 +9,14 @@ from labgen_ray.cameras.catalogue import Camera, Schedule
 from labgen_ray.cameras.changes import Change, compare, detail
 from labgen_ray.cameras.sampling import Stream, sample_pieces
 from labgen_ray.cameras.state import CameraState, Period
-from labgen_ray.data.footage import Video
-from labgen_ray.data.images import read_image, write_image
-from labgen_ray.data.results import OutputFolder
-from labgen_ray.data.storage import Location
-from labgen_ray.digest import digest
+from labgen_ray.core.digest import digest
+from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, is_blank, shrink
+from labgen_ray.datasets.video import Video
 from labgen_ray.errors import BadFileError, TooFewFramesError
-from labgen_ray.generation import Background, Method, Workbench
-from labgen_ray.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, is_blank, shrink
+from labgen_ray.methods.base import Background, Method, Workbench
+from labgen_ray.storage.location import Location
+from labgen_ray.storage.output import OutputFolder
+from labgen_ray.video.images import read_image, write_image
 
 LOW_CONFIDENCE = 128
 MAX_LOW_CONFIDENCE = 0.5

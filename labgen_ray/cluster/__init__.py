@@ -1,1 +1,1 @@
-"""The only code that imports Ray: start-up, actors, and one driver per job."""
+"""The only code that imports Ray. It runs the work that features hand it."""

@@ -6,8 +6,8 @@ from typing import Any
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from labgen_ray.background.strips import TileKeeper
-from labgen_ray.settings import SegmenterSettings
+from labgen_ray.selection.strips import TileKeeper
+from labgen_ray.semantics.settings import SegmenterSettings
 
 SEGMENTER_RETRIES = 5
 

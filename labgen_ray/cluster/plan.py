@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import ray
 
+from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.errors import ClusterError
-from labgen_ray.settings import ClusterSettings
 
 SEGMENTER_BYTES, SEGMENTER_THREAD_BYTES = 2e9, 1e9
 """Of a node's memory per CPU segmentation actor, and per frame in it: about twice what they take."""

@@ -18,15 +18,16 @@ from labgen_ray.cluster.plan import (
     wanted_workers,
 )
 from labgen_ray.cluster.segmenters import Segmenters
+from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.workers import VideoWorker
-from labgen_ray.data.footage import Video
+from labgen_ray.core.outcomes import Outcomes
+from labgen_ray.core.progress import SILENT, Progress
+from labgen_ray.datasets.video import Video
 from labgen_ray.errors import ClusterError, ModelError
-from labgen_ray.generation import Method, Workbench
-from labgen_ray.outcomes import Outcomes
-from labgen_ray.progress import SILENT, Progress
+from labgen_ray.methods.base import Method, Workbench
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.segmenter import Segmenter
-from labgen_ray.settings import ClusterSettings, SegmenterSettings
+from labgen_ray.semantics.settings import SegmenterSettings
 
 T = TypeVar("T")
 

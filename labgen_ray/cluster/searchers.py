@@ -8,9 +8,9 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from labgen_ray.cluster.actors import ActorHost, HostActor
 from labgen_ray.cluster.plan import live_nodes
+from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.combination.searcher import Evidence, Searcher, check_memory
 from labgen_ray.errors import ClusterError, LabgenError, SettingsError
-from labgen_ray.settings import ClusterSettings
 
 
 class SearchActor(HostActor):

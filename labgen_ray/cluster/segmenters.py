@@ -7,8 +7,9 @@ import ray
 
 from labgen_ray.cluster.actors import ActorHost, start_segmentation_actor
 from labgen_ray.cluster.plan import POLL_SECONDS, Node, Patience, live_nodes
+from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.semantics.segmenter import Segmenter
-from labgen_ray.settings import ClusterSettings, SegmenterSettings
+from labgen_ray.semantics.settings import SegmenterSettings
 
 
 class Segmenters:

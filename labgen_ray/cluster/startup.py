@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 import ray
 from ray._private import ray_constants
 
+from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.errors import ClusterError
-from labgen_ray.settings import ClusterSettings
 
 NO_USAGE_REPORTS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "disabled://"}
 CONNECT_SECONDS = 10

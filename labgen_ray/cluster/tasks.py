@@ -7,9 +7,9 @@ import cv2
 import ray
 
 from labgen_ray.cluster.plan import POLL_SECONDS, Patience, live_nodes
+from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.errors import ClusterError, LabgenError, describe
-from labgen_ray.progress import SILENT, Progress
-from labgen_ray.settings import ClusterSettings
 
 T = TypeVar("T")
 

@@ -8,13 +8,13 @@ from typing import TypeVar
 import cv2
 import ray
 
-from labgen_ray.background.tiles import TilePool
 from labgen_ray.cluster.actors import ActorHost, start_tile_actor
 from labgen_ray.cluster.plan import Share
-from labgen_ray.data.footage import Video
+from labgen_ray.core.progress import Progress
+from labgen_ray.datasets.video import Video
 from labgen_ray.errors import describe
-from labgen_ray.generation import Workbench
-from labgen_ray.progress import Progress
+from labgen_ray.methods.base import Workbench
+from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter
 
 T = TypeVar("T")

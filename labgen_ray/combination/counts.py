@@ -7,8 +7,8 @@ from itertools import chain
 import cv2
 import numpy as np
 
-from labgen_ray.arrays import Array, Plane
-from labgen_ray.frames import FOREGROUND, IGNORED
+from labgen_ray.core.arrays import Array, Plane
+from labgen_ray.core.frames import FOREGROUND, IGNORED
 
 MAX_ALGORITHMS = 63
 """With the label, a pixel fits in 64 bits."""

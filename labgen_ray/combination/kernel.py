@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from labgen_ray.arrays import Array
 from labgen_ray.combination.ordering import sort_descending
 from labgen_ray.combination.roc import widen_hull
 from labgen_ray.combination.strategies import SAME_MEAN, STRATEGIES
+from labgen_ray.core.arrays import Array
 from labgen_ray.simd.compiling import kernel
 from labgen_ray.simd.lanes import LANES, load, store, sum_of_lanes, to_real
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from labgen_ray.combination.counts import MAX_ALGORITHMS
+from labgen_ray.combination.settings import SearchSettings
 from labgen_ray.errors import SettingsError
-from labgen_ray.settings import SearchSettings
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from labgen_ray.arrays import Array
+from labgen_ray.core.arrays import Array
 from labgen_ray.simd.compiling import kernel
 
 FEW = 40

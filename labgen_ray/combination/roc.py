@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from labgen_ray.arrays import Array
+from labgen_ray.core.arrays import Array
 from labgen_ray.simd.compiling import kernel
 
 FPR_GRID = np.r_[0, np.outer(10.0 ** np.arange(-5, 0), 10 ** (np.arange(100) / 100)).ravel(), 1]

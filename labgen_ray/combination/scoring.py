@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labgen_ray.arrays import Array
-from labgen_ray.evaluation.indicators import Indicators, average_indicators, video_weights
-from labgen_ray.settings import Averaging
+from labgen_ray.core.arrays import Array
+from labgen_ray.scoring.indicators import Averaging, Indicators, average_indicators, video_weights
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from labgen_ray.arrays import Array, aligned_zeros
 from labgen_ray.combination.branches import Branch
 from labgen_ray.combination.kernel import Problem, Records, Workspace, search_branch
 from labgen_ray.combination.ordering import MIN_SCRATCH, SCRATCH_ROWS
@@ -13,6 +12,7 @@ from labgen_ray.combination.roc import DIAGONAL, FPR_GRID, lower_hull, upper_hul
 from labgen_ray.combination.scoring import Scoring
 from labgen_ray.combination.strategies import STRATEGIES, Strategy, foreground_share
 from labgen_ray.combination.table import AgreementTable
+from labgen_ray.core.arrays import Array, aligned_zeros
 from labgen_ray.simd.lanes import LANES
 
 HULL_ROOM = 1 << 14

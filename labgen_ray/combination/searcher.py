@@ -8,13 +8,13 @@ from operator import add
 
 import numpy as np
 
-from labgen_ray.arrays import Array
 from labgen_ray.combination.branches import Branch
 from labgen_ray.combination.counts import PatternCounts
 from labgen_ray.combination.roc import zonotope_edge
 from labgen_ray.combination.scoring import CountedVideo, Scoring
 from labgen_ray.combination.search import Findings, lanes_for, search
 from labgen_ray.combination.table import AgreementTable, cell_type, count_selections
+from labgen_ray.core.arrays import Array
 from labgen_ray.errors import SettingsError
 
 OTHER_BYTES = 500e6

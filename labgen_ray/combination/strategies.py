@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from labgen_ray.arrays import Array, Plane
 from labgen_ray.combination.counts import patterns_of
 from labgen_ray.combination.scoring import Scoring
+from labgen_ray.core.arrays import Array, Plane
 
 Strategy: TypeAlias = Literal["majority_vote", "prop_fg", "averaged_bayes", "bks"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)

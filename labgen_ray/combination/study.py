@@ -7,17 +7,17 @@ from typing import Protocol
 
 import numpy as np
 
-from labgen_ray.arrays import Array
 from labgen_ray.combination.branches import Branch, in_batches
 from labgen_ray.combination.scoring import Scoring
 from labgen_ray.combination.search import Findings
 from labgen_ray.combination.searcher import Evidence
+from labgen_ray.combination.settings import SearchSettings
 from labgen_ray.combination.strategies import STRATEGIES, Combiner, Strategy, best_combiner
-from labgen_ray.digest import digest
-from labgen_ray.evaluation.indicators import Indicators
-from labgen_ray.hosts import Host, results_in_order
-from labgen_ray.progress import SILENT, Progress
-from labgen_ray.settings import SearchSettings
+from labgen_ray.core.arrays import Array
+from labgen_ray.core.digest import digest
+from labgen_ray.core.hosts import Host, results_in_order
+from labgen_ray.core.progress import SILENT, Progress
+from labgen_ray.scoring.indicators import Indicators
 
 
 class Journal(Protocol):

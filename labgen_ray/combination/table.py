@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labgen_ray.arrays import Array
 from labgen_ray.combination.counts import PatternCounts
+from labgen_ray.core.arrays import Array
 from labgen_ray.simd.compiling import kernel
 from labgen_ray.simd.lanes import LANES
 

@@ -1,1 +1,1 @@
-"""Scores of a result against the truth."""
+"""Scoring and ranking finished results."""

@@ -1,6 +1,6 @@
 """SBMnet's results over all 79 videos on 6 May 2018, from Tables 4 to 6 of the LaBGen-P-Semantic paper."""
 
-from labgen_ray.evaluation.metrics import Metrics
+from labgen_ray.scoring.metrics import Metrics
 
 CV_U, MP_U = "LaBGen-P-Semantic (CV+U)", "LaBGen-P-Semantic (MP+U)"
 

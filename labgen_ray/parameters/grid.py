@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labgen_ray.arrays import Array, Image, Plane
-from labgen_ray.background.motion import Motion
-from labgen_ray.background.tiles import TilePool
-from labgen_ray.background.window import window_radius
+from labgen_ray.core.arrays import Array, Image, Plane
+from labgen_ray.core.frames import FrameSource, frame_shape, size_text
+from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.errors import VideoError
-from labgen_ray.evaluation.metrics import cqm_from_errors
-from labgen_ray.frames import FrameSource, frame_shape, size_text
 from labgen_ray.parameters.prefixes import PrefixErrorsRecipe
-from labgen_ray.progress import SILENT, Progress
+from labgen_ray.scoring.metrics import cqm_from_errors
+from labgen_ray.selection.motion import Motion
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.selection.window import window_radius
 
 KEPT_SHARE = 0.25
 """Of the tiles' memory, for frames and scores that then need not be read again."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labgen_ray.arrays import Array
-from labgen_ray.background.selection import Selection, SelectionRecipe
-from labgen_ray.background.strips import Strip
-from labgen_ray.evaluation.metrics import reversible_yuv
+from labgen_ray.core.arrays import Array
+from labgen_ray.scoring.metrics import reversible_yuv
+from labgen_ray.selection.samples import Selection, SelectionRecipe
+from labgen_ray.selection.strips import Strip
 from labgen_ray.simd.compiling import kernel
 from labgen_ray.simd.lanes import LANES, load, store, where
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labgen_ray.arrays import Array
+from labgen_ray.core.arrays import Array
 
 
 @dataclass(frozen=True)

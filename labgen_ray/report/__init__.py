@@ -1,1 +1,1 @@
-"""What people read: progress and summaries."""
+"""The page, tables, charts and progress bar that every job shares."""

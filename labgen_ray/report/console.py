@@ -8,8 +8,8 @@ from rich import box, progress
 from rich.console import Console
 from rich.text import Text
 
-from labgen_ray.data.footage import Video
-from labgen_ray.progress import Progress
+from labgen_ray.core.progress import Progress
+from labgen_ray.datasets.video import Video
 from labgen_ray.report.tables import Table
 
 LOG_STEPS = 10

@@ -8,9 +8,9 @@ from urllib.parse import quote
 import jinja2
 import pyarrow as pa
 
-from labgen_ray.data.storage import Location
-from labgen_ray.data.tables import write_table
 from labgen_ray.report.tables import Table
+from labgen_ray.storage.location import Location
+from labgen_ray.storage.tables import write_table
 
 FORMAT_VERSION = 1
 

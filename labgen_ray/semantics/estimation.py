@@ -5,10 +5,10 @@ from operator import add
 
 import numpy as np
 
-from labgen_ray.arrays import Array
+from labgen_ray.core.arrays import Array
+from labgen_ray.core.frames import IGNORED, LabelledFrames, evenly_spaced
+from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.errors import VideoError
-from labgen_ray.frames import IGNORED, LabelledFrames, evenly_spaced
-from labgen_ray.progress import SILENT, Progress
 from labgen_ray.semantics.priors import ClassCounts, Priors
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.semantics.vocabulary import SCENE_SIZE, fit_vocabulary

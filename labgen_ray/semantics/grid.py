@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from labgen_ray.arrays import Array, Image, Plane, Shape
-from labgen_ray.frames import BACKGROUND, FOREGROUND
-from labgen_ray.settings import DinoSettings, SegmenterSettings
+from labgen_ray.core.arrays import Array, Image, Plane, Shape
+from labgen_ray.core.frames import BACKGROUND, FOREGROUND
+from labgen_ray.semantics.settings import DinoSettings, SegmenterSettings
 
 MAX_SCORE = 4095
 """Probabilities travel as 12-bit integers, so that window sums are exact."""

@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from labgen_ray.arrays import Array, Image, Plane
+from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.errors import ModelError
 from labgen_ray.semantics import scores
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.networks import Network, load_network
 from labgen_ray.semantics.priors import ClassCounts
-from labgen_ray.settings import DinoSettings, Score, SegmenterSettings
+from labgen_ray.semantics.settings import DinoSettings, Score, SegmenterSettings
 
 GPU_BATCH_FEATURES, GPU_BATCH_CLASS_MAPS = 32, 4
 _LOADING = Lock()

@@ -11,19 +11,19 @@ import fsspec
 import torch
 from torch import Tensor, nn
 
+from labgen_ray.core.plugins import load_class
 from labgen_ray.errors import ModelError
-from labgen_ray.plugins import load_class
 from labgen_ray.semantics import hub
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.precision import prepare_linear_layers, short_type, without_tf32
-from labgen_ray.semantics.table2 import table2_priors
-from labgen_ray.settings import (
+from labgen_ray.semantics.settings import (
     Ade20kSettings,
     CustomSegmenterSettings,
     DinoSettings,
     ExportedSettings,
     SegmenterSettings,
 )
+from labgen_ray.semantics.table2 import table2_priors
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from labgen_ray.settings import Ade20kSettings, DinoSettings, SegmenterSettings
+from labgen_ray.semantics.settings import Ade20kSettings, DinoSettings, SegmenterSettings
 
 
 def short_type(settings: SegmenterSettings, device: torch.device) -> torch.dtype | None:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from labgen_ray.arrays import Array
+from labgen_ray.core.arrays import Array
 from labgen_ray.errors import PriorsError
 from labgen_ray.semantics.classes import Classes, canonical_label
-from labgen_ray.settings import Score
+from labgen_ray.semantics.settings import Score
 
 
 @dataclass(frozen=True)

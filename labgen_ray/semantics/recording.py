@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from labgen_ray.arrays import Array, Image, Plane, shape_of
-from labgen_ray.frames import FrameSource
+from labgen_ray.core.arrays import Array, Image, Plane, shape_of
+from labgen_ray.core.frames import FrameSource
+from labgen_ray.core.spool import Spool
 from labgen_ray.semantics.grid import to_pixels
 from labgen_ray.semantics.segmenter import Question, Segmenter
-from labgen_ray.spool import Spool
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from labgen_ray.arrays import Array, Plane
+from labgen_ray.core.arrays import Array, Plane
 from labgen_ray.semantics.grid import MAX_SCORE, labels_per_cell
 from labgen_ray.semantics.priors import ClassCounts
-from labgen_ray.settings import Score
+from labgen_ray.semantics.settings import Score
 
 SHARPNESS = 30
 """A vocabulary's class scores are this many times the cosine similarity."""

@@ -9,13 +9,13 @@ from typing import Any
 
 import psutil
 
-from labgen_ray.arrays import Array, Image, Plane, shape_of
-from labgen_ray.frames import chunks
-from labgen_ray.hosts import Host, Pending, ThreadHost, results_in_order
+from labgen_ray.core.arrays import Array, Image, Plane, shape_of
+from labgen_ray.core.frames import chunks
+from labgen_ray.core.hosts import Host, Pending, ThreadHost, results_in_order
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.grid import to_network_input, to_pixels
 from labgen_ray.semantics.priors import ClassCounts, Priors
-from labgen_ray.settings import Score, SegmenterSettings
+from labgen_ray.semantics.settings import Score, SegmenterSettings
 
 Question = tuple[Priors, Score]
 

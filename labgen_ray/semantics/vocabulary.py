@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labgen_ray.arrays import Array
+from labgen_ray.core.arrays import Array
 
 UNIVERSAL_SIZE = 150
 SCENE_SIZE = 64

@@ -13,7 +13,7 @@ from numba import carray, njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from labgen_ray.arrays import CACHE_LINE, Array
+from labgen_ray.core.arrays import CACHE_LINE, Array
 
 
 @contextmanager

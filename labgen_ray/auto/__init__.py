@@ -1,1 +1,0 @@
-"""The default method: it needs no labels and no tuning. docs/auto.md explains its steps."""

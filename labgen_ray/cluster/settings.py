@@ -1,0 +1,23 @@
+"""Which Ray, and how much of it."""
+
+from typing import Annotated, TypeAlias
+
+from pydantic import Field
+
+from labgen_ray.core.settings import Count, Settings, Text
+
+TileCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=128)]
+
+
+class ClusterSettings(Settings):
+    address: Text | None = None
+    cpus: Count | None = None
+    workers: Count | None = None
+    gpus: Annotated[int, Field(strict=True, ge=0)] | None = None
+    segmenters: Annotated[Count, Field(le=256)] | None = None
+    memory_gb: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    wait_minutes: Annotated[float, Field(gt=0)] = 10
+
+    @property
+    def joins(self) -> bool:
+        return self.address not in (None, "local")

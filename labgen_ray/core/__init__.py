@@ -1,0 +1,1 @@
+"""What every package shares: arrays, frames, settings, progress and hosts."""

@@ -1,0 +1,132 @@
+"""The frame source that every method reads."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Protocol, TypeVar, runtime_checkable
+
+import numpy as np
+
+from labgen_ray.core.arrays import Image, Plane, Shape, shape_of
+from labgen_ray.errors import VideoError
+
+T = TypeVar("T")
+
+VERY_SHORT = 20
+"""A video of at most this many frames is "very short"."""
+
+MAX_PIXELS = 8192 * 8192
+
+BACKGROUND, FOREGROUND, IGNORED = 0, 1, 2
+"""The values of a plane of motion labels."""
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A frame, and its place in the video."""
+
+    pixels: Image
+    number: int
+    """As CDnet would number it. Frames that were lost keep their numbers."""
+    time: float | None = None
+    """Seconds from the first frame that was asked for, if it has a time."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.pixels.shape
+
+
+Sized = TypeVar("Sized", Image, Shot)
+
+
+class FrameSource(Protocol):
+    """RGB frames of one size, at least one, that can be read any number of times."""
+
+    def __iter__(self) -> Iterator[Image]: ...
+
+    def estimate_length(self) -> int:
+        """The frame count, found without decoding. Headers lie, so nothing exact may depend on it."""
+        ...
+
+    def sample(self, count: int) -> Iterator[Image]:
+        """At most `count` frames spread over the whole video, in order, and the same ones every time."""
+        ...
+
+    def shots(self) -> Iterator[Shot]:
+        return (Shot(frame, number) for number, frame in enumerate(self, 1))
+
+    def notes(self) -> list[str]:
+        """What the readings so far had to leave out."""
+        return []
+
+
+@runtime_checkable
+class WithGaps(Protocol):
+    """A frame source in which not every frame comes straight after the one before."""
+
+    def runs(self) -> Iterator[Iterator[Image]]: ...
+
+
+class LabelledFrames(Protocol):
+    """The frames that have motion labels, each with its labels."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> tuple[Image, Plane]: ...
+
+
+@dataclass(frozen=True)
+class ArrayFrames(FrameSource):
+    """Frames that are already in memory."""
+
+    frames: Sequence[Image] | Image
+
+    def __iter__(self) -> Iterator[Image]:
+        return of_one_size(((f"frame {t}", frame) for t, frame in enumerate(self.frames)), "the array")
+
+    def estimate_length(self) -> int:
+        return len(self.frames)
+
+    def sample(self, count: int) -> Iterator[Image]:
+        return iter(ArrayFrames([self.frames[t] for t in evenly_spaced(len(self.frames), count)]))
+
+
+def of_one_size(named_frames: Iterable[tuple[str, Sized]], source: str) -> Iterator[Sized]:
+    """Pass the frames on, and refuse a change of size or a source without frames."""
+    first = None
+    for name, frame in named_frames:
+        check_size(frame.shape, name)
+        first = first or frame.shape
+        if frame.shape != first:
+            raise VideoError(f"{name} is {size_text(frame.shape)}, but earlier frames are {size_text(first)}")
+        yield frame
+    if first is None:
+        raise VideoError(f"{source} holds no frames")
+
+
+def check_size(shape: tuple[int, ...], name: str) -> None:
+    if shape[0] * shape[1] > MAX_PIXELS:
+        raise VideoError(f"{name} is {size_text(shape)}, past the limit of {MAX_PIXELS:,} pixels")
+
+
+def size_text(shape: tuple[int, ...]) -> str:
+    return f"{shape[1]}x{shape[0]}"
+
+
+def frame_shape(frames: FrameSource) -> Shape:
+    return shape_of(next(iter(frames)))
+
+
+def is_very_short(frames: FrameSource) -> bool:
+    return sum(1 for _ in islice(frames, VERY_SHORT + 1)) <= VERY_SHORT
+
+
+def evenly_spaced(length: int, count: int) -> list[int]:
+    """At most `count` distinct indices below `length`, the first and the last among them."""
+    return np.linspace(0, length - 1, min(count, length)).round().astype(int).tolist()
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while chunk := list(islice(remaining, size)):
+        yield chunk

@@ -1,0 +1,65 @@
+"""Small image operations that several packages share. Windows are given as shares of the short side."""
+
+import math
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
+
+VIEW_PIXELS, THUMBNAIL_PIXELS = 960 * 540, 128 * 96
+"""Of the pictures in reports."""
+_SATURATING = np.tanh(np.arange(256, dtype=np.float32) / 21)
+
+
+def shrink(image: Array, pixels: int) -> Array:
+    """Down to about this many pixels; a smaller image stays as it is."""
+    scale = math.sqrt(pixels / (image.shape[0] * image.shape[1]))
+    if scale >= 1:
+        return image
+    height, width = (max(1, round(side * scale)) for side in shape_of(image))
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def stretch(image: Array, shape: Shape) -> Array:
+    return (
+        image if shape_of(image) == shape else cv2.resize(image, shape[::-1], interpolation=cv2.INTER_LINEAR)
+    )
+
+
+def resized_plane(plane: Plane, shape: Shape) -> Plane:
+    """Without new values, as masks need."""
+    if shape_of(plane) == shape:
+        return plane
+    return cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def grey(image: Image) -> Plane:
+    return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+
+
+def local_mean(plane: Plane, share: float) -> Plane:
+    side = 1 + 2 * round(min(shape_of(plane)) * share / 2)
+    return cv2.boxFilter(plane, cv2.CV_32F, (side, side))
+
+
+def colour_distance(a: Image, b: Image) -> Plane:
+    """The largest of the three channels' differences."""
+    red, green, blue = cv2.split(cv2.absdiff(a, b))
+    return cv2.max(cv2.max(red, green), blue)
+
+
+def is_blank(frame: Image) -> bool:
+    """One flat colour nearly everywhere, such as a black lead-in with a time stamp on it."""
+    # Every frame is asked, so 64 pixels turn nearly all away. Noise stays well within this range.
+    glance = frame[:: -(-frame.shape[0] // 8), :: -(-frame.shape[1] // 8), 1].flatten()
+    glance.sort()
+    if glance[-1 - len(glance) // 6] - glance[len(glance) // 6] > 12:
+        return False
+    darkest, brightest = np.percentile(shrink(frame, 4800).reshape(-1, 3), [3, 97], axis=0)
+    return bool((brightest - darkest).max() <= 3)
+
+
+def mismatch(a: Image, b: Image, share: float = 1 / 25) -> Plane:
+    """From 0 to 1 around each pixel. It saturates, so that a vivid object counts no more than a dull one."""
+    return local_mean(cv2.LUT(colour_distance(a, b), _SATURATING), share)

@@ -1,1 +1,0 @@
-"""Storage, video and frame readers, and dataset layouts."""

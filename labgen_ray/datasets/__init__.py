@@ -1,0 +1,1 @@
+"""Where a dataset keeps its videos, labels, truths and masks."""

@@ -1,0 +1,17 @@
+"""Which dataset, and which of its videos."""
+
+from typing import Literal, TypeAlias
+
+from labgen_ray.core.settings import Settings, Text
+
+Layout: TypeAlias = Literal["sbmnet", "sbi", "cdnet", "folder", "demo", "cameras"]
+
+
+class DatasetSettings(Settings):
+    name: Layout
+    root: Text | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    accept_truncated: bool = False
+    pattern: Text | None = None
+    timezone: Text = "UTC"

@@ -1,0 +1,1 @@
+"""Backgrounds: of one video on this machine, or of a dataset."""

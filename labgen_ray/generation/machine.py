@@ -1,0 +1,100 @@
+"""This machine's cores and memory, as a workbench."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import psutil
+
+from labgen_ray.core.arrays import Shape
+from labgen_ray.core.progress import Progress
+from labgen_ray.errors import SettingsError
+from labgen_ray.generation.options import Options
+from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.semantics.segmenter import Segmenter
+
+FREE_SHARE = 0.7
+VIDEO_BYTES_PER_PIXEL, PICTURE_BYTES_PER_PIXEL = 40, 28
+"""For the few frames being worked on, the result, and a video decoder's reference frames."""
+SLACK_BYTES = 150e6
+"""For compiling kernels, and for what the allocator has not given back."""
+THREAD_BYTES = 1e9
+"""Of the budget, for each frame in the network or the decoder at once."""
+RUNNING_NETWORK_BYTES = 350 * 10**6
+"""`semantic` runs the network while the tiles are full: for its activations, and the frames that wait."""
+SURVEY_BYTES = 400e6
+"""`auto` holds its small pictures and the network's outputs by the time that it works at full size."""
+LEAST_TILE_BYTES, LEAST_TILE_BYTES_PER_PIXEL = 20e6, 6
+"""With less, the strips would take so many turns that the work would seem to hang."""
+SPREAD_BYTES = 50e6
+"""Between two runs of one command."""
+
+
+def memory_in_use() -> int:
+    return psutil.Process().memory_info().rss
+
+
+@dataclass(frozen=True)
+class Budget:
+    size: float
+    baseline: int
+    """What the process held before, which does not count."""
+    reading_bytes_per_pixel: int = VIDEO_BYTES_PER_PIXEL
+
+    @classmethod
+    def of(cls, gigabytes: float | None, baseline: int) -> "Budget":
+        if gigabytes:
+            return cls(gigabytes * 1e9, baseline)
+        free = psutil.virtual_memory().available
+        with suppress(OSError, ValueError):  # a container's limit, where there is one
+            free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - memory_in_use())
+        return cls(FREE_SHARE * free + memory_in_use() - baseline, baseline)
+
+    @property
+    def threads(self) -> int:
+        return max(1, min(psutil.cpu_count() or 1, int(self.size / THREAD_BYTES)))
+
+    def check(self, shape: Shape, growth: float = 0) -> None:
+        """Before the work, which will add `growth` to the process. What it asks for is enough."""
+        needed = self._taken(shape) + growth + _least_for_tiles(shape)
+        if self.size < needed:
+            enough = math.ceil((needed + SPREAD_BYTES) / 1e8) / 10
+            raise SettingsError(
+                f"{self.size / 1e9:.3g} GB of memory is too little: this video and method need "
+                f"{enough:g} GB. Allow that much, or use a method with no network"
+            )
+
+    def for_tiles(self, shape: Shape) -> int:
+        """What is left now, beside reading frames of this shape. Work that has begun is never refused."""
+        return int(max(self.size - self._taken(shape), _least_for_tiles(shape)))
+
+    def _taken(self, shape: Shape) -> float:
+        return (
+            memory_in_use() - self.baseline + self.reading_bytes_per_pixel * shape[0] * shape[1] + SLACK_BYTES
+        )
+
+
+def _least_for_tiles(shape: Shape) -> float:
+    return max(LEAST_TILE_BYTES, LEAST_TILE_BYTES_PER_PIXEL * shape[0] * shape[1])
+
+
+def load_method(options: Options, budget: Budget) -> tuple[Method, Segmenter]:
+    """Only a method that needs the network imports torch."""
+    method = Method.load(options.method, options.segmenter)
+    if not method.needs_network:
+        return method, Segmenter(options.segmenter, [])
+    cache = min(options.segmenter.cache_gb, budget.size / 20e9)
+    network = method.network(options.segmenter).model_copy(update={"cache_gb": cache})
+    segmenter = Segmenter.in_process(network, budget.threads)
+    return method.matched_to(segmenter.classes), segmenter
+
+
+def workbench(
+    method: Method, segmenter: Segmenter, budget: Budget, shape: Shape, progress: Progress
+) -> Workbench:
+    if method.settings.name == "semantic":
+        budget = replace(budget, baseline=budget.baseline - RUNNING_NETWORK_BYTES)
+    budget.check(shape, SURVEY_BYTES if method.settings.name == "auto" else 0)
+    return Workbench(segmenter, TilePool(memory=lambda: budget.for_tiles(shape)), progress)

@@ -1,0 +1,83 @@
+"""The small pictures that a generation report shows of one video. Workers make them."""
+
+from collections import deque
+from dataclasses import replace
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, Plane
+from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
+from labgen_ray.core.settings import CustomSettings, LabgenPSettings, SemanticSettings
+from labgen_ray.datasets.video import Video
+from labgen_ray.methods.base import Background, Method
+from labgen_ray.scoring.metrics import ERROR_LEVEL, luminance
+from labgen_ray.selection.window import window_sums
+from labgen_ray.semantics.grid import MAX_SCORE
+from labgen_ray.semantics.priors import Priors
+from labgen_ray.semantics.segmenter import Segmenter
+from labgen_ray.storage.location import Location
+from labgen_ray.video.blanks import WithoutBlanks
+from labgen_ray.video.images import write_image
+
+VIEWS = ("thumbnail", "frame", "truth", "error", "motion", "sums", "classes")
+
+
+def write_views(
+    folder: Location, video: Video, background: Background, truth: Image | None, diagnosis: dict[str, Array]
+) -> list[str]:
+    """Returns the names of the views, with `background` and `confidence` if the folder has those."""
+    views = {"thumbnail": shrink(background.picture, THUMBNAIL_PIXELS), **diagnosis}
+    if "frame" not in views:
+        views["frame"] = _some_frame(video)
+    if truth is not None:
+        views["truth"] = truth
+        error = np.abs(luminance(truth) - luminance(background.picture)) / (2 * ERROR_LEVEL)
+        views["error"] = cv2.applyColorMap(_levels(error), cv2.COLORMAP_INFERNO)[..., ::-1]
+    for name in VIEWS:
+        file = folder / f"views/{name}.jpg"
+        if name in views:
+            write_image(file, shrink(views[name], VIEW_PIXELS))
+        else:
+            file.remove()
+    return [*views, "background", *(["confidence"] if background.confidence is not None else [])]
+
+
+def diagnose(method: Method, video: Video, background: Background, segmenter: Segmenter) -> dict[str, Array]:
+    """The paper's views of one frame. For `auto`, they are by the universal priors alone."""
+    settings, views = method.settings, {}
+    if isinstance(settings, LabgenPSettings | CustomSettings):
+        frames = WithoutBlanks(video.footage.frames())
+        with method.motion(frames, video.key) as motion:
+            (frame, scores) = deque(islice(motion.read(), 1 + frames.estimate_length() // 2), maxlen=1).pop()
+        shares = scores / max(1, scores.max())
+    elif priors := background.priors or method.priors:
+        score = settings.score if isinstance(settings, SemanticSettings) else "cv"
+        ((frame, scores),) = segmenter.motion_scores([_some_frame(video)], priors, score)
+        shares, views["classes"] = scores / MAX_SCORE, _class_overlay(frame, priors, segmenter)
+    else:
+        return {}
+    views |= {"frame": frame, "motion": _levels(shares)}
+    if isinstance(settings, LabgenPSettings | CustomSettings | SemanticSettings):
+        sums = window_sums(shares, settings.n)
+        views["sums"] = _levels(sums / max(1, sums.max()))
+    return views
+
+
+def _some_frame(video: Video) -> Image:
+    """Not the first, which is often black or empty."""
+    return list(islice(video.footage.frames().sample(3), 2))[-1]
+
+
+def _levels(shares: Plane) -> Plane:
+    return np.round(255 * shares.clip(0, 1)).astype(np.uint8)
+
+
+def _class_overlay(frame: Image, priors: Priors, segmenter: Segmenter) -> Image:
+    # With its own number as each class's prior, the MP score is the most probable class.
+    numbered = replace(priors, mp=np.arange(len(priors.mp)) / MAX_SCORE)
+    ((_, (classes,)),) = segmenter.score_grids([frame], [(numbered, "mp")])
+    palette = np.random.default_rng(0).integers(0, 256, (len(priors.mp), 3), np.uint8)
+    colours = cv2.resize(palette[classes], frame.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return cv2.addWeighted(frame, 0.5, colours, 0.5, 0)

@@ -1,0 +1,1 @@
+"""Counting which classes tend to be foreground."""

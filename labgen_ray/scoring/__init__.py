@@ -1,0 +1,1 @@
+"""The metrics of backgrounds and of masks, and their averages and rankings."""

@@ -1,0 +1,49 @@
+"""CDnet's indicators for masks, and the two ways to average them over videos."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from labgen_ray.core.arrays import Array
+
+Averaging: TypeAlias = Literal["cdnet", "summarization"]
+
+
+@dataclass(frozen=True)
+class Indicators:
+    recall: float
+    specificity: float
+    fpr: float
+    fnr: float
+    pwc: float
+    precision: float
+    f1: float
+
+
+def video_weights(categories: Sequence[str]) -> Array:
+    """Every category weighs the same, and so does every video within one."""
+    sizes = Counter(categories)
+    return np.array([1 / (len(sizes) * sizes[category]) for category in categories])
+
+
+def average_indicators(detected: Array, totals: Array, weights: Array, averaging: Averaging) -> Indicators:
+    """`totals` holds each video's background and foreground pixels, as (2, videos), and `detected` those of
+    them that the masks call foreground. The precision of an empty mask is 0.
+    """
+    if averaging == "summarization":
+        shares = weights / totals.sum(axis=0)
+        detected, totals, weights = (detected @ shares)[:, None], (totals @ shares)[:, None], np.ones(1)
+    (fp, tp), (negatives, positives) = detected, totals
+    per_video = (
+        tp / positives,
+        1 - fp / negatives,
+        fp / negatives,
+        1 - tp / positives,
+        100 * (fp + positives - tp) / (negatives + positives),
+        tp / np.where(tp > 0, tp + fp, 1),
+        2 * tp / (tp + fp + positives),
+    )
+    return Indicators(*(float(values @ weights) for values in per_video))

@@ -1,0 +1,1 @@
+"""The papers' window, selection and median, in tiles, and their kernels."""

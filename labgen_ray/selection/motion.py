@@ -1,0 +1,37 @@
+"""Step 1 of LaBGen-P: motion scores by frame difference (equation 1)."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import cv2
+
+from labgen_ray.core.arrays import Image, Plane
+from labgen_ray.core.frames import WithGaps
+
+MAX_DIFFERENCE = 255
+
+
+@dataclass(frozen=True)
+class Motion:
+    """A video's motion scores, from any detector."""
+
+    read: Callable[[], Iterable[tuple[Image, Plane]]]
+    """The frames that have scores, each with them."""
+    max_score: int
+    stamp: str = ""
+    """Changes when a user's detector or its maps do."""
+
+
+def difference_motion(frames: Iterable[Image]) -> Motion:
+    return Motion(lambda: frame_differences(frames), MAX_DIFFERENCE)
+
+
+def frame_differences(frames: Iterable[Image]) -> Iterator[tuple[Image, Plane]]:
+    """Every frame that comes straight after another, with its absolute 8-bit grey difference to it."""
+    for run in frames.runs() if isinstance(frames, WithGaps) else [frames]:
+        previous = None
+        for frame in run:
+            grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+            if previous is not None:
+                yield frame, cv2.absdiff(grey, previous)
+            previous = grey

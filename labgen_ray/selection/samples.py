@@ -1,0 +1,103 @@
+"""Step 3 of LaBGen-P: per pixel, keep the S samples with the smallest window sums (equation 5)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, Plane, aligned_zeros
+from labgen_ray.selection.insertion import insert_batch
+from labgen_ray.selection.median import median_of_slots
+from labgen_ray.selection.strips import Strip
+from labgen_ray.selection.window import sum_type
+from labgen_ray.simd.addresses import addresses_of
+from labgen_ray.simd.lanes import LANES
+
+SURE_SLOTS = 128
+"""Up to this S, the memory does not depend on a header's word."""
+
+
+@dataclass(frozen=True)
+class SelectionRecipe:
+    """Steps 2 to 4 on any strip of the picture."""
+
+    s: int
+    halo: int
+    """The window's radius."""
+    max_score: int
+    expected_frames: int | None = field(default=None, kw_only=True)
+    passes = 1
+
+    @property
+    def slots(self) -> int:
+        """To start with. More are added if more frames come."""
+        return self.s if self.expected_frames is None else min(self.s, max(SURE_SLOTS, self.expected_frames))
+
+    @property
+    def bytes_per_slot(self) -> int:
+        return 4 + np.dtype(sum_type(self.halo, self.max_score)).itemsize
+
+    @property
+    def bytes_per_pixel(self) -> int:
+        return self.slots * self.bytes_per_slot
+
+    def build(self, strip: Strip) -> "Selection":
+        return Selection(self, strip)
+
+
+class Selection:
+    """The selected samples of one strip, as [row][block][slot][lane], by sum and then newest first."""
+
+    def __init__(self, recipe: SelectionRecipe, strip: Strip) -> None:
+        self._recipe, self._strip = recipe, strip
+        slots = (strip.height, -(-strip.width // LANES), recipe.slots, LANES)
+        self._sums = aligned_zeros(slots, sum_type(recipe.halo, recipe.max_score))
+        self._colours = aligned_zeros(slots, np.uint32)
+        self.filled = 0
+
+    def add(self, frames: Sequence[Image], scores: Sequence[Plane]) -> None:
+        """Take a batch: the strip's pixels, and unsigned integer scores of the strip and its halo."""
+        recipe, strip = self._recipe, self._strip
+        # The kernel checks no bounds, and an oversized score would wrap its sums.
+        if len(scores) != len(frames):
+            raise ValueError(f"{len(scores)} planes of scores for {len(frames)} frames")
+        blank = np.zeros(strip.width, scores[0].dtype)
+        if np.iinfo(blank.dtype).max > recipe.max_score and max(map(np.max, scores)) > recipe.max_score:
+            raise ValueError(f"a motion score is above {recipe.max_score}")
+        if (needed := min(recipe.s, self.filled + len(frames))) > self._sums.shape[2]:
+            slots = min(recipe.s, 2 * needed)
+            self._sums, self._colours = _grown(self._sums, slots), _grown(self._colours, slots)
+        if (padding := max(0, LANES - strip.width)) > 0:
+            frames = [np.pad(frame, [(0, 0), (0, padding), (0, 0)]) for frame in frames]
+        with (
+            addresses_of(frames, (strip.height, strip.width + padding, 3), np.uint8) as pixels,
+            addresses_of(scores, (strip.height_with_halo, strip.width), blank.dtype) as planes,
+        ):
+            rows = strip.top - strip.halo_top, strip.height_with_halo
+            insert_batch(self._sums, self._colours, self.filled, pixels, planes, blank, *rows, recipe.halo)
+        self.filled = min(recipe.s, self.filled + len(frames))
+
+    def emptied(self) -> "Selection":
+        """A new one like it."""
+        return Selection(self._recipe, self._strip)
+
+    def median(self, s: int) -> Image:
+        """The background for any S up to the recipe's: a smaller selection is a prefix of this one."""
+        return self._to_picture(median_of_slots(self._colours.view(np.uint8), min(s, self.filled)))[..., :3]
+
+    def finish_pass(self) -> Image:
+        return self.median(self._recipe.s)
+
+    def _to_picture(self, blocks: Array) -> Array:
+        """[row][block][lane × channel] as [row][x][channel], undoing the last block's overlap."""
+        width = self._strip.width
+        pixels = blocks.reshape(len(blocks), blocks.shape[1] * LANES, -1)
+        if width > LANES:
+            pixels[:, width - LANES : width] = pixels[:, -LANES:]
+        return pixels[:, :width]
+
+
+def _grown(state: Array, slots: int) -> Array:
+    larger = aligned_zeros((*state.shape[:2], slots, LANES), state.dtype.type)
+    larger[:, :, : state.shape[2]] = state
+    return larger

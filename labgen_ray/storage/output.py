@@ -1,0 +1,101 @@
+"""What a job leaves in its output folder."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from platform import python_version
+from typing import Any
+from uuid import uuid4
+
+from labgen_ray.core.settings import Settings
+from labgen_ray.datasets.placement import check_placement
+from labgen_ray.datasets.video import Video
+from labgen_ray.errors import SettingsError
+from labgen_ray.storage.location import Location
+from labgen_ray.storage.lock import locked
+from labgen_ray.storage.marker import MARKER, is_output_folder
+
+FORMAT_VERSION = 1
+RECORDED_PACKAGES = (
+    "labgen-ray",
+    "av",
+    "numba",
+    "numpy",
+    "opencv-python-headless",
+    "ray",
+    "torch",
+    "transformers",
+)
+
+
+def _without_secrets(value: object) -> object:
+    """Also spells out infinity, which JSON lacks."""
+    if isinstance(value, dict):
+        return {
+            key: "…" if re.search("secret|token|password", str(key), re.I) else _without_secrets(item)
+            for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [_without_secrets(item) for item in value]
+    if isinstance(value, str) and "://" in value:
+        return re.sub(r"(?<=://)[^/]*@|\?.*", "", value)
+    return "inf" if value == float("inf") else value
+
+
+def _marker_of(folder: Location) -> bytes | None:
+    return (folder / MARKER).read() if is_output_folder(folder) else None
+
+
+def latest_run(folder: Location) -> dict[str, Any]:
+    """Nothing for a folder that no job of ours wrote."""
+    if not (is_output_folder(folder) and (folder / "run.json").exists()):
+        return {}
+    return json.loads((folder / "run.json").read())
+
+
+@dataclass(frozen=True)
+class OutputFolder:
+    location: Location
+    marker: bytes
+    """With a random name, which tells it from a folder at the same path on another machine."""
+
+    @classmethod
+    @contextmanager
+    def claim(
+        cls, location: Location, inputs: Sequence[Location], videos: Sequence[Video], parts: Iterable[str]
+    ) -> Iterator["OutputFolder"]:
+        """For this job alone, until the block ends. `parts` are the folders in it that the job writes to."""
+        check_placement(location, inputs, videos, parts)
+        with locked(location):
+            yield cls.create(location)
+
+    @classmethod
+    def create(cls, location: Location) -> "OutputFolder":
+        """Mark the folder, which also finds out before any work whether it can be written."""
+        marker = _marker_of(location) or json.dumps({"version": FORMAT_VERSION, "id": uuid4().hex}).encode()
+        (location / MARKER).write(marker)
+        return cls(location, marker)
+
+    def record(self, settings: Settings, recipe: str | None = None) -> None:
+        """Write what makes these results, without the secrets that a URL can carry."""
+        versions = {"python": python_version()} | {name: version(name) for name in RECORDED_PACKAGES}
+        run = {
+            "version": FORMAT_VERSION,
+            "settings": _without_secrets(settings.model_dump()),
+            "versions": versions,
+        } | ({"recipe": recipe} if recipe else {})
+        (self.location / "run.json").write(json.dumps(run, indent=2).encode())
+
+    def shared(self) -> Location:
+        """Refuses a machine that does not share the driver's disk, where results would be lost."""
+        if self.location.is_local and _marker_of(self.location) != self.marker:
+            raise SettingsError(
+                f"a worker cannot see {self.location}: on a cluster, output must be shared, or s3://"
+            )
+        return self.location
+
+    def folder_of(self, video: Video) -> Location:
+        return self.shared() / video.results_path

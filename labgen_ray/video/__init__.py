@@ -1,0 +1,1 @@
+"""`open_video`, the readers behind it, and the writers."""

@@ -1,0 +1,70 @@
+"""A decoded frame as a player shows it: 8-bit RGB, with square pixels, the right way round."""
+
+import struct
+from collections.abc import Callable
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from labgen_ray.core.arrays import Image
+from labgen_ray.core.frames import check_size
+from labgen_ray.errors import VideoError
+from labgen_ray.video.depth import to_eight_bits
+from labgen_ray.video.hdr import HLG, PQ, tone_map
+
+NEARLY_SQUARE = 0.01
+"""Encoders leave such ratios behind when they round a size."""
+
+
+class Display:
+    """For one reading of a file. `bits` gives those in use, if it holds 16."""
+
+    def __init__(self, name: str, pixel_aspect: Fraction, bits: Callable[[], int]) -> None:
+        self._name, self._bits = name, bits
+        self._widening = float(pixel_aspect) if abs(pixel_aspect - 1) >= NEARLY_SQUARE else 1
+        self._converter = VideoReformatter()
+        self._matrices: dict[int, tuple[int, ...]] = {}
+
+    def show(self, frame: av.VideoFrame) -> Image:
+        pixels = self._rgb(frame)
+        if self._widening != 1:
+            width = max(1, round(frame.width * self._widening))
+            check_size((frame.height, width), self._name)
+            interpolation = cv2.INTER_CUBIC if self._widening > 1 else cv2.INTER_AREA
+            pixels = cv2.resize(pixels, (width, frame.height), interpolation=interpolation)
+        # Reading side data makes a reference cycle, which would keep every frame alive.
+        if frame.rotation not in self._matrices:
+            self._matrices[frame.rotation] = _matrix(frame)
+        return _turned(pixels, *self._matrices[frame.rotation])
+
+    def _rgb(self, frame: av.VideoFrame) -> Image:
+        layout = frame.format
+        if frame.color_trc in (PQ, HLG):
+            return tone_map(self._converted(frame, "rgb48le"), frame.color_trc)
+        if layout.components[0].bits == 16 and (layout.is_rgb or layout.name.startswith("gray")):
+            return to_eight_bits(self._converted(frame, "rgb48le"), self._bits())
+        return self._converted(frame, "rgb24")
+
+    def _converted(self, frame: av.VideoFrame, layout: str) -> Image:
+        try:
+            return self._converter.reformat(frame, format=layout, threads=1).to_ndarray()
+        except av.FFmpegError as error:
+            raise VideoError(f"{self._name} has colours that cannot be converted: {error}") from error
+
+
+def _matrix(frame: av.VideoFrame) -> tuple[int, ...]:
+    stored = frame.side_data.get("DISPLAYMATRIX")
+    return (1, 0, 0, 1) if stored is None else struct.unpack_from("2i4x2i", bytes(stored))
+
+
+def _turned(pixels: Image, x_to_x: int, x_to_y: int, y_to_x: int, y_to_y: int) -> Image:
+    """By the nearest quarter turn, and mirrored if the matrix says so."""
+    across, down = x_to_x, y_to_y
+    if abs(x_to_y) > abs(x_to_x):
+        pixels, across, down = cv2.transpose(pixels), y_to_x, x_to_y
+    if across < 0 or down < 0:
+        return cv2.flip(pixels, 0 if across >= 0 else 1 if down >= 0 else -1)
+    return np.ascontiguousarray(pixels)

@@ -1,0 +1,181 @@
+"""Video files as frames. Unless told otherwise, a cut file is an error, not a shorter video."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import chain, dropwhile, islice, takewhile
+
+from labgen_ray.core.arrays import Image, Shape, shape_of
+from labgen_ray.core.frames import FrameSource, Shot, evenly_spaced, of_one_size
+from labgen_ray.core.hosts import read_ahead
+from labgen_ray.storage.location import Location
+from labgen_ray.video import seeking
+from labgen_ray.video.decoding import Decoded, decode
+from labgen_ray.video.demuxer import Demuxer, open_video
+from labgen_ray.video.depth import DEPTH_FRAMES, bits_in_use
+from labgen_ray.video.display import Display
+from labgen_ray.video.losses import Losses
+from labgen_ray.video.seeking import STRIDE, Census
+
+VIDEO_SUFFIXES = {
+    *(".264", ".265", ".3g2", ".3gp", ".asf", ".avc", ".avi", ".dav", ".divx", ".dv", ".f4v", ".flv"),
+    *(".gif", ".h264", ".h265", ".hevc", ".ivf", ".m2t", ".m2ts", ".m2v", ".m4v", ".mj2", ".mjpeg"),
+    *(".mjpg", ".mkv", ".mod", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".nut", ".ogv", ".qt"),
+    *(".rm", ".rmvb", ".tod", ".ts", ".vob", ".webm", ".wmv", ".y4m"),
+}
+READ_AHEAD = 4
+
+
+def is_video(file: Location) -> bool:
+    return file.suffix in VIDEO_SUFFIXES
+
+
+@dataclass(frozen=True)
+class VideoFile(FrameSource):
+    """Every `step`-th frame from `start` seconds of playing up to, but without, `end`."""
+
+    file: Location
+    accept_truncated: bool = False
+    start: float = 0
+    end: float = math.inf
+    step: int = 1
+    threads: int = 1
+
+    def __iter__(self) -> Iterator[Image]:
+        return (shot.pixels for shot in self.shots())
+
+    def shots(self) -> Iterator[Shot]:
+        return self._shown(read_ahead(self._frames(), READ_AHEAD) if self.threads > 1 else self._frames())
+
+    def sample(self, count: int) -> Iterator[Image]:
+        """Evenly spaced frames of a short file; of a long one, frames at or just after key frames."""
+        return (shot.pixels for shot in self._shown(self._sample(count)))
+
+    def notes(self) -> list[str]:
+        return self._losses.notes()
+
+    def estimate_length(self) -> int:
+        whole, rate, _ = self._header
+        if not whole:
+            return self._counted_length()
+        return math.ceil(max(0, min(whole, self.end * rate) - self.start * rate) / self.step)
+
+    def checked_length(self) -> int:
+        """Still an estimate, but not from a header that pauses or joins have made meaningless."""
+        return self.estimate_length() if self._even_end else self._counted_length()
+
+    @cached_property
+    def length(self) -> int:
+        """Exact, at the cost of reading the whole file."""
+        return sum(1 for _ in self._frames()) if self._is_excerpt else self._counted_length()
+
+    def duration(self) -> float:
+        """Up to `end`. A cut file fails here."""
+        return self._even_end or min(self.end, self._census.times.max(initial=0) + float(1 / self.rate()))
+
+    def rate(self) -> Fraction:
+        """The file's mean frames per second."""
+        return self._header[1]
+
+    def stored_shape(self) -> Shape:
+        """Upright, but before its pixels are made square."""
+        display = Display(str(self.file), Fraction(1), lambda: 16)
+        return next((shape_of(display.show(one.frame)) for one in self._frames()), (0, 0))
+
+    def _open(self) -> AbstractContextManager[Demuxer]:
+        return open_video(self.file, self._losses)
+
+    @property
+    def _is_excerpt(self) -> bool:
+        return bool(self.start) or self.end < math.inf
+
+    @cached_property
+    def _losses(self) -> Losses:
+        return Losses(self.accept_truncated)
+
+    @cached_property
+    def _header(self) -> tuple[float, Fraction, Fraction]:
+        """The frames, the rate and a pixel's aspect."""
+        with self._open() as video:
+            return video.stream.frames or video.duration * video.rate, video.rate, video.pixel_aspect
+
+    @cached_property
+    def _census(self) -> Census:
+        with self._open() as video:
+            return Census.of(video)
+
+    def _counted_length(self) -> int:
+        return math.ceil(len(self._places()) / self.step)
+
+    def _places(self) -> range:
+        return self._census.between(self.start or -math.inf, self.end)
+
+    @cached_property
+    def _indexed_end(self) -> float | None:
+        with self._open() as video:
+            return seeking.even_end(video, self.end)
+
+    @cached_property
+    def _even_end(self) -> float | None:
+        """None unless the file's own times run evenly up to there."""
+        if self._indexed_end or not self._census.is_even:
+            return self._indexed_end
+        return min(self.end, self._census.times.max(initial=0) + float(1 / self.rate()))
+
+    def _frames(self) -> Iterator[Decoded]:
+        with self._open() as video:
+            codec = video.stream.codec_context
+            codec.thread_type, codec.thread_count = "AUTO", self.threads
+            frames = self._from_start(video) if self.start else decode(video, video.packets())
+            read = 0
+            for read, one in enumerate(takewhile(lambda one: one.time < self.end, frames), 1):
+                if (read - 1) % self.step == 0:
+                    yield one
+            video.judge_losses(read + video.lost)
+
+    def _from_start(self, video: Demuxer) -> Iterator[Decoded]:
+        if self._indexed_end:
+            with self._open() as scout:
+                if (entry := seeking.entry_for(scout, self.start)) is not None:
+                    video.seek(entry)
+        return dropwhile(lambda one: round(one.time, 9) < self.start, seeking.decode_from(video, self.start))
+
+    def _sample(self, count: int) -> Iterator[Decoded]:
+        many, length = count * STRIDE, self.checked_length()
+        span = (self._even_end or 0) - self.start
+        if length <= many or (self._even_end and span * self.rate() <= many * self.step):
+            wanted = set(evenly_spaced(self.length, count))
+            yield from (one for t, one in enumerate(self._frames()) if t in wanted)
+            return
+        with self._open() as scout:
+            # Without an index, a seek goes on to the next key frame, and there may be none.
+            is_seekable = span > 0 and seeking.key_frame_from(scout, self.start + span * 3 / 4) is not None
+        with self._open() as video:
+            if is_seekable:
+                yield from seeking.sample_by_time(video, self.start, self.start + span, count)
+            else:
+                yield from seeking.sample_by_count(video, self._census, self._places(), count)
+            video.judge_losses(length * self.step if is_seekable else len(self._census.times) + video.lost)
+
+    @cached_property
+    def _bits(self) -> int:
+        return bits_in_use(one.frame.to_ndarray(format="rgb48le") for one in self._sample(DEPTH_FRAMES))
+
+    def _shown(self, frames: Iterable[Decoded]) -> Iterator[Shot]:
+        name, (_, rate, pixel_aspect) = str(self.file), self._header
+        display = Display(name, pixel_aspect, lambda: self._bits)
+
+        def shots() -> Iterator[tuple[str, Shot]]:
+            remaining = iter(frames)
+            for first in islice(remaining, 1):
+                skipped = math.ceil(round(self.start * rate, 6)) - first.index if self.start else 0
+                origin = first.time if self.start else 0
+                for one in chain([first], remaining):
+                    shot = Shot(display.show(one.frame), 1 + skipped + one.index, one.time - origin)
+                    yield f"the frame at {one.time:.1f} s of {name}", shot
+
+        excerpt = f", from {self.start:g} s to {self.end:g} s," * self._is_excerpt
+        return of_one_size(shots(), name + excerpt)

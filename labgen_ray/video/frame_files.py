@@ -1,0 +1,118 @@
+"""Image files as the frames of a video."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image
+from labgen_ray.core.frames import FrameSource, Shot, evenly_spaced, of_one_size
+from labgen_ray.errors import UnreadableError
+from labgen_ray.storage.location import Location, for_each, read_all
+from labgen_ray.video.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
+from labgen_ray.video.images import TIFF_SUFFIXES, decode_deep
+from labgen_ray.video.losses import Losses, passed_over_notes
+from labgen_ray.video.numbering import by_frame_number, frame_number
+from labgen_ray.video.stacks import count_pages, read_pages
+
+FAIR_SAMPLE = 100
+"""Frames. A smaller sample says too little about how much of a video is damaged."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    file: Location
+    page: int | None
+    """None unless the file is a stack."""
+    number: int
+
+    def __str__(self) -> str:
+        return str(self.file) if self.page is None else f"page {self.page + 1} of {self.file}"
+
+
+@dataclass(frozen=True)
+class FrameFiles(FrameSource):
+    name: str
+    files: Sequence[Location]
+    accept_truncated: bool = False
+    chosen: slice | None = None
+    passed_over: Sequence[Location] = ()
+
+    def __iter__(self) -> Iterator[Image]:
+        return (shot.pixels for shot in self.shots())
+
+    def shots(self) -> Iterator[Shot]:
+        return of_one_size(self._readable(self._entries), self.name)
+
+    def estimate_length(self) -> int:
+        return len(self._entries)
+
+    def sample(self, count: int) -> Iterator[Image]:
+        return (shot.pixels for shot in of_one_size(self._readable(self._spread(count)), self.name))
+
+    def notes(self) -> list[str]:
+        return self._losses.notes() + passed_over_notes(self.passed_over)
+
+    def numbered(self) -> dict[int, Entry]:
+        """For pairing with other files, so names must have distinct numbers. Pages count from 1."""
+        if all(entry.page is None for entry in self._entries):
+            by_frame_number(self.files)
+        return {entry.number: entry for entry in self._entries}
+
+    def read(self, entry: Entry) -> Image:
+        (image,) = _decoded([entry])
+        if isinstance(image, UnreadableError):
+            raise image
+        return self._eight_bits(image)
+
+    @cached_property
+    def _losses(self) -> Losses:
+        return Losses(self.accept_truncated)
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        tiffs = [file for file in self.files if file.suffix in TIFF_SUFFIXES]
+        counts = dict(zip(tiffs, for_each(lambda file: count_pages(file, self._losses), tiffs), strict=True))
+        pages = [
+            (file, page)
+            for file in self.files
+            for page in (range(counts[file]) if counts.get(file, 1) > 1 else [None])
+        ]
+        named = [n for n in dict.fromkeys(frame_number(file.stem) for file in self.files) if n is not None]
+        numbers = named if len(named) == len(pages) else range(1, len(pages) + 1)
+        entries = [Entry(file, page, number) for (file, page), number in zip(pages, numbers, strict=True)]
+        return entries[self.chosen or slice(None)]
+
+    def _spread(self, count: int) -> list[Entry]:
+        return [self._entries[t] for t in evenly_spaced(len(self._entries), count)]
+
+    def _readable(self, entries: Sequence[Entry]) -> Iterator[tuple[str, Shot]]:
+        total, lost, first_cause = max(len(entries), min(len(self._entries), FAIR_SAMPLE)), 0, ""
+        for entry, image in zip(entries, _decoded(entries), strict=True):
+            if isinstance(image, UnreadableError):
+                lost, first_cause = lost + 1, first_cause or str(image)
+                self._losses.judge(self.name, lost, total, first_cause)
+            else:
+                yield str(entry), Shot(self._eight_bits(image), entry.number)
+
+    def _eight_bits(self, image: Array) -> Image:
+        return image if image.dtype == np.uint8 else to_eight_bits(image, self._bits)
+
+    @cached_property
+    def _bits(self) -> int:
+        return bits_in_use(one for one in _decoded(self._spread(DEPTH_FRAMES)) if isinstance(one, np.ndarray))
+
+
+def _decoded(entries: Sequence[Entry]) -> Iterator[Array | UnreadableError]:
+    for stack, group in groupby(entries, lambda entry: None if entry.page is None else entry.file):
+        if stack:
+            yield from read_pages(stack, [entry.page or 0 for entry in group])
+            continue
+        files = [entry.file for entry in group]
+        for file, content in zip(files, read_all(files), strict=True):
+            try:
+                yield decode_deep(str(file), content)
+            except UnreadableError as error:
+                yield error

@@ -1,0 +1,77 @@
+"""Frames that a caller hands over: arrays, lists, and iterables that can be read only once."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image
+from labgen_ray.core.frames import FrameSource, check_size, evenly_spaced, of_one_size
+from labgen_ray.core.spool import Spool
+from labgen_ray.errors import VideoError
+from labgen_ray.video.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
+
+SOURCE = "the input"
+
+
+def as_rgb(given: Any, name: str) -> Array:
+    """A fresh (H, W, 3) array of 8 or 16 bits: a camera may reuse its buffer for the next frame."""
+    frame = np.asarray(given)
+    frame = frame[..., None] if frame.ndim == 2 else frame
+    if frame.ndim != 3 or frame.shape[2] not in (1, 3, 4) or not frame.size:
+        raise VideoError(f"{name} has the shape {np.shape(given)}, not (height, width) or (height, width, 3)")
+    if frame.dtype not in (np.uint8, np.uint16):
+        raise VideoError(f"{name} holds {frame.dtype} values, whose range is unknown: give uint8 or uint16")
+    check_size(frame.shape, name)
+    return np.broadcast_to(frame[..., :3], (*frame.shape[:2], 3)).copy()
+
+
+def rgb_frames(given: Iterable[Any]) -> Iterator[Array]:
+    return of_one_size(((f"frame {t}", as_rgb(frame, f"frame {t}")) for t, frame in enumerate(given)), SOURCE)
+
+
+@dataclass(frozen=True)
+class IndexedFrames(FrameSource):
+    frames: Sequence[Any] | Array | Spool
+
+    def __iter__(self) -> Iterator[Image]:
+        return self.sample(len(self.frames))
+
+    def estimate_length(self) -> int:
+        return len(self.frames)
+
+    def sample(self, count: int) -> Iterator[Image]:
+        return (f if f.dtype == np.uint8 else to_eight_bits(f, self._bits) for f in self._spread(count))
+
+    def _spread(self, count: int) -> Iterator[Array]:
+        names = ((f"frame {t}", t) for t in evenly_spaced(len(self.frames), count))
+        return of_one_size(((name, as_rgb(self.frames[t], name)) for name, t in names), SOURCE)
+
+    @cached_property
+    def _bits(self) -> int:
+        return bits_in_use(self._spread(DEPTH_FRAMES))
+
+
+class OnePass(FrameSource):
+    """8-bit frames for a method that looks at the first `head` of them, and then reads them all once."""
+
+    def __init__(self, frames: Iterator[Image], head: int) -> None:
+        self._head = list(islice(frames, head))
+        self._rest = [frames] if len(self._head) == head else None
+
+    def __iter__(self) -> Iterator[Image]:
+        return chain(self._head, self._take_rest())
+
+    def estimate_length(self) -> int:
+        return len(self._head)
+
+    def sample(self, count: int) -> Iterator[Image]:
+        """Of the head alone: the rest has not come yet."""
+        return (self._head[t] for t in evenly_spaced(len(self._head), count))
+
+    def _take_rest(self) -> Iterator[Image]:
+        if self._rest is not None:
+            yield from self._rest.pop()  # a second pass fails here, instead of seeing a shorter video
