@@ -8,12 +8,12 @@ import numpy as np
 import psutil
 
 from labgen_ray.core.frames import ArrayFrames
-from labgen_ray.core.settings import LabgenPSettings
 from labgen_ray.datasets.layouts import find_videos
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.datasets.video import Video
 from labgen_ray.methods.auto.pipeline import auto
 from labgen_ray.methods.auto.steps import Steps
+from labgen_ray.methods.labgen_p import LabgenP
 from labgen_ray.scoring.metrics import score_background
 from labgen_ray.selection.labgen_p import labgen_p
 from labgen_ray.selection.temporal_median import temporal_median
@@ -30,7 +30,7 @@ HELD_OUT_FRAMES = 16
 
 
 def learn_priors(videos: list[Video], segmenter: Segmenter, max_frames: int | None = None) -> Priors:
-    labelled = [video.footage.labelled_frames() for video in videos]
+    labelled = [video.labelled_frames() for video in videos]
     features = np.concatenate([universal_sample(frames, segmenter, len(videos)) for frames in labelled])
     vocabulary = fit_vocabulary(features, UNIVERSAL_SIZE)
     counts = [count_video(frames, segmenter, vocabulary, max_frames) for frames in labelled]
@@ -44,14 +44,14 @@ def main() -> None:
     options = parser.parse_args()
     labelled = find_videos(DatasetSettings(name="sbi"), options.data)
     labelled += find_videos(DatasetSettings(name="cdnet"), options.data)
-    videos = [video for video in labelled if video.footage.truths()]
+    videos = [video for video in labelled if video.truths()]
     segmenter = Segmenter.in_process(DinoSettings(cache_gb=2, float32=True))
-    shipped, published = universal_priors("dino"), LabgenPSettings()
+    shipped, published = universal_priors("dino"), LabgenP()
     held_out = learn_priors([video for video in labelled if video not in videos], segmenter, HELD_OUT_FRAMES)
     videos += find_videos(DatasetSettings(name="sbmnet", root=options.scenes))
 
     def score(video: Video) -> dict[str, float]:
-        frames, tiles = ArrayFrames(list(video.footage.frames())), TilePool()
+        frames, tiles = ArrayFrames(list(video.frames())), TilePool()
         results = {
             "`median`": temporal_median(frames, tiles),
             "`labgen_p`": labgen_p(frames, tiles, n=published.n, s=published.s),
@@ -61,9 +61,7 @@ def main() -> None:
         for step in fields(Steps):
             picture, _ = auto(frames, segmenter, tiles, universal=shipped, steps=Steps(**{step.name: False}))
             results[f"without {step.name.replace('_', ' ')}"] = picture
-        return {
-            name: score_background(picture, video.footage.truths()).cqm for name, picture in results.items()
-        }
+        return {name: score_background(picture, video.truths()).cqm for name, picture in results.items()}
 
     by_kind: dict[str, list[dict[str, float]]] = {}
     with ThreadPoolExecutor(psutil.cpu_count()) as threads:

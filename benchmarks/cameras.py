@@ -22,9 +22,10 @@ from labgen_ray.cameras.update import update_camera
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import embedded
 from labgen_ray.core.frames import Shot, chunks
-from labgen_ray.core.settings import AutoSettings, LabgenPSettings
 from labgen_ray.datasets.settings import DatasetSettings
-from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.methods.auto import Auto
+from labgen_ray.methods.base import Workbench
+from labgen_ray.methods.labgen_p import LabgenP
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.semantics.settings import DinoSettings
@@ -57,10 +58,10 @@ def compare_periods(root: Location, files: list[bytes]) -> Iterator[Row]:
         fetched.append(parsed.get("ContentLength", 0))
 
     root.filesystem.s3.meta.events.register("after-call.s3.GetObject", count)
-    for settings in (LabgenPSettings(), AutoSettings()):
-        method, costs = Method.load(settings, DinoSettings()), []
+    for settings in (LabgenP(), Auto()):
+        method, costs = settings.prepared(DinoSettings()), []
         for camera in (cameras[1], *cameras):  # the first run compiles and loads
-            bench = Workbench(Segmenter.in_process(method.network(DinoSettings())), TilePool())
+            bench = Workbench(Segmenter.in_process(method.network), TilePool())
             method = method.matched_to(bench.segmenter.classes) if method.needs_network else method
             fetched.clear()
             start = time.perf_counter()
@@ -75,13 +76,12 @@ def compare_periods(root: Location, files: list[bytes]) -> Iterator[Row]:
 def rerun_many(root: Location, files: list[bytes]) -> Iterator[Row]:
     def run() -> tuple[int, float]:
         start, cameras = time.perf_counter(), find_cameras(root / "in", DATASET)[0]
-        tools: dict[str, Any] = {"segmenter": DinoSettings(), "cluster": ClusterSettings()}
         outcomes = update_cameras(
             cameras,
             OutputFolder.create(root / "out"),
             schedule=HOURLY,
-            method=Method(LabgenPSettings()),
-            **tools,
+            method=LabgenP().prepared(),
+            cluster=ClusterSettings(),
         )
         return sum(status.computed for _, status in outcomes.done), time.perf_counter() - start
 

@@ -30,7 +30,7 @@ from labgen_ray.datasets.layouts import find_videos
 from labgen_ray.datasets.mask_files import find_algorithms, list_masks
 from labgen_ray.datasets.masks import Masks
 from labgen_ray.datasets.settings import DatasetSettings
-from labgen_ray.datasets.video import Video, scored_labels
+from labgen_ray.datasets.video import Video
 from labgen_ray.storage.location import Location
 
 PIECES, CATEGORIES, MAX_SIZE = 53, 11, 9
@@ -46,7 +46,7 @@ def time_counting(videos: Sequence[Video], masks: Sequence[Sequence[Masks]], scr
 
     seconds = np.zeros(3)
     for video, own in zip(videos, masks, strict=True):
-        labels, times = scored_labels(video), [time.perf_counter()]
+        labels, times = video.scored_labels(), [time.perf_counter()]
         decode(file for one in own for file in one.folder.read([one.numbers[number] for number in labels]))
         times.append(time.perf_counter())
         decode(file.read() for file in labels.values())
@@ -58,7 +58,7 @@ def time_counting(videos: Sequence[Video], masks: Sequence[Sequence[Masks]], scr
 
 def cut_into_pieces(videos: Sequence[Video], masks: Sequence[Sequence[Masks]], scratch: Location) -> None:
     frames = [
-        [(n, file) for n, file in scored_labels(video).items() if (read_labels(file) == FOREGROUND).any()]
+        [(n, file) for n, file in video.scored_labels().items() if (read_labels(file) == FOREGROUND).any()]
         for video in videos
     ]
     edges = np.round(np.cumsum([0, *map(len, frames)]) * PIECES / sum(map(len, frames))).astype(int)

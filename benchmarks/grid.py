@@ -6,7 +6,7 @@ from functools import partial
 
 from benchmarks.measuring import Inputs, Row, cost, side_by_side
 from labgen_ray.core.frames import ArrayFrames
-from labgen_ray.datasets.video import SequenceFolder
+from labgen_ray.datasets.video import Video
 from labgen_ray.parameters.grid import Grid, cqm_grid
 from labgen_ray.selection.labgen_p import labgen_p
 from labgen_ray.selection.motion import difference_motion
@@ -17,7 +17,7 @@ GRID = Grid((*range(1, 51), math.inf), 201)
 
 
 def measure(inputs: Inputs) -> Iterator[Row]:
-    footage = SequenceFolder(Location.parse(inputs.need("data")) / "sbi/HallAndMonitor")
+    footage = Video.at(Location.parse(inputs.need("data")) / "sbi/HallAndMonitor")
     frames, tiles = ArrayFrames(list(footage.frames())), TilePool()
     whole = partial(cqm_grid, frames, difference_motion(frames), footage.truths(), GRID, tiles)
     single = partial(labgen_p, frames, tiles, n=3, s=GRID.max_s)

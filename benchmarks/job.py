@@ -13,12 +13,13 @@ import numpy as np
 from benchmarks.measuring import Inputs, Row, cost, in_fresh_process, require_same, timed
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import embedded
-from labgen_ray.core.settings import AutoSettings, LabgenPSettings, MethodSettings
 from labgen_ray.datasets.layouts import find_videos
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.datasets.video import Video
 from labgen_ray.generation.driver import generate_all
+from labgen_ray.methods.auto import Auto
 from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.methods.labgen_p import LabgenP
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.semantics.settings import DinoSettings
@@ -36,14 +37,14 @@ def measure(inputs: Inputs) -> Iterator[Row]:
             shutil.copy(video, Path(folder, f"{index}{video.suffix}"))
         copies = find_videos(DatasetSettings(name="folder", root=folder))
         name = f"`generate_all` with `labgen_p` on {COPIES} copies, against in-process"
-        yield cost(name, *_compare(copies, LabgenPSettings()), at_most=1.2)
-        yield cost("The same on one copy", *_compare(copies[:1], LabgenPSettings()))
+        yield cost(name, *_compare(copies, LabgenP()), at_most=1.2)
+        yield cost("The same on one copy", *_compare(copies[:1], LabgenP()))
     sbi = find_videos(DatasetSettings(name="sbi"), inputs.need("data"))
-    yield cost(f"The same with `auto` on {len(sbi)} SBI videos", *_compare(sbi, AutoSettings()), at_most=1.2)
+    yield cost(f"The same with `auto` on {len(sbi)} SBI videos", *_compare(sbi, Auto()), at_most=1.2)
 
 
-def _compare(videos: Sequence[Video], settings: MethodSettings) -> list[float]:
-    method, seconds = Method.load(settings, DinoSettings()), []
+def _compare(videos: Sequence[Video], settings: Method) -> list[float]:
+    method, seconds = settings.prepared(DinoSettings()), []
     for _ in range(RUNS):
         with TemporaryDirectory() as folder:
             job, alone = Location.parse(folder) / "job", Location.parse(folder) / "alone"
@@ -59,19 +60,17 @@ def _compare(videos: Sequence[Video], settings: MethodSettings) -> list[float]:
 
 
 def _on_ray(videos: Sequence[Video], method: Method, output: Location) -> float:
-    folder, segmenter, cluster = OutputFolder.create(output), DinoSettings(), ClusterSettings()
+    folder, cluster = OutputFolder.create(output), ClusterSettings()
     with embedded():
-        return timed(
-            lambda: generate_all(videos, folder, method=method, segmenter=segmenter, cluster=cluster)
-        )[0]
+        return timed(lambda: generate_all(videos, folder, method=method, cluster=cluster))[0]
 
 
 def _here(videos: Sequence[Video], method: Method, output: Location) -> float:
     def run() -> None:
-        network = method.network(DinoSettings())
+        network = method.network
         segmenter = Segmenter.in_process(network) if method.needs_network else Segmenter(network, [])
         for video in videos:
-            picture = method.run(video.footage, Workbench(segmenter, TilePool())).picture
+            picture = method.run(video.subject(), Workbench(segmenter, TilePool())).picture
             write_image(output / video.key / "background.png", picture)
 
     return timed(run)[0]

@@ -17,12 +17,12 @@ from benchmarks.clips import given_video
 from benchmarks.measuring import Inputs, Row, amount, side_by_side, speed_up, verdict
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import chunks
-from labgen_ray.core.settings import SemanticSettings
 from labgen_ray.datasets.demo import DemoScene
 from labgen_ray.datasets.layouts import find_videos
 from labgen_ray.datasets.settings import DatasetSettings
-from labgen_ray.datasets.video import Footage
-from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.datasets.video import Video
+from labgen_ray.methods.base import Workbench
+from labgen_ray.methods.semantic import Semantic
 from labgen_ray.scoring.metrics import score_background
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.grid import to_network_input
@@ -38,7 +38,7 @@ CPU, SETTINGS = torch.device("cpu"), DinoSettings(cache_gb=0)
 def measure(inputs: Inputs) -> Iterator[Row]:
     frames = list(islice(given_video(inputs) if inputs.video else DemoScene(), FRAMES))
     videos = find_videos(DatasetSettings(name="sbi" if inputs.data else "demo"), inputs.data)
-    scored = [video.footage for video in videos if video.footage.truths()]
+    scored = [video for video in videos if video.truths()]
     exact = _on(CPU, DinoSettings(float32=True, cache_gb=0))
     exact_cqm = _mean_cqm(scored, exact)
     for device in dict.fromkeys([CPU, best_device()]):
@@ -74,6 +74,8 @@ def _time_beside_plain(frames: Sequence[Image], segmenter: Segmenter) -> list[fl
     return side_by_side(lambda: deque(segmenter.features(frames), 0), plain, runs=5)
 
 
-def _mean_cqm(videos: Sequence[Footage], segmenter: Segmenter) -> float:
-    method, bench = Method.load(SemanticSettings(), SETTINGS), Workbench(segmenter, TilePool())
-    return float(np.mean([score_background(method.run(v, bench).picture, v.truths()).cqm for v in videos]))
+def _mean_cqm(videos: Sequence[Video], segmenter: Segmenter) -> float:
+    method, bench = Semantic().prepared(SETTINGS), Workbench(segmenter, TilePool())
+    return float(
+        np.mean([score_background(method.run(v.subject(), bench).picture, v.truths()).cqm for v in videos])
+    )

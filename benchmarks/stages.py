@@ -18,9 +18,8 @@ from fsspec.spec import AbstractBufferedFile
 from benchmarks.clips import RATE, given_video, looped, resized
 from benchmarks.measuring import Inputs, Row, amount, cost
 from labgen_ray.core.frames import ArrayFrames
-from labgen_ray.core.settings import AutoSettings
+from labgen_ray.methods.auto import Auto
 from labgen_ray.methods.auto.pipeline import auto
-from labgen_ray.methods.base import Method
 from labgen_ray.selection.labgen_p import labgen_p
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.priors_file import universal_priors
@@ -75,7 +74,7 @@ def measure(inputs: Inputs) -> Iterator[Row]:
         for name, (work, part) in stages.items():
             yield Row(name, amount(core_seconds(work) * FRAMES_PER_HOUR / part, "core-s"))
         frames.clear()
-        segmenter = Segmenter.in_process(Method(AutoSettings()).network(DinoSettings()))
+        segmenter = Segmenter.in_process(Auto().prepared().network)
         deque(segmenter.features(islice(source, 2)), 0)
         MeteredDisk.fetched = 0
         seconds = core_seconds(lambda: auto(video, segmenter, tiles, universal=priors))

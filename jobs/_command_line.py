@@ -1,29 +1,38 @@
 """From a command line, through Hydra, to checked settings and an exit status."""
 
+import io
+import logging
 import os
 import re
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
-from unittest.mock import patch
 
 import hydra
 from botocore.exceptions import BotoCoreError
+from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError
 
+from labgen_ray.core.environment import environment
+from labgen_ray.core.log import logged
 from labgen_ray.core.settings import Settings, checked
+from labgen_ray.datasets.placement import check_placement
 from labgen_ray.datasets.video import Video
-from labgen_ray.errors import LabgenError, SettingsError, describe
+from labgen_ray.errors import LabgenError, SettingsError, StorageError, describe
+from labgen_ray.generation.options import KEYWORDS
+from labgen_ray.methods import METHODS
 from labgen_ray.report.console import say
+from labgen_ray.semantics.settings import SEGMENTERS
 from labgen_ray.storage.location import Location
+from labgen_ray.storage.lock import locked
 from labgen_ray.storage.output import OutputFolder
 
 S = TypeVar("S", bound=Settings)
@@ -53,6 +62,7 @@ NAME_LIST_KEYS = {
     "require",
     "results",
 }
+VERBOSE = {"-v", "--verbose"}
 SOME_VIDEOS_FAILED, REFUSED, INTERRUPTED = 1, 2, 130
 
 
@@ -75,13 +85,31 @@ def run_job(name: str, schema: type[S], job: Callable[[S], bool]) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray takes it over once it runs
     os.environ.setdefault("HYDRA_MAIN_MODULE", f"jobs.{name}")
     sweeping = bool({"-m", "--multirun"} & set(sys.argv))
-    sys.argv[1:] = [for_hydra(argument, sweeping=sweeping) for argument in sys.argv[1:]]
+    level = logging.DEBUG if VERBOSE & set(sys.argv) else logging.WARNING
+    sys.argv[1:] = [for_hydra(word, sweeping=sweeping) for word in sys.argv[1:] if word not in VERBOSE]
+    _declare_choices()
     try:
-        with TemporaryDirectory() as scratch, patch.dict(os.environ, LABGEN_HYDRA_SCRATCH=scratch):
+        with (
+            TemporaryDirectory() as scratch,
+            environment({"LABGEN_HYDRA_SCRATCH": scratch}),
+            logged(logging.StreamHandler(), level),
+        ):
             hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")(main)()
     except KeyboardInterrupt:
         status = INTERRUPTED
     sys.exit(status)
+
+
+def _declare_choices() -> None:
+    """`method=` and `segmenter=` need no YAML: their classes hold the settings and the defaults."""
+    for group, kinds in (("method", METHODS), ("segmenter", SEGMENTERS)):
+        for name, kind in kinds.items():
+            defaults = {
+                key: None if one.is_required() else one.default for key, one in kind.model_fields.items()
+            }
+            ConfigStore.instance().store(name, defaults, group)
+    meanings = "".join(f"method.{key}: {one.meaning}\n" for key, one in KEYWORDS["method"].items())
+    OmegaConf.register_new_resolver("method_help", lambda: meanings, replace=True)
 
 
 @contextmanager
@@ -93,10 +121,16 @@ def open_output(
     parts: Iterable[str] = (),
     recipe: str | None = None,
 ) -> Iterator[OutputFolder]:
-    """`parts` are the folders in it that the job writes to."""
-    with OutputFolder.claim(location, inputs, videos, parts) as output:
+    """For this job alone, until the block ends. `parts` are the folders in it that the job writes to."""
+    check_placement(location, inputs, videos, parts)
+    with locked(location), logged(logging.StreamHandler(log := io.StringIO()), logging.INFO):
+        output = OutputFolder.create(location)
         output.record(settings, recipe)
-        yield output
+        try:
+            yield output
+        finally:
+            with suppress(StorageError):  # which would hide why the job stopped
+                (location / "run.log").write(log.getvalue().encode(errors="backslashreplace"))
 
 
 def output_location(output: str | None, default: str) -> Location:

@@ -7,17 +7,18 @@ from labgen_ray.cameras.catalogue import Schedule, find_cameras
 from labgen_ray.cameras.driver import update_cameras
 from labgen_ray.cameras.report import write_camera_report
 from labgen_ray.cluster.settings import ClusterSettings, TileCount
-from labgen_ray.core.settings import CustomSettings, MethodSettings, Seconds, Settings, Text
+from labgen_ray.core.settings import Seconds, Settings, Text
 from labgen_ray.datasets.layouts import dataset_root, find_dataset, pick
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import SettingsError
 from labgen_ray.generation.driver import generate_all
 from labgen_ray.generation.report import metrics_table, write_generation_report
 from labgen_ray.generation.submission import SBMNET_VIDEOS, SUBMISSION
-from labgen_ray.methods.base import Method
+from labgen_ray.methods import AnyMethod
 from labgen_ray.report.console import progress_bar, say, show_failures, show_table
 from labgen_ray.semantics.settings import SegmenterSettings
 from labgen_ray.storage.location import Location
+from labgen_ray.storage.names import results_path
 from labgen_ray.video.losses import passed_over_notes
 
 DEFAULT_LAST = 2 * 3600
@@ -25,7 +26,7 @@ DEFAULT_LAST = 2 * 3600
 
 class GenerateAllSettings(Settings):
     dataset: DatasetSettings | None = None
-    method: MethodSettings
+    method: AnyMethod
     segmenter: SegmenterSettings
     cluster: ClusterSettings
     data: Text | None
@@ -49,19 +50,16 @@ def main(settings: GenerateAllSettings) -> bool:
         raise SettingsError("last and every are for +dataset=cameras")
     found = find_dataset(dataset, settings.data)
     videos, notes = found.videos, passed_over_notes(found.passed_over)
-    method = Method.load(settings.method, settings.segmenter)
+    method = settings.method.prepared(settings.segmenter)
     location = output_location(settings.output, f"generate_all/{dataset.name}")
-    inputs = [dataset_root(dataset, settings.data)]
-    if isinstance(settings.method, CustomSettings) and settings.method.masks:
-        inputs.append(Location.parse(settings.method.masks))
-    parts = (video.results_path for video in videos)
-    with open_output(settings, location, inputs, videos, parts, method.stamp(settings.segmenter)) as output:
+    inputs = [dataset_root(dataset, settings.data), *map(Location.parse, method.inputs())]
+    parts = (results_path(video.key) for video in videos)
+    with open_output(settings, location, inputs, videos, parts, method.stamp()) as output:
         with progress_bar(f"{settings.method.name} on {dataset.name}") as progress:
             outcomes = generate_all(
                 videos,
                 output,
                 method=method,
-                segmenter=settings.segmenter,
                 cluster=settings.cluster,
                 tiles=settings.tiles,
                 diagnostics=settings.diagnostics,
@@ -90,16 +88,17 @@ def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
     root = dataset_root(dataset, settings.data)
     cameras, strays = find_cameras(root, dataset)
     cameras = pick(cameras, dataset.include, dataset.exclude)
-    method = Method.load(settings.method, settings.segmenter)
+    method = settings.method.prepared(settings.segmenter)
     location = output_location(settings.output, "generate_all/cameras")
-    with open_output(settings, location, [root], [], (camera.results_path for camera in cameras)) as output:
+    with open_output(
+        settings, location, [root], [], (results_path(camera.name) for camera in cameras)
+    ) as output:
         with progress_bar(f"{settings.method.name} on {len(cameras)} cameras") as progress:
             outcomes = update_cameras(
                 cameras,
                 output,
                 schedule=schedule,
                 method=method,
-                segmenter=settings.segmenter,
                 cluster=settings.cluster,
                 tiles=settings.tiles,
                 redo=settings.redo,

@@ -1,49 +1,39 @@
 """Score every N and S on videos that have a true background."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from jobs._command_line import open_output, output_location, run_job
 from jobs._datasets import SeveralDatasets
 from labgen_ray.cluster.settings import ClusterSettings
-from labgen_ray.core.settings import (
-    Count,
-    CustomSettings,
-    LabgenPSettings,
-    MethodSettings,
-    SemanticSettings,
-    Settings,
-    Text,
-    WindowDivisor,
-    checked,
-)
+from labgen_ray.core.settings import Count, Settings, Text, WindowDivisor
 from labgen_ray.datasets.layouts import once_each
-from labgen_ray.errors import DatasetError
-from labgen_ray.methods.base import Method
+from labgen_ray.errors import DatasetError, SettingsError
+from labgen_ray.methods import kind_named, names_where
+from labgen_ray.methods.base import PixelMethod
 from labgen_ray.parameters.cells import write_cells
 from labgen_ray.parameters.driver import sweep_parameters
 from labgen_ray.parameters.grid import Grid
 from labgen_ray.parameters.report import write_parameter_results
-from labgen_ray.parameters.variants import Variant
 from labgen_ray.report.console import progress_bar, say, show_failures, show_table
-from labgen_ray.semantics.settings import Score, SegmenterSettings
+from labgen_ray.semantics.settings import SegmenterSettings
 
 PAPERS_N, PAPERS_S = (*range(1, 51), math.inf), 201
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 
 
+USUAL_METHODS = ("labgen_p", "semantic")
+
+
 class SweptMethod(Settings):
-    name: Literal["all", "labgen_p", "semantic", "custom"] = "all"
+    """Its other keys are the method's own."""
+
+    model_config = Settings.model_config | {"extra": "allow"}
+    name: str | None = None
     n: Annotated[tuple[WindowDivisor, ...], Field(min_length=1), OneOrMore] | None
     s: Annotated[Count, Field(le=1000)] | None
-    s_short: None = None
-    score: Score | None
-    priors: Text | None
-    masks: Text | None = None
-    detector: Text | None = None
-    options: dict[str, Any] = Field(default_factory=dict)
 
 
 class SweepParametersSettings(SeveralDatasets):
@@ -54,21 +44,17 @@ class SweepParametersSettings(SeveralDatasets):
     output: Text | None
 
 
-def variants_of(settings: SweepParametersSettings) -> list[Variant]:
-    swept = settings.method
-    methods: list[MethodSettings] = []
-    if swept.name == "custom":
-        methods.append(checked(CustomSettings, swept.model_dump(include={"masks", "detector", "options"})))
-    if swept.name in ("all", "labgen_p"):
-        methods.append(LabgenPSettings())
-    if swept.name in ("all", "semantic"):
-        scores: list[Score] = [swept.score] if swept.score else ["cv", "mp"]
-        kinds = [
-            settings.universal_priors if kind == "universal" else kind
-            for kind in ([swept.priors] if swept.priors else ["universal", "scene"])
-        ]
-        methods += [SemanticSettings(score=score, priors=priors) for score in scores for priors in kinds]
-    return [Variant(Method.load(method, settings.segmenter)) for method in methods]
+def variants_of(settings: SweepParametersSettings) -> list[PixelMethod]:
+    given = settings.method.model_dump(exclude={"name", "n", "s"}, exclude_none=True)
+    variants: list[PixelMethod] = []
+    for name in [settings.method.name] if settings.method.name else USUAL_METHODS:
+        if not issubclass(kind := kind_named(name), PixelMethod):
+            able = names_where(lambda other: issubclass(other, PixelMethod))
+            raise SettingsError(f"method={name} cannot be swept, only {', '.join(able)}")
+        variants += kind.variants(given, settings.universal_priors)
+    for key in given.keys() - {key for one in variants for key in type(one).model_fields}:
+        raise SettingsError(f"method.{key}: there is no such setting")
+    return [one.prepared(settings.segmenter) for one in variants]
 
 
 def main(settings: SweepParametersSettings) -> bool:
@@ -83,7 +69,6 @@ def main(settings: SweepParametersSettings) -> bool:
                 output,
                 variants=variants,
                 grid=grid,
-                segmenter=settings.segmenter,
                 cluster=settings.cluster,
                 progress=progress,
             )

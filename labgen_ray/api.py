@@ -1,101 +1,125 @@
-"""The background of one video, in one call."""
+"""What users import."""
 
 import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from os import PathLike
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 
 from labgen_ray.core.arrays import Image
+from labgen_ray.core.frames import size_text
 from labgen_ray.core.progress import SILENT, Progress
-from labgen_ray.errors import LabgenWarning, TooFewFramesError, VideoError
-from labgen_ray.generation.machine import (
-    PICTURE_BYTES_PER_PIXEL,
-    Budget,
-    load_method,
-    memory_in_use,
-    workbench,
-)
-from labgen_ray.generation.options import Options
-from labgen_ray.methods.base import Background
-from labgen_ray.video.frame_files import FrameFiles
-from labgen_ray.video.images import is_image
-from labgen_ray.video.opening import Source, VideoInput, open_source
+from labgen_ray.errors import LabgenWarning, VideoError
+from labgen_ray.generation.machine import Budget, memory_in_use
+from labgen_ray.generation.online import OnlineSelection
+from labgen_ray.generation.options import KEYWORDS, Options, with_keywords
+from labgen_ray.generation.single import find_background, open_for
+from labgen_ray.methods import METHODS
+from labgen_ray.methods.base import PixelMethod
+from labgen_ray.video.blanks import LiveBlanks
+from labgen_ray.video.given_frames import as_rgb
+from labgen_ray.video.opening import VideoInput
+
+_SHARED = KEYWORDS["method"] | KEYWORDS["network"] | KEYWORDS["memory"]
+_ONLINE_METHODS = [kind for kind in METHODS.values() if issubclass(kind, PixelMethod) and kind.runs_online]
+_OFFLINE_ONLY = KEYWORDS["method"].keys() - {key for kind in _ONLINE_METHODS for key in kind.model_fields}
 
 
+@with_keywords({key: one for key, one in (_SHARED | KEYWORDS["input"]).items() if key != "max_age"})
 def generate_background(
     video: VideoInput,
     method: str = "auto",
     *,
-    n: float | None = None,
-    s: int | None = None,
-    score: str | None = None,
-    priors: str | PathLike[str] | None = None,
-    segmenter: str = "dino",
-    model: str | PathLike[str] | None = None,
-    labels: str | Sequence[str] | None = None,
-    float32: bool = False,
-    device: str = "auto",
-    start: float = 0,
-    end: float | None = None,
-    step: int = 1,
-    fps: float | None = None,
-    crop: Sequence[int] | None = None,
-    scale: float = 1,
-    accept_truncated: bool = False,
-    memory_gb: float | None = None,
     progress: Callable[[float], None] | None = None,
+    **settings: Any,
 ) -> Image:
-    """The empty scene of a fixed camera's video, as (height, width, 3) uint8 RGB.
+    """The empty scene of a fixed camera's video.
 
-    `video` is a path or URL of a file or a folder of frames, a list of video files or of pictures, an array,
-    or an iterable of RGB or grey frames.
-    `method` is "auto", "labgen_p" (with `n` and `s`), "semantic" (also `score` and `priors`) or "median".
-    `float32` keeps `semantic` from using 16-bit arithmetic where the machine has it.
-    `device` is where the network runs: "cpu", "cuda", "cuda:1" or "mps"; by default a GPU if there is one.
-    `start` and `end` are seconds; frames without times need their `fps` for them. `crop` is left, top, width
-    and height, before `scale`. `memory_gb` bounds what the call adds to the process, and never changes the
-    result. `progress` is called with a share from 0 to 1.
+    For each place in the picture, it finds the frames in which nothing covers that place, and blends them.
+    It runs on all cores, and gives the same result as the tool and the jobs, with any amount of memory.
 
-    Runs on all cores, with the same result as the jobs. Bad input raises a `labgen_ray.LabgenError`.
-    Frames that had to be left out are reported with a `labgen_ray.LabgenWarning`.
+    Args:
+        video: A path or URL of a video file or of a folder of frames; a list of video files or of pictures;
+            an array of shape (frames, H, W) or (frames, H, W, 3); or any iterable of such frames. Pixels are
+            uint8 or uint16, in RGB order.
+        method: "auto" needs no tuning. "labgen_p" needs no network, and is the fastest. The manual has more.
+        progress: Called with the share of the work that is done, from 0 to 1.
+        {settings}
+
+    Returns:
+        An (H, W, 3) uint8 RGB picture.
+
+    Raises:
+        LabgenError: The video or a setting cannot be used.
+
+    Warns:
+        LabgenWarning: Some frames were damaged or blank, and were left out.
+
+    Example:
+        >>> import numpy as np
+        >>> scene = np.random.default_rng(0).integers(0, 200, (48, 64, 3), np.uint8)
+        >>> frames = np.array([scene] * 12)
+        >>> for t, frame in enumerate(frames):
+        ...     frame[20:28, 5 * t : 5 * t + 8] = 255  # a square walks past
+        >>> np.array_equal(generate_background(frames, "labgen_p", s=3), scene)
+        True
     """
-    options = Options.of(
-        method,
-        n=n,
-        s=s,
-        score=score,
-        priors=priors,
-        segmenter=segmenter,
-        model=model,
-        labels=labels,
-        float32=float32,
-        device=device,
-        start=start,
-        end=end,
-        step=step,
-        fps=fps,
-        crop=crop,
-        scale=scale,
-        accept_truncated=accept_truncated,
-        memory_gb=memory_gb,
-    )
+    options = Options.of(method, **settings)
     budget = Budget.of(options.memory_gb, baseline=memory_in_use())
-    with open_source(video, options, budget) as source:
-        background = find_background(source, budget, Progress(progress) if progress else SILENT)
+    opened = open_for(video, options, budget)
+    background = find_background(opened, options, budget, Progress(progress) if progress else SILENT)
     for note in background.notes:
-        warnings.warn(note, LabgenWarning, stacklevel=2)
+        warnings.warn(note, LabgenWarning, stacklevel=3)
     return background.picture
 
 
-def find_background(source: Source, budget: Budget, progress: Progress) -> Background:
-    shape = source.whole_shape  # a bad file fails before the network loads
-    if isinstance(source.whole_frames, FrameFiles):
-        budget = replace(budget, reading_bytes_per_pixel=PICTURE_BYTES_PER_PIXEL)
-    method, segmenter = load_method(source.options, budget)
-    try:
-        background = method.run(source, workbench(method, segmenter, budget, shape, progress))
-    except TooFewFramesError as error:
-        raise VideoError(f"{source.name}: {error}") from error
-    if source.whole_frames.estimate_length() == 1 and len(source.files) == 1 and is_image(source.files[0]):
-        return replace(background, notes=(f"{source.name} gave a single picture, so nothing was removed",))
-    return background
+class OnlineBackground:
+    """Takes frames one at a time, and gives the current background on demand.
+
+    That background is what `generate_background` gives for the frames so far.
+
+    Example:
+        >>> import numpy as np
+        >>> scene = np.random.default_rng(0).integers(0, 200, (48, 64, 3), np.uint8)
+        >>> online = OnlineBackground("labgen_p", s=3)
+        >>> for frame in (255 - scene, scene, scene, scene):
+        ...     online.add(frame)
+        >>> np.array_equal(online.background(), scene)
+        True
+    """
+
+    @with_keywords({key: one for key, one in _SHARED.items() if key not in _OFFLINE_ONLY})
+    def __init__(self, method: str = "labgen_p", **settings: Any) -> None:
+        """Memory stays within 8 × `s` bytes per pixel.
+
+        With `max_age`, at most that many of the latest frames count, and at least half as many. That doubles
+        the time and the memory.
+
+        Args:
+            method: "labgen_p" or "semantic".
+            {settings}
+        """
+        options = Options.of(method, **settings)
+        self._selection = OnlineSelection(options, Budget.of(options.memory_gb, baseline=memory_in_use()))
+        self._blanks = LiveBlanks()
+        self._shape: tuple[int, ...] = ()
+
+    def add(self, frame: Any) -> None:
+        """Take a uint8 frame of shape (H, W) or (H, W, 3), as RGB. One that is refused changes nothing."""
+        pixels = as_rgb(frame, "the frame")
+        if pixels.dtype != np.uint8:
+            raise VideoError("the online mode takes 8-bit frames: one frame cannot show a video's depth")
+        if self._shape and pixels.shape != self._shape:
+            raise VideoError(
+                f"the frame is {size_text(pixels.shape)}, but earlier frames are {size_text(self._shape)}"
+            )
+        self._shape = pixels.shape
+        if self._blanks.ends_a_lead_in(pixels):
+            self._selection.forget()
+        if self._blanks.counts(pixels):
+            deque(self._selection.follow([pixels]), maxlen=0)
+
+    def background(self) -> Image:
+        """The (H, W, 3) uint8 RGB picture so far. "labgen_p" needs two frames first."""
+        return self._selection.background()

@@ -19,6 +19,14 @@ os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+def pytest_collection_modifyitems(items):
+    """Servers, real videos and real networks make a test slow. The longest file starts first."""
+    for item in items:
+        if {"dino", "ray_cluster", "s3", "shared"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: item.path.name != "test_distributed.py")
+
+
 @pytest.fixture(scope="session")
 def shared():
     if not (SHARED / "expected").is_dir():

@@ -15,13 +15,13 @@ from labgen_ray.generation.options import Options
 from labgen_ray.semantics import segmenter
 from labgen_ray.semantics.grid import to_network_input
 from labgen_ray.storage.location import Location
-from labgen_ray.video import opening as sources
+from labgen_ray.video import given_frames
 from labgen_ray.video.file import VideoFile
 from labgen_ray.video.images import read_image
 from tests import plain
 from tests.files import at, noise, save_frames, save_video
 from tests.scenes import street_frames
-from tests.test_readers import frame_numbers, save_counting_video
+from tests.video.test_readers import frame_numbers, save_counting_video
 
 FRAMES = noise(30)
 
@@ -74,7 +74,7 @@ def test_the_api_equals_the_authors_library(shared):
 
 
 def test_a_method_that_reads_once_spools_nothing(monkeypatch):
-    monkeypatch.setattr(sources, "Spool", lambda: pytest.fail("the frames were spooled"))
+    monkeypatch.setattr(given_frames, "Spool", lambda: pytest.fail("the frames were spooled"))
     shares = []
     found = generate_background(iter(FRAMES), "labgen_p", memory_gb=4, progress=shares.append)
     assert np.array_equal(found, generate_background(FRAMES, "labgen_p"))
@@ -181,7 +181,7 @@ def test_no_ray_hydra_or_torch_without_a_network(tmp_path):
 import sys
 from labgen_ray.cli.main import main, make_parser
 make_parser().format_help()
-assert "numpy" not in sys.modules
+assert not {"numpy", "cv2", "av"} & set(sys.modules)
 assert main(["a.mkv", "--method", "labgen_p", "--foreground", "masks"]) == 0
 assert not {"ray", "hydra", "omegaconf", "torch"} & set(sys.modules)
 """

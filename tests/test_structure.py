@@ -12,17 +12,21 @@ from pathlib import Path
 import pytest
 
 PROJECT = Path(__file__).parents[1]
+FEATURES = "generation motion cameras priors parameters combination evaluation"
 LAYERS = [
-    "cluster local",
-    "report",
-    "cameras variants",
-    "generation outcomes",
-    "data",
-    "auto combination parameters",
-    "background evaluation",
-    "semantics",
+    "__init__ __main__",
+    "api cli",
+    FEATURES,
+    "cluster report",
+    "methods",
+    "registration scoring semantics",
+    "selection datasets",
+    "simd video",
+    "storage",
+    "core",
+    "errors",
 ]
-"""Each imports only from those below it, and from the modules that are not named here."""
+"""Each imports only from the rows below it."""
 
 
 def imports():
@@ -37,10 +41,9 @@ def imports():
 
 def test_imports_run_one_way():
     depth = {name: index for index, layer in enumerate(LAYERS, 1) for name in layer.split()}
-    depth |= {"__init__": 0, "__main__": 0}
     arrows = {(ours, name[1]) for ours, name in imports() if name[0] == "labgen_ray" and name[1] != ours}
-    assert ("cluster", "data") in arrows
-    assert not {(a, b) for a, b in arrows if b in depth and depth.get(a, len(LAYERS)) >= depth[b]}
+    assert ("cluster", "methods") in arrows
+    assert not {(a, b) for a, b in arrows if depth[a] >= depth[b]}
 
 
 def test_only_one_package_imports_ray_and_one_torch():
@@ -71,7 +74,7 @@ from labgen_ray.selection.tiles import TilePool
 from labgen_ray.core.frames import ArrayFrames
 from tests import plain
 from tests.files import noise
-from tests.test_selection import select
+from tests.selection.test_selection import select
 
 frames = noise(70, 4, 45)
 scores = np.random.default_rng(0).integers(0, 9, frames.shape[:3], np.uint16)

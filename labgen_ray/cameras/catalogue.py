@@ -8,11 +8,9 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from labgen_ray.cameras.naming import USUAL_PATTERNS, compile_pattern, read_path, time_name
 from labgen_ray.core.digest import digest
 from labgen_ray.datasets.settings import DatasetSettings
-from labgen_ray.datasets.video import Unlabelled, Video
 from labgen_ray.errors import DatasetError, SettingsError
 from labgen_ray.storage.location import Location
-from labgen_ray.video.file import VideoFile, is_video
-from labgen_ray.video.joined import Joined
+from labgen_ray.video.file import is_video
 
 
 @dataclass(frozen=True)
@@ -23,12 +21,17 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Camera(Unlabelled):
+class Camera:
+    name: str
     recordings: Sequence[Recording]
     """By time."""
 
-    def frames(self) -> Joined:
-        return Joined([VideoFile(recording.file) for recording in self.recordings])
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.name, str(self)
+
+    def __str__(self) -> str:
+        return f"cameras/{self.name}"
 
     def stamp(self) -> str:
         return digest([(one.file.name, one.start, one.stamp) for one in self.recordings])
@@ -44,14 +47,16 @@ class Schedule:
         """By name, the oldest first. A file belongs to the period in which it starts."""
         if self.repeats:
             groups = groupby(camera.recordings, lambda one: one.start // self.seconds * self.seconds)
-            return {time_name(start): Camera(list(group)) for start, group in groups}
+            return {time_name(start): Camera(camera.name, list(group)) for start, group in groups}
         newest = camera.recordings[-1].start
         return {
-            time_name(newest): Camera([one for one in camera.recordings if one.start > newest - self.seconds])
+            time_name(newest): Camera(
+                camera.name, [one for one in camera.recordings if one.start > newest - self.seconds]
+            )
         }
 
 
-def find_cameras(root: Location, dataset: DatasetSettings) -> tuple[list[Video], list[str]]:
+def find_cameras(root: Location, dataset: DatasetSettings) -> tuple[list[Camera], list[str]]:
     """The cameras, and the video files that fit no pattern."""
     texts = [dataset.pattern] if dataset.pattern else USUAL_PATTERNS
     patterns = list(map(compile_pattern, texts))
@@ -78,4 +83,4 @@ def find_cameras(root: Location, dataset: DatasetSettings) -> tuple[list[Video],
     by_time = {
         name: sorted(files, key=lambda one: (one.start, one.file.path)) for name, files in cameras.items()
     }
-    return [Video("cameras", "", name, Camera(by_time[name])) for name in sorted(cameras)], strays
+    return [Camera(name, by_time[name]) for name in sorted(cameras)], strays

@@ -4,19 +4,20 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from labgen_ray.cameras.catalogue import Schedule
+from labgen_ray.cameras.catalogue import Camera, Schedule
 from labgen_ray.cameras.update import Status
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.report.page import Gallery, export_tables, write_page
 from labgen_ray.report.tables import Table
 from labgen_ray.storage.location import Location
+from labgen_ray.storage.names import results_path
 
 BUMP_PIXELS, MUCH_CHANGED, MUCH_UNSURE = 1.5, 0.2, 0.1
 HOUR = 3600
 
 
 def write_camera_report(
-    folder: Location, outcomes: Outcomes[Status], schedule: Schedule, now: float, notes: Sequence[str]
+    folder: Location, outcomes: Outcomes[Camera, Status], schedule: Schedule, now: float, notes: Sequence[str]
 ) -> Table:
     """Returns the cameras that need a look, for the terminal."""
     entries = sorted(
@@ -31,7 +32,10 @@ def write_camera_report(
     pictures: list[tuple[str, list[str]]] = [("", [])] * len(failed)
     for *_, name, status in entries:
         pictures.append(
-            (name, ["latest"] * bool(status.latest) + ["previous"] * bool(status.change or status.resized))
+            (
+                results_path(name),
+                ["latest"] * bool(status.latest) + ["previous"] * bool(status.change or status.resized),
+            )
         )
     table = Table(
         "Cameras", rows, "The most in need of attention first. Click a row for its pictures.", digits=2

@@ -6,8 +6,7 @@ from itertools import chain, islice
 
 from labgen_ray.cameras.catalogue import Recording
 from labgen_ray.core.arrays import Image, Shape
-from labgen_ray.core.frames import FrameSource, evenly_spaced, frame_shape
-from labgen_ray.datasets.video import Unlabelled
+from labgen_ray.core.frames import FrameSource, evenly_spaced
 from labgen_ray.errors import VideoError
 from labgen_ray.storage.location import Location
 from labgen_ray.video.file import VideoFile
@@ -35,11 +34,8 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Stream(Unlabelled, FrameSource):
+class Stream(FrameSource):
     pieces: Sequence[Piece]
-
-    def frames(self) -> "Stream":
-        return self
 
     def __iter__(self) -> Iterator[Image]:
         return chain.from_iterable(self.runs())
@@ -91,7 +87,7 @@ def _inspect(recording: Recording, place: int, scratch: Location) -> Piece:
     if is_small and not file.is_local:
         (file := scratch / f"{place}{file.suffix}").write(recording.file.read())
     video = VideoFile(file)
-    shape, duration = frame_shape(video), video.duration()
+    shape, duration = video.shape(), video.duration()
     return Piece(
         video, place, recording.start, duration, video.length if is_small else video.checked_length(), shape
     )

@@ -31,17 +31,15 @@ class CameraState(BaseModel):
     resized: bool = False
 
     @classmethod
-    def load(cls, file: Location, settings: str) -> "CameraState":
-        """Other settings start afresh."""
+    def load(cls, file: Location) -> "CameraState":
         try:
-            state = cls.model_validate_json(file.read())
+            return cls.model_validate_json(file.read())
         except FileNotFoundError:
-            return cls(settings=settings)
+            return cls()
         except ValidationError as error:
             raise DatasetError(
                 f"{file} is damaged, or from a newer release: delete it to start afresh"
             ) from error
-        return state if state.settings == settings else cls(settings=settings)
 
     def save(self, file: Location) -> None:
         file.write(self.model_dump_json().encode())

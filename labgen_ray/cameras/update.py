@@ -3,19 +3,19 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from tempfile import TemporaryDirectory
-from typing import cast
 
 from labgen_ray.cameras.catalogue import Camera, Schedule
 from labgen_ray.cameras.changes import Change, compare, detail
 from labgen_ray.cameras.sampling import Stream, sample_pieces
 from labgen_ray.cameras.state import CameraState, Period
 from labgen_ray.core.digest import digest
+from labgen_ray.core.frames import Subject
 from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, is_blank, shrink
-from labgen_ray.datasets.video import Video
 from labgen_ray.errors import BadFileError, TooFewFramesError
 from labgen_ray.methods.base import Background, Method, Workbench
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.output import OutputFolder
+from labgen_ray.storage.receipts import work_stamp
 from labgen_ray.video.images import read_image, write_image
 
 LOW_CONFIDENCE = 128
@@ -35,18 +35,24 @@ class Status:
 
 
 def update_camera(
-    method: Method, schedule: Schedule, output: OutputFolder, redo: bool, video: Video, bench: Workbench
+    method: Method, schedule: Schedule, output: OutputFolder, redo: bool, camera: Camera, bench: Workbench
 ) -> Status:
-    camera, folder = cast(Camera, video.footage), output.folder_of(video)
+    folder, recipe = output.folder_of(camera.name), work_stamp(method.stamp(), schedule)
     pictures = folder if schedule.repeats else folder / "recent"
-    state = CameraState.load(
-        folder / "camera.json", digest((method.stamp(bench.segmenter.settings), schedule))
-    )
+    state = CameraState.load(folder / "camera.json")
+    if (
+        state.settings != recipe
+    ):  # its periods are stale now, but they keep their pictures until they are redone
+        state.settings = recipe
+        state.periods = {
+            name: one for name, one in state.periods.items() if (pictures / f"{name}.png").exists()
+        }
     periods = schedule.periods(camera)
     waiting = [
         name
         for index, (name, period) in enumerate(periods.items())
-        if redo or _is_stale(state.periods.get(name), period, is_expiring=schedule.repeats and index == 0)
+        if redo
+        or _is_stale(state.periods.get(name), period, recipe, is_expiring=schedule.repeats and index == 0)
     ]
     for index, name in enumerate(waiting):
         part = replace(bench, progress=bench.progress.part(index / len(waiting), (index + 1) / len(waiting)))
@@ -54,7 +60,7 @@ def update_camera(
         # A period that was good is the best judge of its own update.
         earlier = state.good(before=f"{name}~")
         state.periods[name] = _judge(
-            background, periods[name], skipped, state.periods[earlier[-1]].detail if earlier else 0
+            background, periods[name], recipe, skipped, state.periods[earlier[-1]].detail if earlier else 0
         )
         if background:
             write_image(pictures / f"{name}.png", background.picture)
@@ -76,11 +82,11 @@ def update_camera(
     )
 
 
-def _is_stale(known: Period | None, period: Camera, *, is_expiring: bool) -> bool:
+def _is_stale(known: Period | None, period: Camera, recipe: str, *, is_expiring: bool) -> bool:
     """A recorder deletes its oldest files, which must not wear away the picture that was made from them."""
     if known is None:
         return True
-    return known.stamp != period.stamp() and not (
+    return known.stamp != work_stamp(recipe, period.stamp()) and not (
         is_expiring and len(period.recordings) < known.files and not known.flaw
     )
 
@@ -90,15 +96,17 @@ def _generate(method: Method, period: Camera, bench: Workbench) -> tuple[Backgro
         pieces, skipped = sample_pieces(period.recordings, Location.parse(scratch))
         while pieces:
             try:
-                return method.run(Stream(pieces), bench), skipped
+                return method.run(Subject(Stream(pieces), period.name), bench), skipped
             except BadFileError as error:
                 pieces = [piece for piece in pieces if str(piece.video.file) != error.file]
                 skipped += 1
     return None, skipped
 
 
-def _judge(background: Background | None, period: Camera, skipped: int, earlier_detail: float) -> Period:
-    facts = Period(stamp=period.stamp(), files=len(period.recordings), skipped=skipped)
+def _judge(
+    background: Background | None, period: Camera, recipe: str, skipped: int, earlier_detail: float
+) -> Period:
+    facts = Period(stamp=work_stamp(recipe, period.stamp()), files=len(period.recordings), skipped=skipped)
     if background is None:
         facts.flaw = "no readable footage"
         return facts

@@ -1,14 +1,24 @@
-"""The `labgen` command line. It imports nothing heavy until the arguments are parsed."""
+"""The `labgen` command line. It imports no kernel until the arguments are parsed."""
 
 import argparse
 import gc
+import json
+import logging
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
+from typing import Any, Literal, get_args, get_origin
 
+from pydantic.fields import FieldInfo
+
+from labgen_ray.core.log import logged
 from labgen_ray.errors import LabgenError
+from labgen_ray.generation.options import KEYWORDS
+from labgen_ray.methods import METHODS
 
 REFUSED, INTERRUPTED = 2, 130
+ALIASES = {"memory_gb": ["--memory"]}
 
 
 def time(text: str) -> float:
@@ -24,11 +34,29 @@ def box(text: str) -> tuple[int, ...]:
     return left, top, width, height
 
 
+def number(text: str) -> float:
+    return int(text) if text.lstrip("+-").isdecimal() else float(text)
+
+
+def _kind_of_flag(field: FieldInfo) -> dict[str, Any]:
+    if field.annotation is bool:
+        return {"action": "store_true", "default": None}
+    if get_origin(field.annotation) is Literal:
+        return {"choices": get_args(field.annotation)}
+    by_placeholder: dict[str | None, Any] = {"TIME": time, "X,Y,W,H": box, "JSON": json.loads}
+    parse = by_placeholder.get(field.title, number if _holds_numbers(field.annotation) else str)
+    return {"type": parse, "metavar": field.title}
+
+
+def _holds_numbers(kind: Any) -> bool:
+    return kind in (int, float) or any(map(_holds_numbers, get_args(kind)))
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "labgen",
         usage="labgen VIDEO... [-o FILE] [options]",
-        description="Get the empty scene out of a fixed camera's video.",
+        description="Get the empty scene out of a fixed camera's video. A TIME is seconds, M:SS or H:MM:SS.",
     )
     parser.add_argument(
         "videos",
@@ -40,43 +68,26 @@ def make_parser() -> argparse.ArgumentParser:
         "-o", "--output", metavar="FILE", default="background.png", help="default: background.png"
     )
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
-    parser.add_argument(
-        "--memory-gb",
-        "--memory",
-        metavar="GB",
-        type=float,
-        help="for the whole process; default: 70%% of what is free",
-    )
-
-    add = parser.add_argument_group("method").add_argument
-    add(
-        "--method",
-        choices=("auto", "labgen_p", "semantic", "median"),
-        default="auto",
-        help="default: auto; labgen_p and median need no model",
-    )
-    add("-n", type=float, help="the window is about 1/N of the short side, or one pixel for inf; default: 3")
-    add("-s", type=int, help="samples kept per pixel; default: 19 for labgen_p, 90 for semantic")
-    add("--score", choices=("cv", "mp"), help="for semantic; default: cv")
-    add("--priors", help="for semantic: universal (default), scene or a file")
-    add("--segmenter", choices=("dino", "ade20k", "exported"), help="default: dino")
-    add("--model", help="a Hugging Face name, or a local folder or file")
-    add("--labels", choices=("ade20k",), help="the classes of an exported model")
-    add("--float32", action="store_true", help="for semantic: never run the network in 16 bits")
-    add("--device", help="for the network: cpu, cuda, cuda:N or mps; default: a GPU if there is one")
-
-    add = parser.add_argument_group("input").add_argument
-    add("--start", metavar="TIME", type=time, help="seconds, M:SS or H:MM:SS")
-    add("--end", metavar="TIME", type=time)
-    add("--step", metavar="K", type=int, help="use every K-th frame")
-    add("--fps", type=float, help="the rate of a folder of frames")
-    add("--crop", metavar="X,Y,W,H", type=box, help="left, top, width and height, before scaling")
-    add("--scale", metavar="FACTOR", type=float, help="such as 0.5")
-    add(
-        "--accept-truncated",
-        action="store_true",
-        help="use the readable part of a cut or badly damaged video",
-    )
+    parser.add_argument("-v", "--verbose", action="store_true", help="say what is done, and trace errors")
+    for title, keywords in KEYWORDS.items():
+        add = parser.add_argument_group(title).add_argument
+        if title == "method":
+            about = (f"{name}: {str(kind.__doc__).splitlines()[0]}" for name, kind in METHODS.items())
+            add(
+                "--method",
+                choices=METHODS,
+                default="auto",
+                metavar="NAME",
+                help=f"default: auto. {' '.join(about)}",
+            )
+        for key, keyword in keywords.items():
+            flag = f"--{key.replace('_', '-')}" if key[1:] else f"-{key}"
+            add(
+                flag,
+                *ALIASES.get(key, ()),
+                help=keyword.meaning.replace("%", "%%"),
+                **_kind_of_flag(keyword.field),
+            )
 
     add = parser.add_argument_group("more output").add_argument
     add(
@@ -91,18 +102,21 @@ def make_parser() -> argparse.ArgumentParser:
     )
     add("--threshold", metavar="LEVELS", type=int, default=30, help="for those masks; default: 30")
     add("--online", metavar="VIDEO", help="for labgen_p and semantic: the background as it evolves")
-    add("--max-age", metavar="FRAMES", type=int, help="for that: forget older frames")
     add("--panels", action="store_true", help="show it beside the input, the motion map and the window sums")
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parsed = vars(make_parser().parse_args(arguments))
+    verbose = parsed.pop("verbose")
     try:
         from labgen_ray.cli.command import run
 
-        run(**parsed)
+        with logged(logging.StreamHandler(), logging.DEBUG if verbose else logging.WARNING):
+            run(**parsed)
     except (LabgenError, OSError) as error:
+        if verbose:
+            traceback.print_exc()
         print(f"labgen: error: {error}", file=sys.stderr)
         return REFUSED
     except KeyboardInterrupt:

@@ -5,12 +5,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from labgen_ray.datasets.mask_output import earlier_masks
-from labgen_ray.datasets.video import INPUT, LABELS, RESULTS, TRUTHS, is_frame, may_be_truth
+from labgen_ray.datasets.video import RESULTS, may_be_truth
 from labgen_ray.errors import SettingsError
 from labgen_ray.storage.location import Location
 from labgen_ray.video.file import is_video
+from labgen_ray.video.folders import INPUT, LABELS, TRUTHS, frames_folder, is_frame
 from labgen_ray.video.images import is_image
-from labgen_ray.video.opening import Source
+from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.own_pictures import PICTURE_FORMATS, UNSIGNED_FORMAT, USUAL_NAMES, is_signed
 from labgen_ray.video.writer import VIDEO_FORMATS
 
@@ -41,7 +42,7 @@ class Targets:
     def of(
         cls,
         videos: Sequence[Location],
-        source: Source,
+        source: OpenVideo,
         output: str,
         confidence: str | None,
         online: str | None,
@@ -68,8 +69,8 @@ class Targets:
             return cls(picture, sureness, evolving, None, None)
         if _names_a_file(masks := Location.parse(foreground)):
             return cls(picture, sureness, evolving, claim(foreground, VIDEO_FORMATS), None)
-        folder = _cdnet_folder(masks, videos[0], is_file=source.folder is None)
-        frames = [source.folder.frames_folder()] if source.folder else []
+        folder = _cdnet_folder(masks, source.key)
+        frames = [frames_folder(source.folder)] if source.folder else []
         for place in (masks, folder):
             if any(map(place.is_same, frames)) or any(map(place.is_within, _reserved_folders(source))):
                 raise SettingsError(f"{foreground} is the input: write the masks to another folder")
@@ -80,33 +81,33 @@ class Targets:
         return cls(picture, sureness, evolving, None, folder)
 
 
-def label_folders(source: Source) -> list[Location]:
+def label_folders(source: OpenVideo) -> list[Location]:
     """Where this video's motion labels would be."""
     return [home / LABELS for home in _homes(source)]
 
 
-def _homes(source: Source) -> list[Location]:
+def _homes(source: OpenVideo) -> list[Location]:
     if source.folder:
-        return [source.folder.folder]
+        return [source.folder]
     parent = source.files[0].parent
     return [parent.parent] if parent.name == INPUT else [parent / source.files[0].stem, parent]
 
 
-def _reserved_folders(source: Source) -> list[Location]:
-    frames = [source.folder.folder / INPUT] if source.folder else []
+def _reserved_folders(source: OpenVideo) -> list[Location]:
+    frames = [source.folder / INPUT] if source.folder else []
     return frames + [home / name for home in _homes(source) for name in (LABELS, TRUTHS)]
 
 
-def _keep_clear(file: Location, source: Source) -> None:
+def _keep_clear(file: Location, source: OpenVideo) -> None:
     """Of the input, and of what a job would read as its frames, labels or truths."""
     if not is_image(file):
         return
     folder = source.folder
-    if folder and file.parent.is_same(folder.frames_folder()):
+    if folder and file.parent.is_same(frames_folder(folder)):
         raise SettingsError(f"{file} would be among the input's frames: write it to another folder")
     if any(map(file.is_within, _reserved_folders(source))):
         raise SettingsError(f"{file} would be among the input's labels: write it to another folder")
-    is_beside_input = bool(folder and file.parent.is_same(folder.folder))
+    is_beside_input = bool(folder and file.parent.is_same(folder))
     is_unsigned = file.suffix == UNSIGNED_FORMAT and file.stem.lower() not in USUAL_NAMES
     if is_beside_input and (is_unsigned or not is_frame(file)):
         raise SettingsError(f"{file} would be taken for the input's truth or region: choose another name")
@@ -130,10 +131,8 @@ def _names_a_file(place: Location) -> bool:
     return is_video(place) or is_image(place) or (is_known and not place.is_folder())
 
 
-def _cdnet_folder(root: Location, video: Location, *, is_file: bool) -> Location:
+def _cdnet_folder(root: Location, key: str) -> Location:
     """`results/<category>/<video>` below `root`, unless it already ends that way."""
-    video = video.parent if video.name == INPUT else video
-    key = f"{video.parent.name}/{video.stem if is_file else video.name}".lstrip("/")
     if root.path.endswith(f"/{key}"):
         return root
     return root / key if root.name == RESULTS else root / RESULTS / key

@@ -1,5 +1,6 @@
 """Fan out over videos, on however many nodes there are. The driver sends paths and gets small results."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 
 import ray
 
+from labgen_ray.cluster.failures import Failure
 from labgen_ray.cluster.plan import (
     POLL_SECONDS,
     WORKER_BYTES,
@@ -19,10 +21,10 @@ from labgen_ray.cluster.plan import (
 )
 from labgen_ray.cluster.segmenters import Segmenters
 from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.workers import VideoWorker
-from labgen_ray.core.outcomes import Outcomes
+from labgen_ray.core.outcomes import Item, Outcomes
 from labgen_ray.core.progress import SILENT, Progress
-from labgen_ray.datasets.video import Video
 from labgen_ray.errors import ClusterError, ModelError
 from labgen_ray.methods.base import Method, Workbench
 from labgen_ray.semantics.classes import Classes
@@ -30,6 +32,8 @@ from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.semantics.settings import SegmenterSettings
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Method)
+_log = logging.getLogger(__name__)
 
 WORKER_DEATHS, ATTEMPTS = 3, 10
 """A video is given up once its own worker has died this often, or after this many losses of any kind."""
@@ -87,7 +91,12 @@ class WorkerPool:
             self._staff(wanted_workers(nodes, self._cluster, videos))
             self._segmenter_on(nodes[0], nodes)
 
-    def classes(self, video: Video) -> Classes:
+    def measure(self, length: Callable[[Item], int], videos: Sequence[Item]) -> list[int]:
+        """Costs for `map`; 0 for a video that fails."""
+        found = {str(video): one for video, one in self.map(lambda video, _: length(video), videos).done}
+        return [found.get(str(video), 0) for video in videos]
+
+    def classes(self, video: object) -> Classes:
         """Loads the network, so that one that cannot be loaded ends the job once, not every video."""
         outcomes = self.map(lambda _, bench: bench.segmenter.classes, [video])
         if outcomes.failed:
@@ -96,11 +105,11 @@ class WorkerPool:
 
     def map(
         self,
-        work: Callable[[Video, Workbench], T],
-        videos: Sequence[Video],
+        work: Callable[[Item, Workbench], T],
+        videos: Sequence[Item],
         progress: Progress = SILENT,
         costs: Sequence[float] | None = None,
-    ) -> Outcomes[T]:
+    ) -> Outcomes[Item, T]:
         """Run `work` on every video. One that fails stops no other; one that loses a process is run again.
 
         `costs` weigh the progress, and the costliest video starts first so that it does not end alone.
@@ -129,9 +138,12 @@ class WorkerPool:
                     continue
                 job = self._running[call].job
                 if answer := self._collect(call):
-                    answers[job.index] = answer
+                    value, failure = answer
+                    answers[job.index] = value, failure.logged(videos[job.index]) if failure else None
+                    _log.debug("%s is done, %d to go", videos[job.index], len(videos) - len(answers))
                     finished += weights[job.index]
                 else:
+                    _log.info("%s lost a process, and is run again", videos[job.index])
                     queue.append(job)
             under_way = sum(weights[run.job.index] * run.poll() for run in self._running.values())
             progress.report((finished + under_way) / total)
@@ -179,7 +191,7 @@ class WorkerPool:
             if self._failed_starts > ATTEMPTS + len(self._starting):
                 raise ClusterError(f"workers do not start; every node needs this package. {error}") from error
 
-    def _collect(self, call: Any) -> tuple[Any, str | None] | None:
+    def _collect(self, call: Any) -> tuple[Any, Failure | None] | None:
         """None if the video should be run again."""
         run = self._running.pop(call)
         try:
@@ -194,7 +206,9 @@ class WorkerPool:
             if run.job.deaths < WORKER_DEATHS and run.job.attempts < ATTEMPTS:
                 return None
             cause = str(error).strip().splitlines()[-1]
-            return None, f"a process died on each of {run.job.attempts} attempts: {cause}"
+            return None, Failure(
+                f"a process died on each of {run.job.attempts} attempts: {cause}", str(error)
+            )
         self._idle.append(run.worker)
         return answer
 
@@ -212,17 +226,17 @@ def worker_pool(
 
 @contextmanager
 def pool_for(
-    methods: Sequence[Method],
-    videos: Sequence[Video],
-    segmenter: SegmenterSettings,
+    methods: Sequence[M],
+    videos: Sequence[object],
     cluster: ClusterSettings,
     tiles: int | None = None,
-) -> Iterator[tuple[WorkerPool, list[Method]]]:
+) -> Iterator[tuple[WorkerPool, list[M]]]:
     """Workers, and the methods matched to their network: a mismatch is one error, not one per video."""
     needs_network = any(method.needs_network for method in methods)
-    with worker_pool(
-        cluster, methods[0].network(segmenter), needs_network=needs_network, tiles=tiles
-    ) as pool:
+    with (
+        connect(cluster),
+        worker_pool(cluster, methods[0].network, needs_network=needs_network, tiles=tiles) as pool,
+    ):
         pool.start(len(videos))
         classes = pool.classes(videos[0]) if needs_network else None
         yield pool, [method.matched_to(classes) if classes else method for method in methods]

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import ray
 from ray._private import ray_constants
 
 from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.core.environment import environment
 from labgen_ray.errors import ClusterError
 
 NO_USAGE_REPORTS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "disabled://"}
@@ -51,14 +51,14 @@ def isolation() -> Iterator[dict[str, str]]:
         "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or _TOKEN,
         "PYTHONUSERBASE": site.getuserbase(),  # `pip install --user` is otherwise found through the home
     }
-    with (
-        TemporaryDirectory(prefix="labgen-ray-") as scratch,
-        patch.dict(os.environ, variables),
-        # Ray read its loopback switch when it was imported.
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-    ):
+    with TemporaryDirectory(prefix="labgen-ray-") as scratch, environment(variables):
         Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
-        yield dict.fromkeys(("HOME", "USERPROFILE"), scratch)
+        # Ray read its loopback switch when it was imported.
+        was_open, ray_constants.ENABLE_RAY_CLUSTER = ray_constants.ENABLE_RAY_CLUSTER, False
+        try:
+            yield dict.fromkeys(("HOME", "USERPROFILE"), scratch)
+        finally:
+            ray_constants.ENABLE_RAY_CLUSTER = was_open
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def embedded(cpus: int | None = None) -> Iterator[None]:
     with isolation() as scratch_home:
         real_home = dict.fromkeys(scratch_home, str(Path.home()))
         try:
-            with patch.dict(os.environ, scratch_home):
+            with environment(scratch_home):
                 ray.init(
                     address="local",
                     num_cpus=cpus,
@@ -82,7 +82,7 @@ def embedded(cpus: int | None = None) -> Iterator[None]:
 
 @contextmanager
 def _joined(address: str) -> Iterator[None]:
-    with patch.dict(os.environ, NO_USAGE_REPORTS):
+    with environment(NO_USAGE_REPORTS):
         try:
             if address != "auto":  # Ray itself would keep trying a dead address for many minutes
                 server = urlsplit(address if "://" in address else f"//{address}")

@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 import cv2
 import ray
 
+from labgen_ray.cluster.failures import Failure
 from labgen_ray.cluster.plan import POLL_SECONDS, Patience, live_nodes
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.core.progress import SILENT, Progress
-from labgen_ray.errors import ClusterError, LabgenError, describe
+from labgen_ray.errors import ClusterError, LabgenError
 
 T = TypeVar("T")
 
@@ -34,15 +35,15 @@ def run_tasks(
         answers = ray.get(references)
     except ray.exceptions.RayError as error:
         raise ClusterError(f"a task's process died on every attempt: {error}") from error
-    if problems := [problem for _, problem in answers if problem]:
+    if problems := [failure.logged(work.__name__) for _, failure in answers if failure]:
         more = [f"and {len(problems) - SHOWN_PROBLEMS} more"] if problems[SHOWN_PROBLEMS:] else []
         raise LabgenError("\n".join(problems[:SHOWN_PROBLEMS] + more))
     return [value for value, _ in answers]
 
 
-def _attempt(work: Callable[..., T], *arguments: Any) -> tuple[T | None, str | None]:
+def _attempt(work: Callable[..., T], *arguments: Any) -> tuple[T | None, Failure | None]:
     cv2.setNumThreads(1)
     try:
         return work(*arguments), None
     except Exception as error:
-        return None, describe(error)
+        return None, Failure.of(error)

@@ -9,10 +9,10 @@ import cv2
 import ray
 
 from labgen_ray.cluster.actors import ActorHost, start_tile_actor
+from labgen_ray.cluster.failures import Failure
 from labgen_ray.cluster.plan import Share
+from labgen_ray.core.outcomes import Item
 from labgen_ray.core.progress import Progress
-from labgen_ray.datasets.video import Video
-from labgen_ray.errors import describe
 from labgen_ray.methods.base import Workbench
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter
@@ -38,8 +38,8 @@ class VideoWorker:
         return ray.get_runtime_context().get_node_id()
 
     def run(
-        self, work: Callable[[Video, Workbench], T], video: Video, segmenter: Segmenter, share: Share
-    ) -> tuple[T | None, str | None]:
+        self, work: Callable[[Item, Workbench], T], video: Item, segmenter: Segmenter, share: Share
+    ) -> tuple[T | None, Failure | None]:
         """The result, or why this video has none."""
         hosts = map(self._tile_actor, count())
         tiles = TilePool(
@@ -55,7 +55,7 @@ class VideoWorker:
         except ray.exceptions.RayError:
             raise  # no fault of the video: the driver runs it again
         except Exception as error:
-            return None, describe(error)
+            return None, Failure.of(error)
         finally:
             self._done = 0.0
 

@@ -13,7 +13,7 @@ from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.datasets.mask_files import MaskFolder, list_masks
 from labgen_ray.datasets.mask_output import replace_masks
 from labgen_ray.datasets.masks import Masks
-from labgen_ray.datasets.video import RESULTS, Video, scored_labels
+from labgen_ray.datasets.video import RESULTS, Video
 from labgen_ray.errors import MaskError, SettingsError
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.output import OutputFolder
@@ -81,7 +81,7 @@ def _video_of(folder: MaskFolder) -> str:
 
 
 def _apply(combiner: Combiner, masks: Sequence[Masks], video: Video | None, output: OutputFolder) -> int:
-    numbers = list(scored_labels(video)) if video else sorted({n for one in masks for n in one.numbers})
+    numbers = list(video.scored_labels()) if video else sorted({n for one in masks for n in one.numbers})
     if not numbers:
         return 0
     height, width = next(masks[0].read(numbers)).shape

@@ -12,7 +12,7 @@ from labgen_ray.combination.scoring import CountedVideo
 from labgen_ray.core.arrays import Array
 from labgen_ray.core.digest import digest
 from labgen_ray.datasets.masks import Masks, beside_labels
-from labgen_ray.datasets.video import Video, scored_labels
+from labgen_ray.datasets.video import Video
 from labgen_ray.errors import MaskError
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.tables import read_table, write_table
@@ -47,7 +47,7 @@ def read_counts(file: Location) -> tuple[PatternCounts, dict[str, Any]]:
 
 def count_video(video: Video, masks: Sequence[Masks], file: Location) -> StoredCounts:
     """Make sure that `file` holds current counts for at least these masks."""
-    labels = scored_labels(video)
+    labels = video.scored_labels()
     known = next(iter(labels.values())).parent.stamps()
     stamp = digest([(label.name, known[label.name]) for label in labels.values()])
     stamps = {one.algorithm: one.folder.stamp for one in masks}

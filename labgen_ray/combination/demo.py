@@ -7,8 +7,9 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array
 from labgen_ray.datasets.demo import LENGTH, DemoScene
-from labgen_ray.datasets.video import LABELS, SequenceFolder, Video
+from labgen_ray.datasets.video import Video
 from labgen_ray.storage.location import Location
+from labgen_ray.video.folders import LABELS
 from labgen_ray.video.images import write_image
 
 VIDEOS = {"arrival": range(10, 40), "departure": range(110, 150)}
@@ -20,16 +21,15 @@ def write_demo(folder: Location) -> tuple[list[Video], Location]:
     videos = []
     for category in CATEGORIES:
         for name, times in VIDEOS.items():
-            footage = SequenceFolder(folder / f"dataset/{category}/{name}")
-            videos.append(Video("demo", category, name, footage))
-            if (roi := footage.folder / "temporalROI.txt").exists():
+            videos.append(video := Video("demo", category, name, folder / f"dataset/{category}/{name}"))
+            if (roi := video.place / "temporalROI.txt").exists():
                 continue
             for algorithm, masks in _detect(_film(category)):
                 for t in times:
                     file = folder / f"masks/{algorithm}/results/{category}/{name}/bin{t:06d}.png"
                     write_image(file, 255 * masks[t].astype(np.uint8))
             for t in times:
-                write_image(footage.folder / f"{LABELS}/gt{t:06d}.png", 255 * DemoScene()[t][1])
+                write_image(video.place / f"{LABELS}/gt{t:06d}.png", 255 * DemoScene()[t][1])
             roi.write(f"{times[0]} {times[-1]}".encode())
     return videos, folder / "masks"
 

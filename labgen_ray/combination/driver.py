@@ -1,15 +1,12 @@
 """The driver of `jobs.sweep_combinations`."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-import ray
-from ray._private.utils import estimate_available_memory
 
-from labgen_ray.cluster.searchers import fitting_nodes, searchers
+from labgen_ray.cluster.resident import fitting_nodes, local_memory, with_residents
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
@@ -18,7 +15,7 @@ from labgen_ray.combination.counts_file import StoredCounts, count_video
 from labgen_ray.combination.journal import JournalFolder
 from labgen_ray.combination.lineup import Lineup
 from labgen_ray.combination.scoring import Scoring
-from labgen_ray.combination.searcher import Evidence, check_memory
+from labgen_ray.combination.searcher import Evidence, Searcher, check_memory
 from labgen_ray.combination.settings import SearchSettings
 from labgen_ray.combination.study import Alone, Study, Sweep
 from labgen_ray.core.digest import digest
@@ -26,11 +23,9 @@ from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.datasets.mask_files import list_masks
 from labgen_ray.datasets.masks import Masks
 from labgen_ray.datasets.video import Video
-from labgen_ray.errors import ClusterError, DatasetError
+from labgen_ray.errors import DatasetError
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.output import OutputFolder
-
-ATTEMPTS = 10
 
 
 @dataclass(frozen=True)
@@ -54,16 +49,15 @@ def sweep_combinations(
 ) -> SweepOutcome:
     lineup = Lineup.of(list(sources), settings)
     settings = settings.model_copy(update={"max_size": min(settings.max_size, len(lineup.combined))})
-    if not cluster.joins:
-        memory = cluster.memory_gb * 1e9 if cluster.memory_gb else estimate_available_memory()
-        check_memory(
-            memory, algorithms=len(lineup.combined), max_size=settings.max_size, videos=len(videos), threads=1
-        )
 
+    def check(videos: int, most_pixels: int, memory: float, threads: int) -> None:
+        size = {"algorithms": len(lineup.combined), "max_size": settings.max_size}
+        check_memory(memory, **size, videos=videos, threads=threads, most_pixels=most_pixels)
+
+    if not cluster.joins:
+        check(len(videos), 0, local_memory(cluster), 1)
     with connect(cluster):
-        nodes = partial(fitting_nodes, cluster, len(lineup.combined), settings.max_size)
-        run_tasks(int, [()], cluster)  # brings a first node to a cluster that has none
-        nodes(len(videos), 0)
+        fitting_nodes(cluster, partial(check, len(videos), 0))
         keys = [video.key for video in videos]
         masks = run_tasks(
             _find_masks,
@@ -82,18 +76,11 @@ def sweep_combinations(
             raise DatasetError("no video has both foreground and background among its counted pixels")
         evidence = _evidence(usable, lineup.combined)
         journal = JournalFolder(output.location / "searches")
-        for attempt in range(1, ATTEMPTS + 1):
-            try:
-                with searchers(
-                    evidence, settings.max_size, nodes(len(usable), evidence.most_pixels)
-                ) as hosts:
-                    study = Sweep(evidence, settings, hosts, journal).run(progress.part(0.3, 1))
-                break
-            except ray.exceptions.RayError as error:
-                if attempt == ATTEMPTS:
-                    raise ClusterError(f"searchers keep dying; the same command resumes. {error}") from error
-                time.sleep(attempt)  # Ray takes a while to notice a lost node
-                run_tasks(int, [()], cluster)
+        study = with_residents(
+            lambda hosts: Sweep(evidence, settings, hosts, journal).run(progress.part(0.3, 1)),
+            partial(Searcher, evidence, settings.max_size),
+            partial(fitting_nodes, cluster, partial(check, len(usable), evidence.most_pixels)),
+        )
 
     scoring = Scoring.of(evidence.videos, settings.averaging)
     alone = [

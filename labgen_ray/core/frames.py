@@ -1,7 +1,8 @@
 """The frame source that every method reads."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import islice
 from typing import Protocol, TypeVar, runtime_checkable
 
@@ -15,6 +16,7 @@ T = TypeVar("T")
 VERY_SHORT = 20
 """A video of at most this many frames is "very short"."""
 
+DEFAULT_RATE = Fraction(25)
 MAX_PIXELS = 8192 * 8192
 
 BACKGROUND, FOREGROUND, IGNORED = 0, 1, 2
@@ -59,6 +61,43 @@ class FrameSource(Protocol):
         """What the readings so far had to leave out."""
         return []
 
+    def shape(self) -> Shape:
+        return shape_of(next(iter(self)))
+
+    def stored_shape(self) -> Shape | None:
+        """Of a video file, before its pixels are made square."""
+        return None
+
+    def rate(self) -> Fraction:
+        """The mean frames per second."""
+        return DEFAULT_RATE
+
+    def numbers(self) -> Sequence[int] | None:
+        """Of the frames, if they are files of their own. Names without distinct numbers are an error."""
+        return None
+
+
+@dataclass(frozen=True)
+class Altered(FrameSource):
+    """The base of a source that changes or drops another's frames."""
+
+    frames: FrameSource
+
+    def estimate_length(self) -> int:
+        return self.frames.estimate_length()
+
+    def notes(self) -> list[str]:
+        return self.frames.notes()
+
+    def shape(self) -> Shape:
+        return self.frames.shape()
+
+    def stored_shape(self) -> Shape | None:
+        return self.frames.stored_shape()
+
+    def numbers(self) -> Sequence[int] | None:
+        return self.frames.numbers()
+
 
 @runtime_checkable
 class WithGaps(Protocol):
@@ -73,6 +112,16 @@ class LabelledFrames(Protocol):
     def __len__(self) -> int: ...
 
     def __getitem__(self, index: int, /) -> tuple[Image, Plane]: ...
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a method works on."""
+
+    frames: FrameSource
+    key: str = ""
+    """`category/name`, which finds its saved masks."""
+    labelled: Callable[[], LabelledFrames] = list
 
 
 @dataclass(frozen=True)
@@ -113,8 +162,9 @@ def size_text(shape: tuple[int, ...]) -> str:
     return f"{shape[1]}x{shape[0]}"
 
 
-def frame_shape(frames: FrameSource) -> Shape:
-    return shape_of(next(iter(frames)))
+def runs_of(frames: Iterable[Image]) -> Iterable[Iterable[Image]]:
+    """The stretches in which each frame comes straight after the one before."""
+    return frames.runs() if isinstance(frames, WithGaps) else [frames]
 
 
 def is_very_short(frames: FrameSource) -> bool:

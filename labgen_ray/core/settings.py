@@ -1,8 +1,8 @@
-"""What users can set, with its ranges. An instance is valid; `conf/` holds the same defaults as YAML."""
+"""What users can set, with its ranges. An instance is valid."""
 
 import math
 import re
-from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -10,11 +10,9 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
-    model_validator,
 )
 
 from labgen_ray.errors import SettingsError
-from labgen_ray.semantics.settings import Score
 
 MAX_S = 65535
 """The median counts its ranks in 16 bits."""
@@ -40,11 +38,18 @@ WindowDivisor: TypeAlias = Annotated[float, BeforeValidator(_window_divisor)]
 SampleCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=MAX_S)]
 
 
+Positive: TypeAlias = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+def setting(default: Any, meaning: str, placeholder: str | None = None) -> Any:
+    """Declares one. The tool's flag, the API's keyword and their help are made from this."""
+    return Field(default, description=meaning, title=placeholder)
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
 
-_VARIANTS = {"auto", "median", "labgen_p", "semantic", "custom", "dino", "ade20k", "exported"}
 S = TypeVar("S", bound=Settings)
 
 
@@ -54,9 +59,9 @@ def checked(schema: type[S], values: Any) -> S:
     except ValidationError as error:
         problems = []
         for problem in error.errors():
-            # pydantic puts the chosen variant's name after `method` and `segmenter`.
+            # pydantic puts the chosen variant's name after `segmenter`.
             path = [str(part) for part in problem["loc"]]
-            key = ".".join(path[:1] + path[2:3] if path[1:] and path[1] in _VARIANTS else path)
+            key = ".".join(path[:1] + path[2:3] if path[:1] == ["segmenter"] else path)
             message = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "extra_forbidden":
                 problems.append(f"{key}: there is no such setting")
@@ -66,47 +71,3 @@ def checked(schema: type[S], values: Any) -> S:
                 is_group = isinstance(problem["input"], dict)
                 problems.append(message if is_group else f"{key}={problem['input']}: {message}")
         raise SettingsError("\n".join(problems)) from error
-
-
-class AutoSettings(Settings):
-    name: Literal["auto"] = "auto"
-
-
-class MedianSettings(Settings):
-    name: Literal["median"] = "median"
-
-
-class LabgenPSettings(Settings):
-    name: Literal["labgen_p"] = "labgen_p"
-    n: WindowDivisor = 3
-    s: SampleCount = 19
-
-
-class SemanticSettings(Settings):
-    name: Literal["semantic"] = "semantic"
-    n: WindowDivisor = 3
-    s: SampleCount | None = None
-    s_short: SampleCount | None = None
-    score: Score = "cv"
-    priors: Text = "universal"
-
-
-class CustomSettings(Settings):
-    name: Literal["custom"] = "custom"
-    n: WindowDivisor = 3
-    s: SampleCount = 19
-    masks: Text | None = None
-    detector: Text | None = None
-    options: dict[str, Any] = Field(default_factory=dict)
-
-    @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if bool(self.masks) == bool(self.detector):
-            raise ValueError("give either method.masks=DIR or method.detector=module.Class")
-        return self
-
-
-MethodSettings: TypeAlias = Annotated[
-    AutoSettings | MedianSettings | LabgenPSettings | SemanticSettings | CustomSettings,
-    Field(discriminator="name"),
-]

@@ -1,6 +1,7 @@
 """A drawn street with a known background and motion labels, for trying things without any data."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from uuid import uuid4
@@ -9,9 +10,10 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane
-from labgen_ray.core.frames import FrameSource, evenly_spaced
+from labgen_ray.core.frames import FrameSource, LabelledFrames, evenly_spaced
+from labgen_ray.datasets.video import Video
 from labgen_ray.storage.location import Location
-from labgen_ray.video.file import VideoFile
+from labgen_ray.video.opening import open_video
 from labgen_ray.video.writer import write_video
 
 HEIGHT, WIDTH, LENGTH = 144, 192, 160
@@ -21,17 +23,8 @@ SKIN, DARK = (232, 190, 160), (28, 28, 36)
 class DemoScene(FrameSource):
     """Cars pass, and a walker waits for more than half of the video, which defeats a plain median."""
 
-    def frames(self) -> FrameSource:
-        return self
-
-    def labelled_frames(self) -> "DemoScene":
-        return self
-
     def truths(self) -> list[Image]:
         return [_street().copy()]
-
-    def stamp(self) -> str:
-        return "street"
 
     def __len__(self) -> int:
         return LENGTH
@@ -55,17 +48,30 @@ class DemoScene(FrameSource):
         return (frame + noise).round().clip(0, 255).astype(np.uint8), labels
 
 
-class DemoClip(DemoScene):
+@dataclass(frozen=True)
+class DemoVideo(Video):
     """The scene, encoded and read back, so that the demo shows whether this machine can read video."""
 
     def frames(self) -> FrameSource:
-        return VideoFile(_recording())
+        return open_video(_recording())
+
+    def labelled_frames(self) -> LabelledFrames:
+        return DemoScene()
+
+    def truths(self) -> list[Image]:
+        return DemoScene().truths()
+
+    def stamp(self) -> str:
+        return self.name
+
+
+DEMO = DemoVideo("demo", "", "street", Location.parse("memory://labgen-demo"), is_folder=False)
 
 
 @cache
 def _recording() -> Location:
     """In this process's memory: workers may share no disk."""
-    file = Location.parse(f"memory://labgen-demo/{uuid4().hex}/street.mkv")
+    file = DEMO.place / f"{uuid4().hex}/street.mkv"
     write_video(file, DemoScene().shots(), Fraction(25))
     return file
 

@@ -6,27 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import compress
+from typing import Protocol, TypeVar
 
-from labgen_ray.datasets.demo import DemoClip
+from labgen_ray.datasets.demo import DEMO
 from labgen_ray.datasets.settings import DatasetSettings
-from labgen_ray.datasets.video import (
-    INPUT,
-    LABELS,
-    TRUTHS,
-    Clip,
-    SequenceFolder,
-    Video,
-    frames_among,
-    has_labels,
-    is_frame,
-    is_truth,
-    passed_over,
-    plain_name,
-)
+from labgen_ray.datasets.video import Video, plain_name
 from labgen_ray.errors import DatasetError, VideoError
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.marker import is_output_folder
 from labgen_ray.video.file import is_video
+from labgen_ray.video.folders import INPUT, LABELS, TRUTHS, frames_among, is_frame, is_truth, passed_over
 from labgen_ray.video.losses import Losses
 from labgen_ray.video.stacks import count_pages
 
@@ -60,7 +49,7 @@ def find_dataset(dataset: DatasetSettings, data: str | None = None) -> Dataset:
     if dataset.name == "cameras":
         raise DatasetError("+dataset=cameras is for jobs.generate_all")
     if dataset.name == "demo":
-        return Dataset(pick([Video("demo", "", "street", DemoClip())], dataset.include, dataset.exclude), [])
+        return Dataset(pick([DEMO], dataset.include, dataset.exclude), [])
     root = dataset_root(dataset, data)
     found = list(_contents(root, dataset.name))
     if not (videos := [one for one in found if isinstance(one, Video)]):
@@ -71,11 +60,7 @@ def find_dataset(dataset: DatasetSettings, data: str | None = None) -> Dataset:
             "Point dataset.root=DIR at it, or try +dataset=demo, which needs no data."
         )
     if dataset.accept_truncated:
-        videos = [
-            replace(v, footage=replace(v.footage, accept_truncated=True))
-            for v in videos
-            if isinstance(v.footage, Clip | SequenceFolder)
-        ]
+        videos = [replace(video, accept_truncated=True) for video in videos]
     others = [one for one in found if isinstance(one, Location)]
     return Dataset(pick(videos, dataset.include, dataset.exclude), others)
 
@@ -84,23 +69,30 @@ def _contents(root: Location, layout: str) -> Iterator[Video | Location]:
     """The videos, and the files that are passed over."""
     if not root.is_folder():
         if layout == "folder" and root.exists():
-            yield Video("folder", "", root.stem, Clip(root))
+            yield Video("folder", "", root.stem, root, is_folder=False)
     elif layout == "folder":
         yield from _loose_videos(root, ())
     else:
         yield from _sbi_videos(root) if layout == "sbi" else _categorised_videos(root, layout)
 
 
-def pick(videos: list[Video], include: Sequence[str], exclude: Sequence[str]) -> list[Video]:
+class HasNames(Protocol):
+    @property
+    def names(self) -> tuple[str, ...]: ...
+
+
+Named = TypeVar("Named", bound=HasNames)
+
+
+def pick(videos: list[Named], include: Sequence[str], exclude: Sequence[str]) -> list[Named]:
     """Filter by name, category or `category/name`, each as it stands or as a shell pattern."""
 
-    def matches(video: Video, pattern: str) -> bool:
-        names = (video.name, video.category, video.key, str(video))
-        return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+    def matches(video: Named, pattern: str) -> bool:
+        return any(name == pattern or fnmatchcase(name, pattern) for name in video.names)
 
     for pattern in (*include, *exclude):
         if not any(matches(video, pattern) for video in videos):
-            some = ", ".join(video.key for video in videos[:8])
+            some = ", ".join(video.names[0] for video in videos[:8])
             raise DatasetError(f"'{pattern}' matches none of the {len(videos)} videos, such as {some}")
     picked = [
         video
@@ -115,7 +107,7 @@ def pick(videos: list[Video], include: Sequence[str], exclude: Sequence[str]) ->
 
 def with_labels(videos: Sequence[Video]) -> tuple[list[Video], list[str]]:
     """Those that have motion labels, and a note on each of the others."""
-    labelled = [has_labels(video) for video in videos]
+    labelled = [video.has_labels() for video in videos]
     if not any(labelled):
         raise DatasetError(f"no video has motion labels in {LABELS}/, such as {videos[0].key}/{LABELS}/")
     others = (video for video, has in zip(videos, labelled, strict=True) if not has)
@@ -146,8 +138,7 @@ def _categorised_videos(root: Location, layout: str) -> Iterator[Video | Locatio
     # One video without frames fails by itself; none with frames means that this is the wrong folder.
     if any((folder / part).is_folder() for _, folder in folders for part in (INPUT, LABELS)):
         for category, folder in folders:
-            footage = SequenceFolder(folder, any_image_is_truth=layout == "sbmnet")
-            yield Video(layout, category.name, folder.name, footage)
+            yield Video(layout, category.name, folder.name, folder, any_image_is_truth=layout == "sbmnet")
 
 
 def _sbi_videos(root: Location) -> Iterator[Video | Location]:
@@ -157,7 +148,7 @@ def _sbi_videos(root: Location) -> Iterator[Video | Location]:
     for folder in _data_folders(root):
         if folder.name != TRUTHS:
             own = tuple(file for file in truths if file.stem[3:].lower() == folder.name.lower())
-            yield Video("sbi", "", folder.name, SequenceFolder(folder, own))
+            yield Video("sbi", "", folder.name, folder, outside_truths=own)
 
 
 def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Video | Location]:
@@ -168,9 +159,7 @@ def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Vid
     # As many images as videos are their thumbnails; a lone image beside other things is no video either.
     are_frames = not has_input and len(frames) > max(len(clips), bool(subfolders))
     if has_input or are_frames:
-        yield Video(
-            "folder", "/".join(below_root[:-1]), folder.name, SequenceFolder(folder, has_own_clips=are_frames)
-        )
+        yield Video("folder", "/".join(below_root[:-1]), folder.name, folder, has_own_clips=are_frames)
     if not are_frames:  # or else that video says what it passes over
         clips += filter(_is_stack, frames)
         yield from passed_over(files, clips)
@@ -183,7 +172,7 @@ def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Vid
         uses[folder.name.casefold()] += 1
     for clip in clips:
         name = clip.stem if uses[clip.stem.casefold()] == 1 else clip.name
-        yield Video("folder", "/".join(below_root), name, Clip(clip))
+        yield Video("folder", "/".join(below_root), name, clip, is_folder=False)
     for subfolder in subfolders:
         if not subfolder.links_back():
             yield from _loose_videos(subfolder, (*below_root, subfolder.name))

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from labgen_ray.datasets.video import INPUT, LABELS, TRUTHS, Clip, SequenceFolder, Video
+from labgen_ray.datasets.video import Video
 from labgen_ray.errors import SettingsError
 from labgen_ray.storage.location import Location
+from labgen_ray.video.folders import INPUT, LABELS, TRUTHS
 
 
 def check_placement(
@@ -15,9 +16,9 @@ def check_placement(
         raise SettingsError(f"output is an input's own folder, {output}: choose another")
     # An output inside an input is marked, and later runs pass over it. That must not hide any footage.
     enclosing = [root for root in inputs if output.is_within(root)]
-    homes = {str(place.real()): video for video in videos if (place := _place_of(video))}
+    homes = {str(video.place.real()): video for video in videos}
     for video in videos if enclosing else ():
-        if (place := _place_of(video)) and place.is_within(output):
+        if video.place.is_within(output):
             raise SettingsError(f"the output {output} holds the video {video.key}: choose another")
 
     roots = [root for root in inputs if root not in enclosing]
@@ -29,12 +30,6 @@ def check_placement(
             )
         if root := next((root for root in roots if place.is_within(root)), None):
             raise SettingsError(f"results would go to {folder}, in the input {root}: choose another output")
-
-
-def _place_of(video: Video) -> Location | None:
-    if isinstance(video.footage, SequenceFolder):
-        return video.footage.folder
-    return video.footage.file if isinstance(video.footage, Clip) else None
 
 
 def _owner_above(place: Location, homes: dict[str, Video]) -> Video | None:

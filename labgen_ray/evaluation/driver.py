@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
-from labgen_ray.core.outcomes import Evaluation
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.datasets.mask_files import list_masks
 from labgen_ray.datasets.masks import Masks
 from labgen_ray.datasets.video import Video
 from labgen_ray.errors import DatasetError, LabgenError, SettingsError, VideoError, describe
+from labgen_ray.evaluation.outcome import Evaluation
 from labgen_ray.evaluation.results import (
     Picture,
-    find_background,
+    find_picture,
     has_both_labels,
     holds_masks,
     score_masks,
@@ -71,9 +71,7 @@ def _list(name: str, source: Location, videos: Sequence[Video], output: OutputFo
     results: list[Found] = []
     for video in videos:
         try:
-            results.append(
-                Masks.find(name, video.key, folders) if of_masks else find_background(video, folders)
-            )
+            results.append(Masks.find(name, video.key, folders) if of_masks else find_picture(video, folders))
         except LabgenError as error:
             results.append(str(error))
     return _Listing(of_masks, results, flagged_videos(source))
@@ -82,7 +80,7 @@ def _list(name: str, source: Location, videos: Sequence[Video], output: OutputFo
 def _score(video: Video, of_masks: bool, results: Sequence[Found]) -> list[Metrics | Indicators | str]:
     """Nothing for a video that cannot be scored at all."""
     try:
-        if not (has_both_labels(video) if of_masks else video.footage.truths()):
+        if not (has_both_labels(video) if of_masks else video.truths()):
             return []
     except VideoError as error:
         return [str(error)] * len(results)

@@ -5,11 +5,10 @@ from dataclasses import asdict, astuple, fields
 from typing import Any
 
 from labgen_ray.core.arrays import Array
-from labgen_ray.core.outcomes import Evaluation
 from labgen_ray.evaluation import published
-from labgen_ray.generation.report import NOT_HELD_OUT
+from labgen_ray.evaluation.outcome import Evaluation
 from labgen_ray.report.page import export_tables, write_page
-from labgen_ray.report.tables import Table
+from labgen_ray.report.tables import NOT_HELD_OUT, Table
 from labgen_ray.scoring.indicators import Indicators
 from labgen_ray.scoring.metrics import Metrics
 from labgen_ray.scoring.rankings import Averages, rank_methods

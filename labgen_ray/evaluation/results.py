@@ -11,10 +11,11 @@ from labgen_ray.core.frames import BACKGROUND, FOREGROUND
 from labgen_ray.datasets.labels import read_labels
 from labgen_ray.datasets.mask_files import MaskFolder
 from labgen_ray.datasets.masks import Masks, beside_labels
-from labgen_ray.datasets.video import Video, has_labels, scored_labels
+from labgen_ray.datasets.video import Video
 from labgen_ray.errors import VideoError
 from labgen_ray.scoring.indicators import Indicators, average_indicators
 from labgen_ray.scoring.metrics import Metrics, score_background
+from labgen_ray.storage.names import results_path
 from labgen_ray.storage.output import latest_run
 from labgen_ray.storage.receipts import DONE, stored_result
 from labgen_ray.video.images import decode_rgb
@@ -33,9 +34,9 @@ def holds_masks(folders: Sequence[MaskFolder]) -> bool:
     return any(name.lower().startswith("bin") and name[3:4].isdigit() for f in folders for name in f.names)
 
 
-def find_background(video: Video, folders: Sequence[MaskFolder]) -> Picture:
+def find_picture(video: Video, folders: Sequence[MaskFolder]) -> Picture:
     """`background` or `RESULT_background` in the video's folder, else `BC_<name>` anywhere."""
-    keys = {tuple(key.casefold().split("/")) for key in (video.key, video.results_path)}
+    keys = {tuple(key.casefold().split("/")) for key in (video.key, results_path(video.key))}
     depth, name = video.key.count("/") + 1, video.name.casefold()
     own, loose = [], []
     for folder in folders:
@@ -70,12 +71,12 @@ def check_is_current(video: Video, picture: Picture) -> None:
 def score_picture(video: Video, picture: Picture) -> Metrics:
     check_is_current(video, picture)
     (content,) = picture.folder.read([picture.index])
-    return score_background(decode_rgb(str(picture), content), video.footage.truths())
+    return score_background(decode_rgb(str(picture), content), video.truths())
 
 
 def score_masks(video: Video, masks: Masks) -> Indicators:
     detected, totals = np.zeros((2, 2, 1), np.int64)
-    for truth, (mask,) in beside_labels([masks], scored_labels(video)):
+    for truth, (mask,) in beside_labels([masks], video.scored_labels()):
         for label in (BACKGROUND, FOREGROUND):
             detected[label] += np.count_nonzero(mask & (truth == label))
             totals[label] += np.count_nonzero(truth == label)
@@ -84,7 +85,7 @@ def score_masks(video: Video, masks: Masks) -> Indicators:
 
 def has_both_labels(video: Video) -> bool:
     seen: set[int] = set()
-    for file in scored_labels(video).values() if has_labels(video) else ():
+    for file in video.scored_labels().values() if video.has_labels() else ():
         seen.update(np.flatnonzero(np.bincount(read_labels(file).ravel())).tolist())
         if {BACKGROUND, FOREGROUND} <= seen:
             return True

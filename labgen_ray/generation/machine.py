@@ -2,17 +2,15 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from labgen_ray.core.arrays import Shape
-from labgen_ray.core.progress import Progress
 from labgen_ray.errors import SettingsError
 from labgen_ray.generation.options import Options
-from labgen_ray.methods.base import Method, Workbench
-from labgen_ray.selection.tiles import TilePool
+from labgen_ray.methods.base import Method
 from labgen_ray.semantics.segmenter import Segmenter
 
 FREE_SHARE = 0.7
@@ -22,10 +20,6 @@ SLACK_BYTES = 150e6
 """For compiling kernels, and for what the allocator has not given back."""
 THREAD_BYTES = 1e9
 """Of the budget, for each frame in the network or the decoder at once."""
-RUNNING_NETWORK_BYTES = 350 * 10**6
-"""`semantic` runs the network while the tiles are full: for its activations, and the frames that wait."""
-SURVEY_BYTES = 400e6
-"""`auto` holds its small pictures and the network's outputs by the time that it works at full size."""
 LEAST_TILE_BYTES, LEAST_TILE_BYTES_PER_PIXEL = 20e6, 6
 """With less, the strips would take so many turns that the work would seem to hang."""
 SPREAD_BYTES = 50e6
@@ -82,19 +76,9 @@ def _least_for_tiles(shape: Shape) -> float:
 
 def load_method(options: Options, budget: Budget) -> tuple[Method, Segmenter]:
     """Only a method that needs the network imports torch."""
-    method = Method.load(options.method, options.segmenter)
+    method = options.method.prepared(options.segmenter)
     if not method.needs_network:
-        return method, Segmenter(options.segmenter, [])
-    cache = min(options.segmenter.cache_gb, budget.size / 20e9)
-    network = method.network(options.segmenter).model_copy(update={"cache_gb": cache})
-    segmenter = Segmenter.in_process(network, budget.threads)
+        return method, Segmenter(method.network, [])
+    cache = min(method.network.cache_gb, budget.size / 20e9)
+    segmenter = Segmenter.in_process(method.network.model_copy(update={"cache_gb": cache}), budget.threads)
     return method.matched_to(segmenter.classes), segmenter
-
-
-def workbench(
-    method: Method, segmenter: Segmenter, budget: Budget, shape: Shape, progress: Progress
-) -> Workbench:
-    if method.settings.name == "semantic":
-        budget = replace(budget, baseline=budget.baseline - RUNNING_NETWORK_BYTES)
-    budget.check(shape, SURVEY_BYTES if method.settings.name == "auto" else 0)
-    return Workbench(segmenter, TilePool(memory=lambda: budget.for_tiles(shape)), progress)

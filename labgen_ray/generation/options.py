@@ -1,58 +1,121 @@
-"""A caller's keywords as checked settings."""
+"""The settings of the tool and the API, gathered from where each is declared."""
 
+import inspect
 import math
 import os
-from typing import Annotated, Any, Self
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from typing import Annotated, Any, Self, TypeVar, cast
 
-import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
+from pydantic.fields import FieldInfo
 
-from labgen_ray.core.settings import Count, MethodSettings, Settings, checked
+from labgen_ray.core.settings import Count, Positive, Settings, checked, setting
 from labgen_ray.errors import SettingsError
-from labgen_ray.semantics.settings import SegmenterSettings
-
-METHOD_KEYS = {"auto": (), "median": (), "labgen_p": ("n", "s"), "semantic": ("n", "s", "score", "priors")}
-Offset = Annotated[int, Field(strict=True, ge=0)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+from labgen_ray.methods import METHODS, AnyMethod, kind_named
+from labgen_ray.semantics.settings import SEGMENTERS, SegmenterSettings
+from labgen_ray.video.reading import Reading
 
 
-class Options(Settings):
-    method: MethodSettings
+class Options(Reading):
+    method: AnyMethod
     segmenter: SegmenterSettings
-    start: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0
-    end: float = math.inf
-    step: Count = 1
-    fps: Positive | None = None
-    crop: tuple[Offset, Offset, Count, Count] | None = None
-    scale: Annotated[float, Field(gt=0, le=1)] = 1
-    accept_truncated: bool = False
-    memory_gb: Positive | None = None
-    max_age: Annotated[Count, Field(ge=2)] | None = None
-
-    @model_validator(mode="after")
-    def _ends_after_its_start(self) -> Self:
-        if not self.end > self.start:
-            raise ValueError("end must come after start")
-        return self
+    memory_gb: Positive | None = setting(
+        None, "for the tool's whole process, or what a call adds; 70% of what is free if not given", "GB"
+    )
+    max_age: Annotated[Count, Field(ge=2)] | None = setting(
+        None, "online: forget frames that are older", "FRAMES"
+    )
 
     @classmethod
     def of(cls, method: str, **keywords: Any) -> Self:
         """None stands for the default."""
-        if method not in METHOD_KEYS:
-            raise SettingsError(f"there is no method '{method}', only {', '.join(METHOD_KEYS)}")
+        kind = kind_named(method)
         given = {key: _plain(value) for key, value in keywords.items() if value is not None}
-        own = {key: given.pop(key) for key in METHOD_KEYS["semantic"] if key in given}
-        for key in own.keys() - METHOD_KEYS[method]:
-            takers = " or ".join(name for name, keys in METHOD_KEYS.items() if key in keys)
+        own = {key: given.pop(key) for key in KEYWORDS["method"] if key in given}
+        for key in own.keys() - kind.model_fields.keys():
+            takers = " or ".join(name for name, other in METHODS.items() if key in other.model_fields)
             raise SettingsError(f"the method {method} has no {key}: that belongs to {takers}")
         network = {"name": given.pop("segmenter", "dino")}
-        network |= {key: given.pop(key) for key in ("model", "labels", "float32", "device") if key in given}
+        network |= {key: given.pop(key) for key in KEYWORDS["network"] if key in given}
         return checked(cls, {"method": {"name": method, **own}, "segmenter": network, **given})
 
 
+@dataclass(frozen=True)
+class Keyword:
+    field: FieldInfo
+    meaning: str
+    """With its default."""
+
+
+def _described(field: FieldInfo) -> str:
+    has_default = field.default not in (None, False, math.inf, {})
+    return f"{field.description}{f' (default: {field.default})' * has_default}"
+
+
+def _keywords(*schemas: type[Settings]) -> dict[str, Keyword]:
+    fields = (item for schema in schemas for item in schema.model_fields.items())
+    return {key: Keyword(field, _described(field)) for key, field in fields if field.description}
+
+
+def _method_keywords() -> dict[str, Keyword]:
+    """Several methods can share a name, each with its own meaning and default."""
+    fields: dict[str, FieldInfo] = {}
+    takers: dict[str, dict[str, list[str]]] = {}
+    for name, kind in METHODS.items():
+        for key, keyword in _keywords(kind).items():
+            fields.setdefault(key, keyword.field)
+            takers.setdefault(key, {}).setdefault(keyword.meaning, []).append(name)
+    return {
+        key: Keyword(
+            field, ". ".join(f"{', '.join(names)}: {meaning}" for meaning, names in takers[key].items())
+        )
+        for key, field in fields.items()
+    }
+
+
+_SEGMENTER = FieldInfo(
+    annotation=str, default="dino", description=f"the kind of network: {', '.join(SEGMENTERS)}"
+)
+KEYWORDS = {
+    "method": _method_keywords(),
+    "network": {"segmenter": Keyword(_SEGMENTER, _described(_SEGMENTER)), **_keywords(*SEGMENTERS.values())},
+    "input": _keywords(Reading),
+    "memory": {key: one for key, one in _keywords(Options).items() if key not in Reading.model_fields},
+}
+"""By group."""
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def with_keywords(keywords: Mapping[str, Keyword]) -> Callable[[Function], Function]:
+    """Spells out a function's `**settings`, in its signature and at `{settings}` in its docstring."""
+
+    def decorate(function: Function) -> Function:
+        plain = inspect.signature(function)
+        kind = inspect.Parameter.KEYWORD_ONLY
+        spelled = [
+            inspect.Parameter(key, kind, default=None, annotation=cast(Any, one.field.annotation) | None)
+            for key, one in keywords.items()
+        ]
+        signature = plain.replace(parameters=[*list(plain.parameters.values())[:-1], *spelled])
+
+        @wraps(function)
+        def bound(*arguments: Any, **given: Any) -> Any:
+            signature.bind(*arguments, **given)
+            return function(*arguments, **given)
+
+        lines = "\n    ".join(f"{key}: {one.meaning}." for key, one in keywords.items())
+        bound.__doc__ = (inspect.getdoc(function) or "").replace("{settings}", lines)
+        bound.__signature__ = signature  # type: ignore[attr-defined]
+        return cast(Function, bound)
+
+    return decorate
+
+
 def _plain(value: Any) -> Any:
-    if isinstance(value, list | tuple | np.ndarray):
+    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's arrays and numbers
+    if isinstance(value, list | tuple):
         return tuple(map(_plain, value))
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    return value.item() if isinstance(value, np.generic) else value
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

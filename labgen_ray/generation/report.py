@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from labgen_ray.core.outcomes import Generated, Outcomes, with_metrics
+from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.datasets.video import Video
+from labgen_ray.generation.outcome import Generated, with_metrics
 from labgen_ray.report.page import Gallery, write_page
-from labgen_ray.report.tables import Table
+from labgen_ray.report.tables import NOT_HELD_OUT, Table, failures_table
 from labgen_ray.scoring.metrics import Metrics
 from labgen_ray.scoring.rankings import Averages
 from labgen_ray.storage.location import Location
+from labgen_ray.storage.names import results_path
 
-NOT_HELD_OUT = "A score on a video that trained the priors is not held out."
 
-
-def metrics_table(outcomes: Outcomes[Generated]) -> Table:
+def metrics_table(outcomes: Outcomes[Video, Generated]) -> Table:
     scored = with_metrics(outcomes)
     rows = [{"video": video.key + " *" * trained, **asdict(metrics)} for video, metrics, trained in scored]
     if len(rows) > 1:
@@ -27,7 +27,7 @@ def metrics_table(outcomes: Outcomes[Generated]) -> Table:
 
 
 def write_generation_report(
-    folder: Location, title: str, outcomes: Outcomes[Generated], notes: Sequence[str]
+    folder: Location, title: str, outcomes: Outcomes[Video, Generated], notes: Sequence[str]
 ) -> None:
     def badness(entry: tuple[Video, Generated]) -> tuple[bool, float]:
         _, one = entry
@@ -54,10 +54,6 @@ def write_generation_report(
             "Warnings", [{"video": video.key, "warning": text} for video, one in done for text in one.notes]
         ),
         Table("Mean within, then over categories", metrics_table(outcomes).rows[1:][-1:]),
-        Gallery(Table("Videos", rows, note), [(video.results_path, one.views) for video, one in done]),
+        Gallery(Table("Videos", rows, note), [(results_path(video.key), one.views) for video, one in done]),
     ]
     write_page(folder, title, sections, notes)
-
-
-def failures_table(failed: list[tuple[Video, str]]) -> Table:
-    return Table("Failed", [{"video": str(video), "cause": cause} for video, cause in failed])

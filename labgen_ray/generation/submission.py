@@ -23,6 +23,6 @@ def write_submission(output: OutputFolder, videos: Sequence[Video]) -> None:
     """The site's kit reads only JPEG."""
     with (output.shared() / SUBMISSION).writing() as path, zipfile.ZipFile(path, "w") as archive:
         for video in videos:
-            picture = read_image(output.folder_of(video) / "background.png")
+            picture = read_image(output.folder_of(video.key) / "background.png")
             _, content = cv2.imencode(".jpg", picture[..., ::-1], _BEST_JPEG)
             archive.writestr(f"{video.key}/RESULT_background.jpg", content.tobytes())

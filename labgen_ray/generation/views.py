@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane
+from labgen_ray.core.frames import FrameSource, Subject
 from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
-from labgen_ray.core.settings import CustomSettings, LabgenPSettings, SemanticSettings
-from labgen_ray.datasets.video import Video
-from labgen_ray.methods.base import Background, Method
+from labgen_ray.methods.base import Background, Method, PixelMethod
 from labgen_ray.scoring.metrics import ERROR_LEVEL, luminance
 from labgen_ray.selection.window import window_sums
 from labgen_ray.semantics.grid import MAX_SCORE
@@ -25,12 +24,16 @@ VIEWS = ("thumbnail", "frame", "truth", "error", "motion", "sums", "classes")
 
 
 def write_views(
-    folder: Location, video: Video, background: Background, truth: Image | None, diagnosis: dict[str, Array]
+    folder: Location,
+    frames: FrameSource,
+    background: Background,
+    truth: Image | None,
+    diagnosis: dict[str, Array],
 ) -> list[str]:
     """Returns the names of the views, with `background` and `confidence` if the folder has those."""
     views = {"thumbnail": shrink(background.picture, THUMBNAIL_PIXELS), **diagnosis}
     if "frame" not in views:
-        views["frame"] = _some_frame(video)
+        views["frame"] = _some_frame(frames)
     if truth is not None:
         views["truth"] = truth
         error = np.abs(luminance(truth) - luminance(background.picture)) / (2 * ERROR_LEVEL)
@@ -44,30 +47,32 @@ def write_views(
     return [*views, "background", *(["confidence"] if background.confidence is not None else [])]
 
 
-def diagnose(method: Method, video: Video, background: Background, segmenter: Segmenter) -> dict[str, Array]:
+def diagnose(
+    method: Method, subject: Subject, background: Background, segmenter: Segmenter
+) -> dict[str, Array]:
     """The paper's views of one frame. For `auto`, they are by the universal priors alone."""
-    settings, views = method.settings, {}
-    if isinstance(settings, LabgenPSettings | CustomSettings):
-        frames = WithoutBlanks(video.footage.frames())
-        with method.motion(frames, video.key) as motion:
-            (frame, scores) = deque(islice(motion.read(), 1 + frames.estimate_length() // 2), maxlen=1).pop()
-        shares = scores / max(1, scores.max())
-    elif priors := background.priors or method.priors:
-        score = settings.score if isinstance(settings, SemanticSettings) else "cv"
-        ((frame, scores),) = segmenter.motion_scores([_some_frame(video)], priors, score)
+    views = {}
+    if priors := background.priors or method.class_priors:
+        ((frame, scores),) = segmenter.motion_scores([_some_frame(subject.frames)], *method.question(priors))
         shares, views["classes"] = scores / MAX_SCORE, _class_overlay(frame, priors, segmenter)
+    elif isinstance(method, PixelMethod):
+        with method.motion(replace(subject, frames=WithoutBlanks(subject.frames))) as motion:
+            frame, scores = deque(
+                islice(motion.read(), 1 + subject.frames.estimate_length() // 2), maxlen=1
+            ).pop()
+        shares = scores / max(1, scores.max())
     else:
         return {}
     views |= {"frame": frame, "motion": _levels(shares)}
-    if isinstance(settings, LabgenPSettings | CustomSettings | SemanticSettings):
-        sums = window_sums(shares, settings.n)
+    if isinstance(method, PixelMethod):
+        sums = window_sums(shares, method.n)
         views["sums"] = _levels(sums / max(1, sums.max()))
     return views
 
 
-def _some_frame(video: Video) -> Image:
+def _some_frame(frames: FrameSource) -> Image:
     """Not the first, which is often black or empty."""
-    return list(islice(video.footage.frames().sample(3), 2))[-1]
+    return list(islice(frames.sample(3), 2))[-1]
 
 
 def _levels(shares: Plane) -> Plane:

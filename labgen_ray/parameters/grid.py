@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane
-from labgen_ray.core.frames import FrameSource, frame_shape, size_text
+from labgen_ray.core.frames import FrameSource, size_text
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.errors import VideoError
 from labgen_ray.parameters.prefixes import PrefixErrorsRecipe
@@ -39,7 +39,7 @@ def cqm_grid(
 
     It selects once per distinct window, at the largest S.
     """
-    shape, length = frame_shape(frames), frames.estimate_length()
+    shape, length = frames.shape(), frames.estimate_length()
     for truth in truths:
         if truth.shape[:2] != shape:
             raise VideoError(

@@ -7,12 +7,11 @@ import numpy as np
 
 from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.datasets.video import Video
-from labgen_ray.generation.report import NOT_HELD_OUT, failures_table
 from labgen_ray.parameters.grid import Grid
 from labgen_ray.parameters.summary import Optimum, VideoGrid, best_cell, find_optima
 from labgen_ray.report.charts import as_chart, new_figure
 from labgen_ray.report.page import Chart, export_tables, write_page
-from labgen_ray.report.tables import Table
+from labgen_ray.report.tables import NOT_HELD_OUT, Table, failures_table
 from labgen_ray.storage.location import Location
 
 SHOWN_DECIBELS = 4

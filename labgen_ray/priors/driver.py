@@ -11,26 +11,26 @@ from labgen_ray.cluster.pool import worker_pool
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import connect
 from labgen_ray.core.arrays import Array
-from labgen_ray.core.digest import digest
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.datasets.layouts import once_each
 from labgen_ray.datasets.video import Video
 from labgen_ray.errors import DatasetError
-from labgen_ray.methods.base import Workbench, network_stamp
+from labgen_ray.methods.base import Workbench
 from labgen_ray.semantics.estimation import count_video, universal_sample
 from labgen_ray.semantics.priors import ClassCounts, Priors
 from labgen_ray.semantics.priors_file import write_priors
 from labgen_ray.semantics.settings import SegmenterSettings
+from labgen_ray.semantics.stamps import network_stamp
 from labgen_ray.semantics.vocabulary import UNIVERSAL_SIZE, fit_vocabulary
 from labgen_ray.storage.output import OutputFolder
-from labgen_ray.storage.receipts import Receipt
+from labgen_ray.storage.receipts import Receipt, work_stamp
 
 
 @dataclass(frozen=True)
 class Estimation:
     priors: Priors
-    outcomes: Outcomes[ClassCounts]
+    outcomes: Outcomes[Video, ClassCounts]
     left_out: list[tuple[Video, str]]
     """Sound videos that do not count towards the universal priors, each with the reason."""
 
@@ -80,11 +80,11 @@ def estimate_priors(
 
 
 def _labelled_length(video: Video, bench: Workbench) -> int:
-    return len(video.footage.labelled_frames())
+    return len(video.labelled_frames())
 
 
 def _sample(videos: int, video: Video, bench: Workbench) -> Array:
-    return universal_sample(video.footage.labelled_frames(), bench.segmenter, videos, bench.progress)
+    return universal_sample(video.labelled_frames(), bench.segmenter, videos, bench.progress)
 
 
 def _count(
@@ -92,12 +92,10 @@ def _count(
 ) -> ClassCounts:
     classes = network_stamp(bench.segmenter.settings), None if vocabulary is None else vocabulary.tobytes()
     receipt = Receipt(
-        output.shared() / f"counts/{video}.json", digest((video.footage.stamp(), classes, max_frames))
+        output.shared() / f"counts/{video}.json", work_stamp(video.stamp(), classes, max_frames)
     )
     if stored := receipt.result():
         return ClassCounts(*np.array(stored))
-    counts = count_video(
-        video.footage.labelled_frames(), bench.segmenter, vocabulary, max_frames, bench.progress
-    )
+    counts = count_video(video.labelled_frames(), bench.segmenter, vocabulary, max_frames, bench.progress)
     receipt.write(np.array(astuple(counts)).tolist())
     return counts

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from labgen_ray.datasets.video import Video
-from labgen_ray.generation.report import failures_table
 from labgen_ray.report.charts import as_chart, new_figure
 from labgen_ray.report.page import write_page
-from labgen_ray.report.tables import Table
+from labgen_ray.report.tables import Table, failures_table
 from labgen_ray.semantics.priors import Priors
 from labgen_ray.storage.location import Location
 

@@ -9,7 +9,6 @@ from rich.console import Console
 from rich.text import Text
 
 from labgen_ray.core.progress import Progress
-from labgen_ray.datasets.video import Video
 from labgen_ray.report.tables import Table
 
 LOG_STEPS = 10
@@ -63,6 +62,6 @@ def show_table(table: Table) -> None:
     Console().print(Text(f"\n{table.title}", "bold"), shown, Text(table.note, "dim"), crop=False)
 
 
-def show_failures(failed: Sequence[tuple[Video, str]]) -> None:
+def show_failures(failed: Sequence[tuple[object, str]]) -> None:
     for video, cause in failed:
         say(f"FAILED {video}: {cause}", problem=True)

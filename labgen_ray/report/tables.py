@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-LABELS = {
+HEADINGS = {
     **{"age": "AGE", "peps": "pEPs %", "pceps": "pCEPs %", "msssim": "MS-SSIM", "psnr": "PSNR", "cqm": "CQM"},
     **{"f1": "F1", "tpr": "TPR", "fpr": "FPR", "fnr": "FNR", "pwc": "PWC", "n": "N", "s": "S"},
     **{"s_short": "S, very short", "cqm_short": "CQM, very short", "trained_priors": "trained the priors"},
@@ -38,7 +38,7 @@ class Table:
         return [key for key in self.keys if any(self.text(row, key) for row in self.rows)]
 
     def label(self, key: str) -> str:
-        return LABELS.get(key, key.replace("_", " ") if key.islower() else key)
+        return HEADINGS.get(key, key.replace("_", " ") if key.islower() else key)
 
     def is_numeric(self, key: str) -> bool:
         return any(type(row.get(key)) in (int, float) for row in self.rows)
@@ -78,3 +78,10 @@ class Table:
         columns = "".join("r" if self.is_numeric(key) else "l" for key in keys)
         opening = f"% {self.title}. {self.note}".rstrip(), rf"\begin{{tabular}}{{{columns}}}"
         return "\n".join([*opening, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
+
+
+NOT_HELD_OUT = "A score on a video that trained the priors is not held out."
+
+
+def failures_table(failed: Sequence[tuple[object, str]]) -> Table:
+    return Table("Failed", [{"video": str(video), "cause": cause} for video, cause in failed])

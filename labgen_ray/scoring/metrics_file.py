@@ -6,10 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from labgen_ray.datasets.video import Video, results_path
+from labgen_ray.datasets.video import Video
 from labgen_ray.scoring.metrics import Metrics
 from labgen_ray.storage.location import Location, for_each, natural_key
 from labgen_ray.storage.marker import is_output_folder
+from labgen_ray.storage.names import results_path
 from labgen_ray.storage.receipts import DONE, stored_result
 from labgen_ray.storage.tables import read_table, write_table
 

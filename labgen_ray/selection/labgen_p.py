@@ -1,7 +1,7 @@
 """LaBGen-P (Laugraud, Piérard and Van Droogenbroeck, 2016)."""
 
 from labgen_ray.core.arrays import Image
-from labgen_ray.core.frames import FrameSource, frame_shape
+from labgen_ray.core.frames import FrameSource
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.selection.motion import Motion, difference_motion
 from labgen_ray.selection.samples import SelectionRecipe
@@ -22,6 +22,6 @@ def select_background(
     frames: FrameSource, motion: Motion, tiles: TilePool, *, n: float, s: int, progress: Progress = SILENT
 ) -> Image:
     """Steps 2 to 4, for any motion scores."""
-    shape, length = frame_shape(frames), frames.estimate_length()
+    shape, length = frames.shape(), frames.estimate_length()
     recipe = SelectionRecipe(s, window_radius(shape, n), motion.max_score, expected_frames=length)
     return tiles.run(recipe, motion.read, shape, length - 1, progress)

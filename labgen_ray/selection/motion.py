@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 
 from labgen_ray.core.arrays import Image, Plane
-from labgen_ray.core.frames import WithGaps
+from labgen_ray.core.frames import runs_of
 
 MAX_DIFFERENCE = 255
 
@@ -18,8 +18,6 @@ class Motion:
     read: Callable[[], Iterable[tuple[Image, Plane]]]
     """The frames that have scores, each with them."""
     max_score: int
-    stamp: str = ""
-    """Changes when a user's detector or its maps do."""
 
 
 def difference_motion(frames: Iterable[Image]) -> Motion:
@@ -28,7 +26,7 @@ def difference_motion(frames: Iterable[Image]) -> Motion:
 
 def frame_differences(frames: Iterable[Image]) -> Iterator[tuple[Image, Plane]]:
     """Every frame that comes straight after another, with its absolute 8-bit grey difference to it."""
-    for run in frames.runs() if isinstance(frames, WithGaps) else [frames]:
+    for run in runs_of(frames):
         previous = None
         for frame in run:
             grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, aligned_zeros
-from labgen_ray.core.frames import FrameSource, chunks, frame_shape
+from labgen_ray.core.frames import FrameSource, chunks
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.selection.digits import CHUNK, DIGITS, count_digits, digit_at_rank
 from labgen_ray.selection.strips import Strip
@@ -25,7 +25,7 @@ def temporal_median(frames: FrameSource, tiles: TilePool, *, progress: Progress 
     return tiles.run(
         MedianRecipe(),
         lambda: ((frame, None) for frame in frames),
-        frame_shape(frames),
+        frames.shape(),
         frames.estimate_length(),
         progress,
     )

@@ -1,5 +1,6 @@
 """Stream a video through horizontal strips of per-pixel state, within a memory budget."""
 
+import logging
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +14,8 @@ from labgen_ray.core.hosts import Host, Pending, ThreadHost, results_in_order
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.errors import TooFewFramesError, VideoError
 from labgen_ray.selection.strips import Recipe, Strip, TileKeeper, cut_strips
+
+_log = logging.getLogger(__name__)
 
 Sample = tuple[Image, Plane | None]
 """A frame, and its motion scores if the recipe needs any."""
@@ -52,7 +55,7 @@ class TilePool:
         new_host: Callable[[], Host] = _tile_thread,
     ) -> None:
         self._memory = memory or psutil.virtual_memory().available // 2
-        self._tiles, self._cores = tiles, cores or psutil.cpu_count() or 1
+        self._tiles, self.cores = tiles, cores or psutil.cpu_count() or 1
         self._tile_bytes, self._own_bytes, self._new_host = tile_bytes, own_bytes, new_host
         self._hosts: defaultdict[Callable[[], Host], list[Host]] = defaultdict(list)
 
@@ -73,6 +76,13 @@ class TilePool:
         batch_size = self._batch_size(recipe, shape[0] * shape[1], memory)
         hosts = self._hosts_for(recipe, turns[0])
 
+        _log.debug(
+            "%s in %d turns of %d tiles, %d frames a batch",
+            type(recipe).__name__,
+            len(turns),
+            len(turns[0]),
+            batch_size,
+        )
         reads = len(turns) * recipe.passes
         stretches = (progress.part(index / reads, (index + 1) / reads) for index in range(reads))
         pieces: list[Array] = []
@@ -105,7 +115,7 @@ class TilePool:
 
     def _plan_turns(self, recipe: Recipe, shape: Shape, memory: int) -> list[list[Strip]]:
         height, width = shape
-        tiles = self._tiles or max(1, min(self._cores, height * width // PIXELS_PER_TILE))
+        tiles = self._tiles or max(1, min(self.cores, height * width // PIXELS_PER_TILE))
         rows_at_once = int(memory * (1 - BATCH_SHARE)) // (width * recipe.bytes_per_pixel)
         if rows_at_once == 0:
             raise VideoError(f"{memory} bytes of memory cannot hold one row: raise it, or lower S")

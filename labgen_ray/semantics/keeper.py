@@ -1,12 +1,14 @@
 """The object inside a segmentation actor: it holds the network and answers three kinds of call."""
 
 import hashlib
-from collections import OrderedDict
 from collections.abc import Sequence
+from contextlib import suppress
+from operator import attrgetter
 from threading import Lock
 
 import numpy as np
 import torch
+from cachetools import FIFOCache
 from torch import Tensor
 
 from labgen_ray.core.arrays import Array, Image, Plane
@@ -41,7 +43,9 @@ class NetworkKeeper:
         self._settings = settings
         self.device = best_device() if settings.device == "auto" else torch.device(settings.device)
         torch.get_num_threads()  # fixes the calling thread's own count, before `_outputs` lowers the default
-        self._cache = OutputCache(int(settings.cache_gb * 1e9))
+        # The latest outputs, which come before any vocabulary or priors.
+        self._cache: FIFOCache[object, Tensor] = FIFOCache(settings.cache_gb * 1e9, attrgetter("nbytes"))
+        self._caching = Lock()
         self._largest_batch = GPU_BATCH_FEATURES
         self._network: Network | None = None
 
@@ -90,11 +94,13 @@ class NetworkKeeper:
         # One thread and one frame per call keep the CPU's rounding the same on any number of cores.
         torch.set_num_threads(1)
         keys = [(frame.shape, hashlib.sha256(frame.data).digest()) for frame in frames]
-        known = {key: output for key in keys if (output := self._cache.get(key)) is not None}
+        with self._caching:
+            known = {key: output for key in keys if (output := self._cache.get(key)) is not None}
         if missing := {key: frame for key, frame in zip(keys, frames, strict=True) if key not in known}:
             for key, output in zip(missing, self._run(list(missing.values())), strict=True):
                 known[key] = output
-                self._cache.put(key, output)
+                with self._caching, suppress(ValueError):  # larger than the whole cache
+                    self._cache[key] = output
         return [known[key] for key in keys]
 
     def _run(self, frames: Sequence[Image]) -> list[Tensor]:
@@ -112,23 +118,3 @@ class NetworkKeeper:
                     ) from error
                 self._largest_batch = len(batch) // 2
         return outputs
-
-
-class OutputCache:
-    """The network's latest outputs, which come before any vocabulary or priors, up to a size in bytes."""
-
-    def __init__(self, capacity: int) -> None:
-        self._capacity, self._size = capacity, 0
-        self._outputs: OrderedDict[object, Tensor] = OrderedDict()
-        self._lock = Lock()
-
-    def get(self, key: object) -> Tensor | None:
-        return self._outputs.get(key)
-
-    def put(self, key: object, output: Tensor) -> None:
-        with self._lock:
-            if key not in self._outputs:
-                self._outputs[key] = output
-                self._size += output.nbytes
-            while self._size > self._capacity:
-                self._size -= self._outputs.popitem(last=False)[1].nbytes

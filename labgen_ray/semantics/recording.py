@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.frames import FrameSource
 from labgen_ray.core.spool import Spool
-from labgen_ray.semantics.grid import to_pixels
+from labgen_ray.selection.motion import Motion
+from labgen_ray.semantics.grid import MAX_SCORE, to_pixels
 from labgen_ray.semantics.segmenter import Question, Segmenter
 
 
@@ -21,7 +23,10 @@ class RecordedScores:
     spool: Spool
     max_bytes: float = math.inf
 
-    def read(self, question: int = 0) -> Iterator[tuple[Image, Plane]]:
+    def motion(self, question: int = 0) -> Motion:
+        return Motion(partial(self._read, question), MAX_SCORE)
+
+    def _read(self, question: int) -> Iterator[tuple[Image, Plane]]:
         for frame, grids in self._grids():
             yield frame, to_pixels(grids[question], shape_of(frame), self.segmenter.settings)
 

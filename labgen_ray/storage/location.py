@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, TypeVar
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
+from natsort import natsort_keygen, ns
 
 from labgen_ray.core.hosts import results_in_order
 from labgen_ray.errors import LabgenError, MissingError, SettingsError, StorageError
@@ -24,6 +25,8 @@ T = TypeVar("T")
 REMOTE_BLOCK_BYTES = 1 << 18
 """s3fs would fetch 50 MB after every seek."""
 READS_IN_FLIGHT = 16
+natural_key = natsort_keygen(alg=ns.IGNORECASE)
+"""Orders 1, 2, 10 as numbers."""
 LITTER = {"$RECYCLE.BIN", "@eaDir", "System Volume Information", "__MACOSX", "lost+found"}
 """Folders that archivers, file servers and systems leave among the data."""
 
@@ -271,8 +274,3 @@ def for_each(fetch: Callable[[Location], T], files: Sequence[Location]) -> Itera
 def _stamp(info: dict[str, Any]) -> str:
     # `created` is the inode's change time on Linux, which a copy that keeps `mtime` cannot keep.
     return repr([info.get(key) for key in ("size", "mtime", "created", "ETag")])
-
-
-def natural_key(name: str) -> list[str | int]:
-    """Orders 1, 2, 10 as numbers."""
-    return [int(part) if index % 2 else part.lower() for index, part in enumerate(re.split(r"(\d+)", name))]

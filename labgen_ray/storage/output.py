@@ -2,8 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from platform import python_version
@@ -11,12 +9,10 @@ from typing import Any
 from uuid import uuid4
 
 from labgen_ray.core.settings import Settings
-from labgen_ray.datasets.placement import check_placement
-from labgen_ray.datasets.video import Video
 from labgen_ray.errors import SettingsError
 from labgen_ray.storage.location import Location
-from labgen_ray.storage.lock import locked
 from labgen_ray.storage.marker import MARKER, is_output_folder
+from labgen_ray.storage.names import results_path
 
 FORMAT_VERSION = 1
 RECORDED_PACKAGES = (
@@ -63,16 +59,6 @@ class OutputFolder:
     """With a random name, which tells it from a folder at the same path on another machine."""
 
     @classmethod
-    @contextmanager
-    def claim(
-        cls, location: Location, inputs: Sequence[Location], videos: Sequence[Video], parts: Iterable[str]
-    ) -> Iterator["OutputFolder"]:
-        """For this job alone, until the block ends. `parts` are the folders in it that the job writes to."""
-        check_placement(location, inputs, videos, parts)
-        with locked(location):
-            yield cls.create(location)
-
-    @classmethod
     def create(cls, location: Location) -> "OutputFolder":
         """Mark the folder, which also finds out before any work whether it can be written."""
         marker = _marker_of(location) or json.dumps({"version": FORMAT_VERSION, "id": uuid4().hex}).encode()
@@ -97,5 +83,5 @@ class OutputFolder:
             )
         return self.location
 
-    def folder_of(self, video: Video) -> Location:
-        return self.shared() / video.results_path
+    def folder_of(self, key: str) -> Location:
+        return self.shared() / results_path(key)

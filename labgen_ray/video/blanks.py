@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image
-from labgen_ray.core.frames import FrameSource, Shot, WithGaps
+from labgen_ray.core.frames import Altered, Shot, runs_of
 from labgen_ray.core.pictures import is_blank, shrink
 
 SAME_COLOUR = 8
@@ -38,8 +38,7 @@ def is_scene(blank: Image, sample: Sequence[Image]) -> bool:
 
 
 @dataclass(frozen=True)
-class WithoutBlanks(FrameSource):
-    frames: FrameSource
+class WithoutBlanks(Altered):
     _verdicts: dict[bytes, bool] = field(default_factory=dict)
     """By colour, whether such frames are the scene."""
     _left_out: list[int] = field(default_factory=lambda: [0])
@@ -48,13 +47,10 @@ class WithoutBlanks(FrameSource):
         return chain.from_iterable(self.runs())
 
     def runs(self) -> Iterator[Iterator[Image]]:
-        return map(self._kept, self.frames.runs() if isinstance(self.frames, WithGaps) else [self.frames])
+        return map(self._kept, runs_of(self.frames))
 
     def shots(self) -> Iterator[Shot]:
         return (shot for shot in self.frames.shots() if self._counts(shot.pixels))
-
-    def estimate_length(self) -> int:
-        return self.frames.estimate_length()
 
     def sample(self, count: int) -> Iterator[Image]:
         return self._kept(self.frames.sample(count))

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, TypeAlias, cast
 import av
 from av.container import InputContainer
 
-from labgen_ray.core.frames import check_size
+from labgen_ray.core.frames import DEFAULT_RATE, check_size
 from labgen_ray.errors import StorageError, VideoError
 from labgen_ray.storage.location import Location, explained
 from labgen_ray.video.losses import Losses
@@ -23,7 +23,6 @@ END_SLACK_SECONDS = 0.5
 JUMP_SECONDS, REORDERED_FRAMES = 10, 32
 """A broadcast stream's clock has been reset if it leaps by more than both, as FFmpeg's players assume."""
 MOST_OF_A_FILE = 0.8
-DEFAULT_RATE = Fraction(25)
 # The empty whitelist keeps a playlist that poses as a video from opening anything else.
 _OPTIONS = {"protocol_whitelist": "none", "merge_pmt_versions": "1"}
 # Python 3.11 gets av 18, which refuses a title that is not UTF-8 unless told otherwise.
@@ -55,7 +54,7 @@ class _RemoteFile:
 
 
 @contextmanager
-def open_video(file: Location, losses: Losses) -> Iterator["Demuxer"]:
+def open_demuxer(file: Location, losses: Losses) -> Iterator["Demuxer"]:
     # A file object keeps FFmpeg from reading the name as a URL.
     with file.open() as opened:
         source = opened if file.is_local else cast(BinaryIO, _RemoteFile(opened, file))

@@ -14,7 +14,7 @@ from labgen_ray.core.hosts import read_ahead
 from labgen_ray.storage.location import Location
 from labgen_ray.video import seeking
 from labgen_ray.video.decoding import Decoded, decode
-from labgen_ray.video.demuxer import Demuxer, open_video
+from labgen_ray.video.demuxer import Demuxer, open_demuxer
 from labgen_ray.video.depth import DEPTH_FRAMES, bits_in_use
 from labgen_ray.video.display import Display
 from labgen_ray.video.losses import Losses
@@ -86,7 +86,7 @@ class VideoFile(FrameSource):
         return next((shape_of(display.show(one.frame)) for one in self._frames()), (0, 0))
 
     def _open(self) -> AbstractContextManager[Demuxer]:
-        return open_video(self.file, self._losses)
+        return open_demuxer(self.file, self._losses)
 
     @property
     def _is_excerpt(self) -> bool:

@@ -61,6 +61,9 @@ class FrameFiles(FrameSource):
             by_frame_number(self.files)
         return {entry.number: entry for entry in self._entries}
 
+    def numbers(self) -> list[int]:
+        return list(self.numbered())
+
     def read(self, entry: Entry) -> Image:
         (image,) = _decoded([entry])
         if isinstance(image, UnreadableError):

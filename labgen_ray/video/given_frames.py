@@ -1,6 +1,7 @@
 """Frames that a caller hands over: arrays, lists, and iterables that can be read only once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -8,13 +9,37 @@ from typing import Any
 
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image
-from labgen_ray.core.frames import FrameSource, check_size, evenly_spaced, of_one_size
+from labgen_ray.core.arrays import Array, Image, Shape, shape_of
+from labgen_ray.core.frames import VERY_SHORT, FrameSource, check_size, evenly_spaced, of_one_size
+from labgen_ray.core.pictures import is_blank
 from labgen_ray.core.spool import Spool
 from labgen_ray.errors import VideoError
 from labgen_ray.video.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
 
 SOURCE = "the input"
+
+
+def given_frames(
+    video: Any, chosen: slice, is_read_once: Callable[[Shape], bool], temporary: ExitStack
+) -> FrameSource:
+    if isinstance(video, np.ndarray) and (video.ndim < 3 or (video.ndim == 3 and video.shape[2] in (3, 4))):
+        raise VideoError(f"an array of shape {video.shape} is not a video: give (frames, height, width, 3)")
+    if isinstance(video, list | tuple | np.ndarray):
+        return IndexedFrames(video[chosen])
+    if not isinstance(video, Iterable):
+        raise VideoError(
+            f"a video is a path, a URL, an array or an iterable of frames, not {type(video).__name__}"
+        )
+    frames = rgb_frames(islice(video, chosen.start, chosen.stop, chosen.step))
+    head = [next(frames)]
+    if head[0].dtype == np.uint8 and is_read_once(shape_of(head[0])):
+        head += islice(frames, VERY_SHORT)
+        if not any(map(is_blank, head)):  # or else only the whole video can tell what they are
+            return OnePass(chain(head, frames), VERY_SHORT + 1)
+    spool = temporary.enter_context(Spool())
+    for frame in chain(head, frames):
+        spool.append(frame)
+    return IndexedFrames(spool)
 
 
 def as_rgb(given: Any, name: str) -> Array:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 
@@ -45,6 +46,9 @@ class Joined(FrameSource):
 
     def shots(self) -> Iterator[Shot]:
         return islice(self._checked(self._running_on()), 0, None, self.step)
+
+    def rate(self) -> Fraction:
+        return self.files[0].rate()
 
     def notes(self) -> list[str]:
         return [note for file in self.files for note in file.notes()]

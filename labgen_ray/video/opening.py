@@ -1,128 +1,110 @@
-"""Whatever a caller gives as a video, as frames that the methods can read."""
+"""The one way to open a video."""
 
-import math
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from fractions import Fraction
-from itertools import chain, islice
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 from urllib.parse import unquote, urlsplit
 
-import numpy as np
-
 from labgen_ray.core.arrays import Array, Shape
-from labgen_ray.core.frames import VERY_SHORT, FrameSource, LabelledFrames, frame_shape
-from labgen_ray.core.pictures import is_blank
-from labgen_ray.core.settings import LabgenPSettings, SemanticSettings
-from labgen_ray.core.spool import Spool
-from labgen_ray.datasets.video import INPUT, SequenceFolder
+from labgen_ray.core.frames import FrameSource
 from labgen_ray.errors import SettingsError, VideoError
-from labgen_ray.generation.machine import Budget
-from labgen_ray.generation.options import Options
-from labgen_ray.semantics.semantic import DEFAULT_S
 from labgen_ray.storage.location import Location, explained
-from labgen_ray.video.demuxer import DEFAULT_RATE
 from labgen_ray.video.file import VideoFile
+from labgen_ray.video.folders import INPUT, frames_in
 from labgen_ray.video.frame_files import FrameFiles
-from labgen_ray.video.given_frames import SOURCE, IndexedFrames, OnePass, rgb_frames
+from labgen_ray.video.given_frames import SOURCE, given_frames
 from labgen_ray.video.images import HEIF_SUFFIXES, is_image
 from labgen_ray.video.joined import Joined
-from labgen_ray.video.reframed import Reframed
+from labgen_ray.video.opened import OpenVideo
+from labgen_ray.video.reading import Reading
 
-VideoInput: TypeAlias = str | os.PathLike[str] | Array | Iterable[Any]
+VideoInput: TypeAlias = str | os.PathLike[str] | Location | Array | Iterable[Any]
 MAX_DECODING_THREADS = 16
-ONE_PASS_BYTES_PER_SAMPLE, ONE_PASS_SPARE_BYTES = 48, 2e9
-"""Four times the most that selection takes, and room for a network, so that it surely needs only one turn."""
 
 
-@dataclass(frozen=True)
-class Source:
-    name: str
-    whole_frames: FrameSource
-    """Before cropping and scaling."""
-    options: Options
-    rate: Fraction = DEFAULT_RATE
-    """Before the step."""
-    files: Sequence[Location] = ()
-    folder: SequenceFolder | None = None
+def open_video(
+    video: VideoInput,
+    reading: Reading | None = None,
+    *,
+    threads: int = 1,
+    is_read_once: Callable[[Shape], bool] = lambda shape: False,
+    has_own_clips: bool = False,
+) -> OpenVideo:
+    """Whatever a caller gives as a video, as (H, W, 3) uint8 RGB frames that can be read again and again.
 
-    @property
-    def whole_shape(self) -> Shape:
-        return frame_shape(self.whole_frames)
+    Args:
+        video: A path or URL of a file or a folder, a list of video files or of pictures, an array of shape
+            (frames, H, W) or (frames, H, W, 3), or an iterable of frames.
+        reading: The part to read, and its size.
+        threads: For decoding.
+        is_read_once: Whether the caller reads frames of this shape only once. If not, an iterable is spooled.
+        has_own_clips: Whether video files among a folder's frames are read by themselves.
 
-    def frames(self) -> FrameSource:
-        return Reframed(self.whole_frames, self.options.crop, self.options.scale)
-
-    def labelled_frames(self) -> LabelledFrames:
-        return self.folder.labelled_frames() if self.folder else []
-
-
-@contextmanager
-def open_source(video: VideoInput, options: Options, budget: Budget) -> Iterator[Source]:
-    with ExitStack() as cleanup:
-        video = [video] if isinstance(video, str | os.PathLike) else video
-        if isinstance(video, list | tuple) and video and all(isinstance(v, str | os.PathLike) for v in video):
-            yield _stored([_locate(os.fspath(path), cleanup) for path in video], options, budget)
+    Example:
+        >>> video = open_video(np.zeros((10, 48, 64), np.uint8), Reading(step=2, scale=0.5))
+        >>> len(list(video)), video.shape()
+        (5, (24, 32))
+    """
+    reading, paths = reading or Reading(), (str, os.PathLike, Location)
+    given: Any = [video] if isinstance(video, paths) else video
+    with ExitStack() as temporary:
+        if isinstance(given, list | tuple) and given and all(isinstance(one, paths) for one in given):
+            opened = _stored([_locate(one, temporary) for one in given], reading, threads, has_own_clips)
         else:
-            yield Source(SOURCE, _given(video, options, budget, cleanup), options)
+            opened = OpenVideo(
+                given_frames(given, reading.chosen(), is_read_once, temporary), SOURCE, reading
+            )
+        weakref.finalize(opened, temporary.pop_all().close)
+    return opened
 
 
-def _chosen(options: Options) -> slice:
-    """Of frames that carry no times."""
-    if options.fps is None and (options.start or options.end < math.inf):
-        raise SettingsError("start and end are times, and these frames have none: give their rate with fps")
-    first, stop = (
-        math.ceil(round(time * (options.fps or 1), 6)) if time < math.inf else None
-        for time in (options.start, options.end)
-    )
-    return slice(first, stop, options.step)
-
-
-def _locate(text: str, cleanup: ExitStack) -> Location:
-    if not text:
+def _locate(path: str | os.PathLike[str] | Location, temporary: ExitStack) -> Location:
+    if isinstance(path, Location):
+        return path
+    if not (text := os.fspath(path)):
         raise VideoError("the video's path is empty")
     location = Location.parse(text)
     if text.startswith(("http://", "https://")):
-        return _download(location, cleanup.enter_context(TemporaryDirectory()))
+        return _download(location, temporary.enter_context(TemporaryDirectory()))
     if not location.exists():
         raise VideoError(f"{location} does not exist")
     return location
 
 
-def _stored(places: Sequence[Location], options: Options, budget: Budget) -> Source:
-    name = str(places[0]) + f" and {len(places) - 1} more" * bool(places[1:])
-    if not places[1:] and places[0].is_folder():
-        folder = SequenceFolder(places[0].parent if places[0].name == INPUT else places[0])
-        return replace(_pictures(name, folder.frames(), options), folder=folder)
-    if all(map(is_image, places)):
-        frames = FrameFiles(name, places, options.accept_truncated)
-        if not places[1:] and places[0].suffix not in HEIF_SUFFIXES and frames.estimate_length() == 1:
-            raise VideoError(f"{name} is a single picture: give a video, several pictures, or their folder")
-        return _pictures(name, frames, options)
-    for place in places:
+def _stored(places: Sequence[Location], reading: Reading, threads: int, has_own_clips: bool) -> OpenVideo:
+    first, name = places[0], str(places[0]) + f" and {len(places) - 1} more" * bool(places[1:])
+    folder = (
+        (first.parent if first.name == INPUT else first) if not places[1:] and first.is_folder() else None
+    )
+    if not (folder or all(map(is_image, places))):
+        return OpenVideo(_recorded(places, reading, threads), name, reading, places)
+    frames = frames_in(folder, has_own_clips=has_own_clips) if folder else FrameFiles(name, places)
+    frames = replace(frames, accept_truncated=reading.accept_truncated)
+    if not (folder or places[1:] or first.suffix in HEIF_SUFFIXES or frames.estimate_length() > 1):
+        raise VideoError(f"{name} is a single picture: give a video, several pictures, or their folder")
+    return OpenVideo(replace(frames, chosen=reading.chosen()), name, reading, frames.files, folder)
+
+
+def _recorded(places: Sequence[Location], reading: Reading, threads: int) -> FrameSource:
+    for place in places if places[1:] else ():
         if is_image(place) or place.is_folder():
             kind = "a picture among videos" if is_image(place) else "a folder"
             raise VideoError(f"{place} is {kind}: only video files can be joined, or only pictures")
-    if options.fps:
+    if reading.fps:
         raise SettingsError(f"fps is for frames without times, and {places[0]} has its own")
-    threads = min(budget.threads, MAX_DECODING_THREADS)
-    files = [VideoFile(place, options.accept_truncated, threads=threads) for place in places]
-    video: FrameSource = (
-        Joined.between(files, options.start, options.end, options.step)
-        if files[1:]
-        else replace(files[0], start=options.start, end=options.end, step=options.step)
-    )
-    return Source(name, video, options, files[0].rate(), places)
-
-
-def _pictures(name: str, frames: FrameFiles, options: Options) -> Source:
-    chosen = replace(frames, chosen=_chosen(options), accept_truncated=options.accept_truncated)
-    return Source(name, chosen, options, Fraction(options.fps or DEFAULT_RATE), frames.files)
+    files = [
+        VideoFile(place, reading.accept_truncated, threads=min(threads, MAX_DECODING_THREADS))
+        for place in places
+    ]
+    if files[1:]:
+        return Joined.between(files, reading.start, reading.end, reading.step)
+    return replace(files[0], start=reading.start, end=reading.end, step=reading.step)
 
 
 def _download(url: Location, folder: str) -> Location:
@@ -135,32 +117,3 @@ def _download(url: Location, folder: str) -> Location:
         except FileNotFoundError as error:
             raise OSError("it is not there, or the server cannot be reached") from error
     return Location.parse(str(copy))
-
-
-def _given(video: Array | Iterable[Any], options: Options, budget: Budget, cleanup: ExitStack) -> FrameSource:
-    chosen = _chosen(options)
-    if isinstance(video, np.ndarray) and (video.ndim < 3 or (video.ndim == 3 and video.shape[2] in (3, 4))):
-        raise VideoError(f"an array of shape {video.shape} is not a video: give (frames, height, width, 3)")
-    if isinstance(video, list | tuple | np.ndarray):
-        return IndexedFrames(video[chosen])
-    if not isinstance(video, Iterable):
-        raise VideoError(
-            f"a video is a path, a URL, an array or an iterable of frames, not {type(video).__name__}"
-        )
-    frames = rgb_frames(islice(video, chosen.start, chosen.stop, chosen.step))
-    first = next(frames)
-    frames = chain([first], frames)
-    method = options.method
-    if isinstance(method, LabgenPSettings | SemanticSettings) and first.dtype == np.uint8:
-        samples = method.s or DEFAULT_S
-        if (
-            samples + VERY_SHORT
-        ) * ONE_PASS_BYTES_PER_SAMPLE * first.size / 3 < budget.size - ONE_PASS_SPARE_BYTES:
-            head = list(islice(frames, VERY_SHORT + 1))
-            frames = chain(head, frames)
-            if not any(map(is_blank, head)):  # or else only the whole video can tell what they are
-                return OnePass(frames, VERY_SHORT + 1)
-    spool = cleanup.enter_context(Spool())
-    for frame in frames:
-        spool.append(frame)
-    return IndexedFrames(spool)

@@ -1,0 +1,56 @@
+"""One video's background on this machine, for the tool and the API."""
+
+import logging
+from dataclasses import replace
+
+from labgen_ray.core.arrays import Shape
+from labgen_ray.core.frames import VERY_SHORT, Subject, size_text
+from labgen_ray.core.progress import Progress
+from labgen_ray.datasets.video import Video
+from labgen_ray.errors import TooFewFramesError, VideoError
+from labgen_ray.generation.machine import PICTURE_BYTES_PER_PIXEL, Budget, load_method
+from labgen_ray.generation.options import Options
+from labgen_ray.methods.base import Background, PixelMethod, Workbench
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.video.frame_files import FrameFiles
+from labgen_ray.video.opened import OpenVideo
+from labgen_ray.video.opening import VideoInput, open_video
+
+_log = logging.getLogger(__name__)
+
+ONE_PASS_BYTES_PER_SAMPLE, ONE_PASS_SPARE_BYTES = 48, 2e9
+"""Four times the most that selection takes, and room for a network, so that it surely needs only one turn."""
+
+
+def open_for(video: VideoInput, options: Options, budget: Budget) -> OpenVideo:
+    def is_read_once(shape: Shape) -> bool:
+        if not (isinstance(method := options.method, PixelMethod) and method.runs_online):
+            return False
+        samples = method.samples(very_short=False) + VERY_SHORT
+        return samples * ONE_PASS_BYTES_PER_SAMPLE * shape[0] * shape[1] < budget.size - ONE_PASS_SPARE_BYTES
+
+    return open_video(video, options, threads=budget.threads, is_read_once=is_read_once)
+
+
+def find_background(video: OpenVideo, options: Options, budget: Budget, progress: Progress) -> Background:
+    shape = video.whole_shape()  # a bad file fails before the network loads
+    _log.info("%s: about %d frames of %s", video.name, video.estimate_length(), size_text(shape))
+    method, segmenter = load_method(options, budget)
+    budget = replace(budget, baseline=budget.baseline - method.running_bytes)
+    if are_pictures := isinstance(video.frames, FrameFiles):
+        budget = replace(budget, reading_bytes_per_pixel=PICTURE_BYTES_PER_PIXEL)
+    budget.check(shape, method.early_bytes)
+    _log.info("%r, within %.1f GB", method, budget.size / 1e9)
+    subject = Subject(video, video.key, Video.at(video.folder).labelled_frames if video.folder else list)
+    try:
+        background = method.run(
+            subject, Workbench(segmenter, TilePool(memory=lambda: budget.for_tiles(shape)), progress)
+        )
+    except TooFewFramesError as error:
+        raise VideoError(f"{video.name}: {error}") from error
+    if are_pictures and video.estimate_length() == 1:
+        return replace(
+            background,
+            notes=(*background.notes, f"{video.name} gave a single picture, so nothing was removed"),
+        )
+    return background

@@ -1,0 +1,75 @@
+"""Motion from a user's own detector."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from pydantic import model_validator
+
+from labgen_ray.core.digest import digest
+from labgen_ray.core.plugins import load_class, source_stamp
+from labgen_ray.core.settings import SampleCount, Text, setting
+from labgen_ray.errors import SettingsError
+from labgen_ray.methods.base import SAMPLES, Method, PixelMethod
+from labgen_ray.semantics.settings import SegmenterSettings
+
+if TYPE_CHECKING:
+    from labgen_ray.core.frames import Subject
+    from labgen_ray.selection.motion import Motion
+
+
+class TakesOwnMotion(Method):
+    masks: Text | None = setting(None, "your detector's masks or grey maps, in <category>/<video>/", "DIR")
+    detector: Text | None = setting(None, "or your detector itself", "MODULE.CLASS")
+    options: dict[str, Any] = setting({}, "the keywords that it is built with", "JSON")
+    needs_own_motion: ClassVar[bool] = False
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if not self.needs_own_motion <= bool(self.masks) + bool(self.detector) <= 1:
+            raise ValueError("give either method.masks=DIR or method.detector=module.Class")
+        return self
+
+    def prepared(self, segmenter: SegmenterSettings | None = None) -> Self:
+        from labgen_ray.storage.location import Location
+
+        if self.detector:
+            load_class(self.detector)
+        elif self.masks and not (masks := Location.parse(self.masks)).exists():
+            raise SettingsError(f"method.masks: {masks} does not exist")
+        return super().prepared(segmenter)
+
+    def inputs(self) -> list[str]:
+        return [self.masks] if self.masks else []
+
+    def stamp(self, key: str | None = None) -> str:
+        from labgen_ray.methods.own_motion import saved_maps
+
+        if self.masks and key:
+            with saved_maps(self.masks, key) as maps:
+                return digest((super().stamp(), maps.folder.stamp))
+        return digest((super().stamp(), self.detector and source_stamp(self.detector)))
+
+
+class Custom(TakesOwnMotion, PixelMethod):
+    """LaBGen-P with your own motion scores."""
+
+    name: str = "custom"
+    s: SampleCount = setting(19, SAMPLES)
+    needs_own_motion = True
+
+    def samples(self, *, very_short: bool) -> int:
+        return self.s
+
+    @contextmanager
+    def motion(self, subject: Subject) -> Iterator[Motion]:
+        from labgen_ray.methods.own_motion import as_motion, detect, pair, saved_maps
+
+        if self.detector:
+            yield as_motion(partial(detect, self.detector, self.options, subject.frames))
+        else:
+            with saved_maps(str(self.masks), subject.key) as maps:
+                yield as_motion(partial(pair, maps, subject.frames))

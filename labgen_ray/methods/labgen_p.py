@@ -1,0 +1,38 @@
+"""LaBGen-P (Laugraud, Piérard and Van Droogenbroeck, 2016)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from labgen_ray.core.settings import SampleCount, setting
+from labgen_ray.methods.base import SAMPLES, PixelMethod
+
+if TYPE_CHECKING:
+    from labgen_ray.core.arrays import Image
+    from labgen_ray.core.frames import Subject
+    from labgen_ray.selection.motion import Motion
+    from labgen_ray.semantics.segmenter import Segmenter
+
+
+class LabgenP(PixelMethod):
+    """Per pixel, the median of the samples around which the least changed since the frame before."""
+
+    name: str = "labgen_p"
+    s: SampleCount = setting(19, SAMPLES)
+    runs_online = True
+
+    def samples(self, *, very_short: bool) -> int:
+        return self.s
+
+    def motion(self, subject: Subject) -> AbstractContextManager[Motion]:
+        from labgen_ray.selection.motion import difference_motion
+
+        return nullcontext(difference_motion(subject.frames))
+
+    def live_motion(self, frames: Iterable[Image], before: Sequence[Image], segmenter: Segmenter) -> Motion:
+        from labgen_ray.selection.motion import difference_motion
+
+        return difference_motion(chain(before, frames))
