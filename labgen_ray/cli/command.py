@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from labgen_ray.cli.panels import four_panels
@@ -44,6 +45,8 @@ def run(
     **keywords: Any,
 ) -> None:
     options = Options.of(**keywords)
+    if keywords.get("detector") or keywords.get("segmenter") == "custom":
+        sys.path.append(str(Path.cwd()))  # as under `python -m`
     if confidence and not options.method.gives_confidence:
         able = " or ".join(names_where(lambda kind: kind.gives_confidence))
         raise SettingsError(f"only the method {able} gives a confidence map")
