@@ -1,5 +1,7 @@
 """The demo street, made harder."""
 
+import zlib
+
 import cv2
 import numpy as np
 
@@ -39,3 +41,16 @@ def save_demo(folder, times):
     pairs = [DemoScene()[t] for t in times]
     save_frames(folder / "input", [frame for frame, _ in pairs])
     save_frames(folder / "groundtruth", [255 * labels for _, labels in pairs], "gt{:06d}.png")
+
+
+def woven(count=24, height=37, width=53):
+    """A textured scene with a flicker, which a square crosses. In whole numbers, so the same everywhere."""
+    t, y, x, channel = np.ogrid[:count, :height, :width, :3]
+    scene = 40 + (x * (3 + 2 * channel) + y * (7 - 3 * channel) + x * y // 9) % 150
+    flicker = (t * t * (channel + 2) + (x // 4) * t * (5 - channel) + (y // 3) * (t + 7 * channel)) % 23
+    square = (abs(x - 2 * t) < 6) & (abs(y - 10 - t // 2) < 7)
+    return np.where(square, 250 - 100 * channel, scene + flicker).astype(np.uint8)
+
+
+def checksum(picture):
+    return zlib.crc32(np.ascontiguousarray(picture))

@@ -12,12 +12,15 @@ from labgen_ray.errors import SettingsError
 from labgen_ray.methods.auto import Auto
 from labgen_ray.methods.base import Method
 from labgen_ray.methods.custom import Custom
+from labgen_ray.methods.labgen import Labgen
+from labgen_ray.methods.labgen_of import LabgenOF
 from labgen_ray.methods.labgen_p import LabgenP
 from labgen_ray.methods.median import Median
 from labgen_ray.methods.semantic import Semantic
 
 METHODS: dict[str, type[Method]] = {
-    kind.model_fields["name"].default: kind for kind in (Auto, LabgenP, Semantic, Median, Custom)
+    kind.model_fields["name"].default: kind
+    for kind in (Auto, LabgenP, Semantic, Median, Custom, Labgen, LabgenOF)
 }
 
 
