@@ -7,12 +7,15 @@ from dataclasses import fields
 import numpy as np
 import psutil
 
-from labgen_ray.core.frames import ArrayFrames
+from labgen_ray.core.frames import ArrayFrames, Subject
 from labgen_ray.datasets.layouts import find_videos
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.datasets.video import Video
 from labgen_ray.methods.auto.pipeline import auto
 from labgen_ray.methods.auto.steps import Steps
+from labgen_ray.methods.base import Workbench
+from labgen_ray.methods.labgen import Labgen
+from labgen_ray.methods.labgen_of import LabgenOF
 from labgen_ray.methods.labgen_p import LabgenP
 from labgen_ray.scoring.metrics import score_background
 from labgen_ray.selection.labgen_p import labgen_p
@@ -25,6 +28,7 @@ from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.semantics.settings import DinoSettings
 from labgen_ray.semantics.vocabulary import UNIVERSAL_SIZE, fit_vocabulary
 
+BASELINES = ("`median`", "`labgen_p`", "`labgen`", "`labgen_of`")
 HELD_OUT_FRAMES = 16
 """Per video, for the priors that have seen none of the scored sequences."""
 
@@ -55,6 +59,8 @@ def main() -> None:
         results = {
             "`median`": temporal_median(frames, tiles),
             "`labgen_p`": labgen_p(frames, tiles, n=published.n, s=published.s),
+            "`labgen`": Labgen().run(Subject(frames), Workbench(segmenter, tiles)).picture,
+            "`labgen_of`": LabgenOF().run(Subject(frames), Workbench(segmenter, tiles)).picture,
             "`auto`": auto(frames, segmenter, tiles, universal=shipped)[0],
             "with held-out universal priors": auto(frames, segmenter, tiles, universal=held_out)[0],
         }
@@ -75,8 +81,8 @@ def main() -> None:
     for name in scores:
         row(name, [float(np.mean([video[name] for video in kind])) for kind in by_kind.values()])
     row("`auto`'s worst video", [min(video["`auto`"] for video in kind) for kind in by_kind.values()])
-    leads = [[v["`auto`"] - max(v["`median`"], v["`labgen_p`"]) for v in kind] for kind in by_kind.values()]
-    row("its least lead over the better baseline", [min(kind) for kind in leads])
+    leads = [[v["`auto`"] - max(v[name] for name in BASELINES) for v in kind] for kind in by_kind.values()]
+    row("its least lead over the best baseline", [min(kind) for kind in leads])
 
 
 if __name__ == "__main__":

@@ -11,6 +11,24 @@ HEADINGS = {
     **{"f1": "F1", "tpr": "TPR", "fpr": "FPR", "fnr": "FNR", "pwc": "PWC", "n": "N", "s": "S"},
     **{"s_short": "S, very short", "cqm_short": "CQM, very short", "trained_priors": "trained the priors"},
 }
+MEANINGS = {
+    "age": "the mean error, in grey levels; lower is better",
+    "peps": "pixels that are off by more than 20 grey levels; lower is better",
+    "pceps": "such pixels whose four neighbours are off too; lower is better",
+    "msssim": "likeness of structure, up to 1; higher is better",
+    "psnr": "closeness in grey, in dB; higher is better",
+    "cqm": "closeness in colour, in dB; higher is better",
+    "confidence": "how much of the scene was seen uncovered, up to 1; higher is better",
+    "recall": "the share of the foreground that is found; higher is better",
+    "precision": "the share of what is found that is foreground; higher is better",
+    "specificity": "the share of the background that is left alone; higher is better",
+    "fpr": "the share of the background that is taken for foreground; lower is better",
+    "fnr": "the share of the foreground that is missed; lower is better",
+    "pwc": "the percentage of pixels that are wrong; lower is better",
+    "f1": "the harmonic mean of precision and recall, up to 1; higher is better",
+    "average_ranking": "the mean rank over the six metrics; lower is better",
+    "ranking_across_categories": "the mean place over the categories; lower is better",
+}
 PERCENTAGES = {"peps", "pceps"}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _LATEX = str.maketrans(
@@ -39,6 +57,10 @@ class Table:
 
     def label(self, key: str) -> str:
         return HEADINGS.get(key, key.replace("_", " ") if key.islower() else key)
+
+    @property
+    def legend(self) -> str:
+        return " ".join(f"{self.label(key)}: {MEANINGS[key]}." for key in self.shown if key in MEANINGS)
 
     def is_numeric(self, key: str) -> bool:
         return any(type(row.get(key)) in (int, float) for row in self.rows)

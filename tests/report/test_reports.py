@@ -11,6 +11,8 @@ from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.datasets.video import Video
 from labgen_ray.generation.outcome import Generated
 from labgen_ray.generation.report import write_generation_report
+from labgen_ray.report.page import write_page
+from labgen_ray.report.tables import Table
 from labgen_ray.scoring.metrics import Metrics
 from tests.commands import run_here
 from tests.files import at, save_image
@@ -136,3 +138,13 @@ def test_a_thousand_videos_load_only_the_pictures_in_view(visit, tmp_path):
     page = visit(tmp_path)
     assert page.evaluate("document.images.length") == 1000
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") < 200
+
+
+def test_a_page_says_what_its_metrics_mean(tmp_path):
+    write_page(at(tmp_path), "T", [Table("T", [{"video": "a", "age": 1.0, "cqm": 30.0}])])
+    page = (tmp_path / "report.html").read_text()
+    assert ("AGE: the mean error" in page, "in dB; higher is better" in page, "F1" in page) == (
+        True,
+        True,
+        False,
+    )

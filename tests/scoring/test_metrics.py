@@ -43,3 +43,24 @@ def test_a_truth_of_another_size_is_an_error():
 
 def test_categories_weigh_the_same():
     assert Averages.of([("a", [1]), ("a", [3]), ("b", [10])]).overall == [6]
+
+
+@pytest.mark.parametrize(
+    ("colour", "grey", "y", "u", "v"),
+    [((100, 0, 0), 29.9, 25, 100, 0), ((0, 100, 0), 58.7, 50, 0, 0), ((0, 0, 60), 6.84, 15, 0, 60)],
+)
+def test_a_worked_example_per_channel(colour, grey, y, u, v):
+    def decibels(error):
+        return 20 * math.log10(255 / error) if error else 99
+
+    truth = np.zeros((8, 8, 3), np.uint8)
+    metrics = score_background(truth + np.uint8(colour), [truth])
+    assert (metrics.age, metrics.psnr) == pytest.approx((round(grey), decibels(grey)))
+    assert metrics.cqm == pytest.approx(0.9449 * decibels(y) + 0.0551 * (decibels(u) + decibels(v)) / 2)
+
+
+def test_ms_ssim_of_two_flat_pictures_is_the_last_levels_luminance_term():
+    dark, light = np.full((2, 64, 64, 3), [[[[50]]], [[[150]]]], np.uint8)
+    steadying = (0.01 * 255) ** 2
+    luminance = (2 * 50 * 150 + steadying) / (50**2 + 150**2 + steadying)
+    assert score_background(dark, [light]).msssim == pytest.approx(luminance**0.1333)

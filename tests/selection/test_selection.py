@@ -18,6 +18,7 @@ from labgen_ray.selection.window import sum_type, window_radius
 from labgen_ray.video.images import read_image
 from tests import plain
 from tests.files import at, noise
+from tests.scenes import checksum, woven
 
 EXPECTED = [
     ("CaVignal", 1, 90),
@@ -171,3 +172,9 @@ def test_reading_waits_for_the_tiles():
 def test_a_budget_too_small_for_one_row_is_refused():
     with pytest.raises(VideoError, match="cannot hold one row"):
         labgen_p(ArrayFrames(noise()), TilePool(memory=1000), n=3, s=19)
+
+
+@pytest.mark.parametrize(("n", "s", "expected"), [(3, 5, 3220811022), (9, 4, 4221170697)])
+def test_a_drawn_scene_equals_the_authors_library(n, s, expected):
+    """The checksums are of what GitHub `benlaug/labgen-p` makes of it."""
+    assert checksum(labgen_p(ArrayFrames(woven()), TilePool(), n=n, s=s)) == expected

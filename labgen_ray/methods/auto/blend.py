@@ -20,11 +20,11 @@ from labgen_ray.simd.compiling import kernel
 from labgen_ray.simd.lanes import LANES, every_lane, load, store, where, widened
 
 MAX_SAMPLES, MIN_SAMPLES, MAX_SLOTS = 96, 24, 256_000_000
-"""Pictures larger than full HD keep fewer samples, so that their state needs fewer turns."""
+"""Pictures larger than full HD keep fewer samples, to need fewer turns. More samples gain nothing."""
 STEPS_PER_UNIT = 64
 MAX_COST = 65535
 TOLERANCE = 12
-"""Grey levels from the median within which samples are averaged."""
+"""Grey levels from the median within which samples are averaged. 3 scores lower."""
 _WEIGHTS = np.round(4096 * np.exp(-np.arange(10 * STEPS_PER_UNIT) / STEPS_PER_UNIT)).astype(np.int32)
 
 

@@ -70,6 +70,7 @@ def auto(
 def _refine(survey: Survey, draft: Draft, tiles: TilePool, progress: Progress) -> Image:
     discounts = [STANDSTILL_DISCOUNT * math.log(len(moment)) for moment in survey.moments for _ in moment]
 
+    # By place only: weighing a whole frame by its error loses more on some scenes than it gains elsewhere.
     def costed_frames() -> Iterator[tuple[Image, Plane]]:
         for index, frame in survey.full_size():
             view = survey.views[index]
