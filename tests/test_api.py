@@ -188,6 +188,7 @@ assert not {"ray", "hydra", "omegaconf", "torch"} & set(sys.modules)
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_be_downloaded(tmp_path, monkeypatch):
     save_video(tmp_path / "a.mkv", FRAMES)
     with socket.socket() as closed:

@@ -86,6 +86,7 @@ print(json.dumps([kernel.inspect_asm(kernel.signatures[0]) for kernel in kernels
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="it reads x86 assembly")
+@pytest.mark.slow
 def test_the_kernels_are_right_and_vectorised_on_the_oldest_x86(tmp_path):
     variables = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     output = subprocess.check_output([sys.executable, "-c", COMPILE_AND_CHECK], env=variables, cwd=PROJECT)

@@ -47,6 +47,7 @@ def open_video(
         has_own_clips: Whether video files among a folder's frames are read by themselves.
 
     Example:
+        >>> import numpy as np
         >>> video = open_video(np.zeros((10, 48, 64), np.uint8), Reading(step=2, scale=0.5))
         >>> len(list(video)), video.shape()
         (5, (24, 32))

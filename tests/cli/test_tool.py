@@ -116,7 +116,7 @@ def test_a_refusal_changes_no_file(tmp_path, capsys, monkeypatch, line, message)
     Path("folder.png").mkdir()
     Path("text").write_text("text")
     monkeypatch.setattr(
-        "labgen_ray.methods.base.machine.Segmenter.in_process", lambda *_: pytest.fail("too late")
+        "labgen_ray.generation.machine.Segmenter.in_process", lambda *_: pytest.fail("too late")
     )
 
     def files():

@@ -97,6 +97,7 @@ def test_a_failure_among_the_masks_keeps_the_earlier_ones(tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_run_leaves_no_partial_file_for_long(tmp_path, how):
     def start(*arguments):
         return subprocess.Popen(

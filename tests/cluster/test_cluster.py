@@ -210,6 +210,7 @@ def test_a_gpu_that_is_not_there_is_reported(ray_cluster):
         pool.classes(replace(DEMO, name="street"))
 
 
+@pytest.mark.slow
 def test_embedded_ray_makes_no_connection_beyond_loopback_from_start_to_end(tmp_path):
     """Traced in a network namespace, where an attempt would reach nothing."""
     sealed = ["unshare", "--map-root-user", "--net"]

@@ -191,6 +191,7 @@ def test_wrong_credentials_get_a_message_without_them(s3, tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_stopped_job_leaves_no_process_and_no_result(tmp_path, stop):
     arguments = "generate_all", "+dataset=demo", "method=semantic", "method.priors=scene", *SEGMENTER
     driver = start_job(tmp_path / "log", *arguments, f"output={tmp_path}/out")

@@ -162,6 +162,7 @@ def test_combined_masks_never_mix_with_an_earlier_runs(ray_cluster, detections, 
 
 
 @pytest.mark.parametrize("threshold", ["NaN", "Infinity", '"nan"'])
+@pytest.mark.slow
 def test_a_combiner_needs_a_finite_threshold(detections, capsys, threshold):
     Path("a.json").write_text((detections / "Edges.json").read_text().replace("0.5", threshold))
     assert run_here("apply_combination", "combiner=a.json", f"masks={detections}/masks") == 2
@@ -180,6 +181,7 @@ with lock.locked(Location.parse(sys.argv[1])):
 
 
 @pytest.mark.parametrize("output", ["out", "s3://videos/locked"])
+@pytest.mark.slow
 def test_a_second_job_is_refused_and_a_killed_one_does_not_block(request, monkeypatch, capsys, output):
     if output != "out":
         request.getfixturevalue("s3")

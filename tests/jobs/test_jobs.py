@@ -32,6 +32,7 @@ def test_the_demo_on_one_cpu(tmp_path, dino):
     assert row["cqm"] > 35
 
 
+@pytest.mark.slow
 def test_an_unreadable_video_is_named_and_fails_the_job(tmp_path):
     save_video(tmp_path / "2024_01/good.mkv", noise())
     (tmp_path / "2024_01/[red]bad.mp4").write_text("not a video")
@@ -155,6 +156,7 @@ def test_yaml_lists_the_clusters_defaults():
     assert OmegaConf.load(CONF / "cluster/default.yaml") == ClusterSettings().model_dump()
 
 
+@pytest.mark.slow
 def test_help_lists_the_methods_and_their_settings(tmp_path):
     shown = run(tmp_path, "generate_all", "--help").stdout
     assert ("labgen_p, median" in shown, "method.s: " in shown) == (True, True)

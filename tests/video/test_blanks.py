@@ -26,6 +26,7 @@ def online(frames):
 
 
 @pytest.mark.parametrize("method", ["labgen_p", "median", "semantic", "auto"])
+@pytest.mark.slow
 def test_blank_frames_change_no_methods_result(request, method):
     if method in ("semantic", "auto"):
         request.getfixturevalue("dino")
