@@ -26,10 +26,14 @@ _SOFTWARE = 305
 
 
 def write_signed(file: Location, picture: Array) -> None:
-    exif, text, content = PIL.Image.Exif(), PngInfo(), io.BytesIO()
-    exif[_SOFTWARE] = SIGNATURE
-    text.add_text("Software", SIGNATURE)
-    signature = {"pnginfo": text} if file.suffix == ".png" else {"exif": exif}
+    content = io.BytesIO()
+    signature: dict[str, Any] = {}
+    if file.suffix == ".png":
+        signature["pnginfo"] = text = PngInfo()
+        text.add_text("Software", SIGNATURE)
+    else:
+        signature["exif"] = exif = PIL.Image.Exif()
+        exif[_SOFTWARE] = SIGNATURE
     try:
         PIL.Image.fromarray(picture).save(content, **PICTURE_FORMATS[file.suffix], **signature)
     except (OSError, ValueError) as error:

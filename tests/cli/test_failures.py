@@ -46,6 +46,7 @@ def test_a_disk_that_takes_no_more(tmp_path, output):
     generate_background(FRAMES, "labgen_p")  # so that no kernel is left to be stored
     run = tool(
         f"clip.mkv --method labgen_p {output}",
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # it would be cut short too
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)),
     )
     assert run.returncode == 2
