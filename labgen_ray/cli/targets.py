@@ -117,12 +117,16 @@ def _keep_clear(file: Location, source: OpenVideo) -> None:
             file.parent.name in (LABELS, TRUTHS)
             or (
                 file.name.upper().startswith("GT_")
-                or ((file.parent / INPUT).is_folder() and may_be_truth(file))
+                or (_holds_frames(file.parent / INPUT) and may_be_truth(file))
             )
             or any(map(file.parent.is_same, neighbours))
             or (file.is_local and any(map(file.is_same, source.files)))
         ):
             raise SettingsError(f"{file} is a frame, a label or a true background: choose another name")
+
+
+def _holds_frames(folder: Location) -> bool:
+    return folder.is_folder() and any(map(is_frame, folder.contents()[0]))
 
 
 def _names_a_file(place: Location) -> bool:

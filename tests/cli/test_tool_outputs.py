@@ -113,3 +113,10 @@ def test_a_stopped_run_leaves_no_partial_file_for_long(tmp_path, how):
         tool.send_signal(how)
     assert len(partials()) == (how == signal.SIGKILL)
     assert (start("clip.mkv").wait(), partials(), Path("a.mkv").exists()) == (0, [], False)
+
+
+def test_a_picture_beside_a_folder_of_clips_named_input_can_be_replaced(tmp_path):
+    save_video(tmp_path / "input/a.mkv", FRAMES)
+    save_image(tmp_path / "out.png", FRAMES[0])
+    assert labgen("input/a.mkv -o out.png") == 0
+    assert np.array_equal(read_image(at("out.png")), np.median(FRAMES, axis=0))
