@@ -112,7 +112,7 @@ def test_a_rerun_of_some_videos_keeps_the_others(scored, capsys):
 
 def test_a_folder_from_before_recipes_were_stored(scored):
     for file in (Path("out/run.json"), *Path("out").glob("*/done.json")):
-        stored = json.loads(file.read_text()) | {"labgen-ray": "0.2.0"}
+        stored = json.loads(file.read_text()) | {"labgen-ray": "0.2.0", "stamp": "earlier"}
         for key in ("recipe", "method", "notes"):
             stored.get("result", stored).pop(key, None)
         file.write_text(json.dumps(stored))

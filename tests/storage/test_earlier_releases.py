@@ -64,6 +64,10 @@ def test_backgrounds_are_scored_and_cameras_keep_their_pictures(ray_cluster):
     assert (
         pq.read_table("scores/videos.parquet")["cqm"] == pq.read_table("backgrounds/metrics.parquet")["cqm"]
     )
+    assert run_here("generate_all", "+dataset=demo", "method=labgen_p", "output=backgrounds") == 0
+    assert (
+        pq.read_table("backgrounds/metrics.parquet")["cqm"] == pq.read_table("scores/videos.parquet")["cqm"]
+    )
 
     before = {path: content for path, content in snapshot(Path("cameras")).items() if "T1" in path.name}
     save_video(Path("in/gate/1782914400.mkv"), woven(5))  # the recorder has deleted the earlier hours
