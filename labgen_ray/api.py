@@ -16,13 +16,12 @@ from labgen_ray.generation.online import OnlineSelection
 from labgen_ray.generation.options import KEYWORDS, Options, with_keywords
 from labgen_ray.generation.single import find_background, open_for
 from labgen_ray.methods import METHODS
-from labgen_ray.methods.base import PixelMethod
 from labgen_ray.video.blanks import LiveBlanks
 from labgen_ray.video.given_frames import as_rgb
 from labgen_ray.video.opening import VideoInput
 
 _SHARED = KEYWORDS["method"] | KEYWORDS["network"] | KEYWORDS["memory"]
-_ONLINE_METHODS = [kind for kind in METHODS.values() if issubclass(kind, PixelMethod) and kind.runs_online]
+_ONLINE_METHODS = [kind for kind in METHODS.values() if kind.runs_online]
 _OFFLINE_ONLY = KEYWORDS["method"].keys() - {key for kind in _ONLINE_METHODS for key in kind.model_fields}
 
 

@@ -40,9 +40,8 @@ def update_camera(
     folder, recipe = output.folder_of(camera.name), work_stamp(method.stamp(), schedule)
     pictures = folder if schedule.repeats else folder / "recent"
     state = CameraState.load(folder / "camera.json")
-    if (
-        state.settings != recipe
-    ):  # its periods are stale now, but they keep their pictures until they are redone
+    if state.settings != recipe:
+        # Its periods are stale now, but they keep their pictures until they are redone.
         state.settings = recipe
         state.periods = {
             name: one for name, one in state.periods.items() if (pictures / f"{name}.png").exists()

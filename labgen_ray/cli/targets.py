@@ -9,7 +9,7 @@ from labgen_ray.datasets.video import RESULTS, may_be_truth
 from labgen_ray.errors import SettingsError
 from labgen_ray.storage.location import Location
 from labgen_ray.video.file import is_video
-from labgen_ray.video.folders import INPUT, LABELS, TRUTHS, frames_folder, is_frame
+from labgen_ray.video.folders import INPUT, LABELS, TRUTHS, frames_folder, is_frame, is_truth
 from labgen_ray.video.images import is_image
 from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.own_pictures import PICTURE_FORMATS, UNSIGNED_FORMAT, USUAL_NAMES, is_signed
@@ -115,10 +115,8 @@ def _keep_clear(file: Location, source: OpenVideo) -> None:
         neighbours = {one.parent for one in source.files if is_image(one)}
         if (
             file.parent.name in (LABELS, TRUTHS)
-            or (
-                file.name.upper().startswith("GT_")
-                or (_holds_frames(file.parent / INPUT) and may_be_truth(file))
-            )
+            or is_truth(file)
+            or (_holds_frames(file.parent / INPUT) and may_be_truth(file))
             or any(map(file.parent.is_same, neighbours))
             or (file.is_local and any(map(file.is_same, source.files)))
         ):

@@ -4,7 +4,7 @@ from typing import Annotated, TypeAlias
 
 from pydantic import Field
 
-from labgen_ray.core.settings import Count, Settings, Text
+from labgen_ray.core.settings import Count, Positive, Settings, Text
 
 TileCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=128)]
 
@@ -15,7 +15,7 @@ class ClusterSettings(Settings):
     workers: Count | None = None
     gpus: Annotated[int, Field(strict=True, ge=0)] | None = None
     segmenters: Annotated[Count, Field(le=256)] | None = None
-    memory_gb: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    memory_gb: Positive | None = None
     wait_minutes: Annotated[float, Field(gt=0)] = 10
 
     @property

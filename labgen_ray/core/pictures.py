@@ -9,6 +9,8 @@ from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
 
 VIEW_PIXELS, THUMBNAIL_PIXELS = 960 * 540, 128 * 96
 """Of the pictures in reports."""
+MINIATURE_PIXELS = 4800
+"""Of those on which blankness is judged."""
 _SATURATING = np.tanh(np.arange(256, dtype=np.float32) / 21)
 
 
@@ -56,7 +58,7 @@ def is_blank(frame: Image) -> bool:
     glance.sort()
     if glance[-1 - len(glance) // 6] - glance[len(glance) // 6] > 12:
         return False
-    darkest, brightest = np.percentile(shrink(frame, 4800).reshape(-1, 3), [3, 97], axis=0)
+    darkest, brightest = np.percentile(shrink(frame, MINIATURE_PIXELS).reshape(-1, 3), [3, 97], axis=0)
     return bool((brightest - darkest).max() <= 3)
 
 

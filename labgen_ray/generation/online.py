@@ -22,8 +22,8 @@ class OnlineSelection:
     """Steps 1 to 4 a frame at a time, with the whole picture's state in memory."""
 
     def __init__(self, options: Options, budget: Budget) -> None:
-        if not (isinstance(options.method, PixelMethod) and options.method.runs_online):
-            able = names_where(lambda kind: issubclass(kind, PixelMethod) and kind.runs_online)
+        if not options.method.runs_online:
+            able = names_where(lambda kind: kind.runs_online)
             raise SettingsError(
                 f"the online mode is for the methods {' and '.join(able)}, not {options.method.name}"
             )

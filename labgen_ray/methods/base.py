@@ -39,7 +39,7 @@ class Background:
     picture: Image
     confidence: Plane | None = None
     priors: Priors | None = None
-    """Those that were counted on this video."""
+    """Those that a selection by semantic scores used."""
     notes: tuple[str, ...] = ()
     """What did not go into it."""
 
@@ -51,6 +51,8 @@ class Method(Settings):
     needs_network: ClassVar[bool] = False
     needs_float32: ClassVar[bool] = False
     gives_confidence: ClassVar[bool] = False
+    runs_online: ClassVar[bool] = False
+    """Only a `PixelMethod` can. It also says that the frames are read only once."""
     early_bytes: ClassVar[float] = 0
     """That it comes to hold before it works at full size."""
     running_bytes: ClassVar[int] = 0
@@ -135,8 +137,6 @@ class PixelMethod(Method):
     """Selects per pixel by a motion score, as in the paper. So its N and S can be swept."""
 
     n: WindowDivisor = setting(3, "the window is about 1/N of the short side, or one pixel for inf")
-    runs_online: ClassVar[bool] = False
-    """Also says that it reads the frames only once."""
 
     def samples(self, *, very_short: bool) -> int:
         """Its S."""

@@ -59,10 +59,11 @@ class Labgen(TakesOwnMotion):
         """A step's change counts against the frame that it arrives at."""
         import cv2
 
+        from labgen_ray.core.pictures import grey
         from labgen_ray.selection.patches import count_per_patch, neighbours
 
         for place, frame, following in neighbours(subject.frames):
-            change = cv2.cvtColor(cv2.absdiff(frame, following), cv2.COLOR_RGB2GRAY)
+            change = grey(cv2.absdiff(frame, following))
             counts = count_per_patch(cv2.threshold(change, CHANGE, 1, cv2.THRESH_BINARY)[1], self.n)
             yield (place + 1, counts), (place, counts)
 

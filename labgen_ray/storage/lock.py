@@ -64,7 +64,7 @@ def _lease(folder: Location) -> Iterator[None]:
                 file.write(beat())
 
     while (seen := _content(file)) is not None or not file.create(beat()):
-        if seen is not None and _stays(file, seen, SILENT_BEATS):
+        if seen is not None and _stays(file, seen):
             file.write(beat())
             time.sleep(BEAT_SECONDS)  # of two jobs that take over at once, the later one wins
             if not is_ours():
@@ -84,9 +84,9 @@ def _lease(folder: Location) -> Iterator[None]:
                 file.remove()
 
 
-def _stays(file: Location, seen: bytes, beats: int) -> bool:
+def _stays(file: Location, seen: bytes) -> bool:
     """False once it is released."""
-    for _ in range(2 * beats):
+    for _ in range(2 * SILENT_BEATS):
         time.sleep(BEAT_SECONDS / 2)
         if (now := _content(file)) is None:
             return False

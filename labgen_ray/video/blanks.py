@@ -9,12 +9,11 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image
 from labgen_ray.core.frames import Altered, Shot, runs_of
-from labgen_ray.core.pictures import is_blank, shrink
+from labgen_ray.core.pictures import MINIATURE_PIXELS, is_blank, shrink
 
 SAME_COLOUR = 8
 """Levels."""
 QUICK_SAMPLE, SAMPLE = 15, 240
-MINIATURE_PIXELS = 4800
 
 
 def colour_of(frame: Image) -> Array:

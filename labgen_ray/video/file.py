@@ -74,7 +74,7 @@ class VideoFile(FrameSource):
 
     def duration(self) -> float:
         """Up to `end`. A cut file fails here."""
-        return self._even_end or min(self.end, self._census.times.max(initial=0) + float(1 / self.rate()))
+        return self._even_end or self._counted_end()
 
     def rate(self) -> Fraction:
         """The file's mean frames per second."""
@@ -110,6 +110,9 @@ class VideoFile(FrameSource):
     def _counted_length(self) -> int:
         return math.ceil(len(self._places()) / self.step)
 
+    def _counted_end(self) -> float:
+        return min(self.end, self._census.times.max(initial=0) + float(1 / self.rate()))
+
     def _places(self) -> range:
         return self._census.between(self.start or -math.inf, self.end)
 
@@ -123,7 +126,7 @@ class VideoFile(FrameSource):
         """None unless the file's own times run evenly up to there."""
         if self._indexed_end or not self._census.is_even:
             return self._indexed_end
-        return min(self.end, self._census.times.max(initial=0) + float(1 / self.rate()))
+        return self._counted_end()
 
     def _frames(self) -> Iterator[Decoded]:
         with self._open() as video:

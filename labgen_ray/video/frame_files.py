@@ -55,6 +55,10 @@ class FrameFiles(FrameSource):
     def notes(self) -> list[str]:
         return self._losses.notes() + passed_over_notes(self.passed_over)
 
+    def is_one_picture(self) -> bool:
+        """Whatever is chosen of it."""
+        return len(self._all_entries) == 1
+
     def numbered(self) -> dict[int, Entry]:
         """For pairing with other files, so names must have distinct numbers. Pages count from 1."""
         if all(entry.page is None for entry in self._entries):
@@ -76,6 +80,10 @@ class FrameFiles(FrameSource):
 
     @cached_property
     def _entries(self) -> list[Entry]:
+        return self._all_entries[self.chosen or slice(None)]
+
+    @cached_property
+    def _all_entries(self) -> list[Entry]:
         tiffs = [file for file in self.files if file.suffix in TIFF_SUFFIXES]
         counts = dict(zip(tiffs, for_each(lambda file: count_pages(file, self._losses), tiffs), strict=True))
         pages = [
@@ -85,8 +93,7 @@ class FrameFiles(FrameSource):
         ]
         named = [n for n in dict.fromkeys(frame_number(file.stem) for file in self.files) if n is not None]
         numbers = named if len(named) == len(pages) else range(1, len(pages) + 1)
-        entries = [Entry(file, page, number) for (file, page), number in zip(pages, numbers, strict=True)]
-        return entries[self.chosen or slice(None)]
+        return [Entry(file, page, number) for (file, page), number in zip(pages, numbers, strict=True)]
 
     def _spread(self, count: int) -> list[Entry]:
         return [self._entries[t] for t in evenly_spaced(len(self._entries), count)]
