@@ -7,7 +7,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, shape_of
 from labgen_ray.core.pictures import colour_distance, grey, local_mean, shrink
-from labgen_ray.registration.shake import texture
+from labgen_ray.registration.tracking import texture
 
 MIN_RESPONSE = 0.05
 """Of the phase correlation. Below it, the pictures have too little in common to measure a shift."""

@@ -41,7 +41,7 @@ class Background:
     priors: Priors | None = None
     """Those that a selection by semantic scores used."""
     notes: tuple[str, ...] = ()
-    """What did not go into it."""
+    """What did not go into it, and what to beware of in it."""
 
 
 class Method(Settings):
@@ -49,7 +49,6 @@ class Method(Settings):
 
     name: str
     needs_network: ClassVar[bool] = False
-    needs_float32: ClassVar[bool] = False
     gives_confidence: ClassVar[bool] = False
     runs_online: ClassVar[bool] = False
     """Only a `PixelMethod` can. It also says that the frames are read only once."""
@@ -69,12 +68,13 @@ class Method(Settings):
         from labgen_ray.video.blanks import WithoutBlanks
 
         frames = WithoutBlanks(subject.frames)
-        return replace(self.generate(replace(subject, frames=frames), bench), notes=tuple(frames.notes()))
+        background = self.generate(replace(subject, frames=frames), bench)
+        return replace(background, notes=(*frames.notes(), *background.notes))
 
     def prepared(self, segmenter: SegmenterSettings | None = None) -> Self:
         """With what its settings name already read and checked: once, instead of for every video."""
         method, segmenter = self.model_copy(), segmenter or self._network
-        method._network = segmenter.model_copy(update={"float32": True}) if self.needs_float32 else segmenter
+        method._network = segmenter
         method._priors = self.read_priors(segmenter.name)
         return method
 

@@ -9,7 +9,6 @@ import numpy as np
 from labgen_ray.core.arrays import Image, Plane, shape_of
 from labgen_ray.core.frames import VERY_SHORT, ArrayFrames
 from labgen_ray.core.pictures import colour_distance, grey, local_mean, mismatch, stretch
-from labgen_ray.methods.auto.blend import blend_pictures
 from labgen_ray.methods.auto.survey import Survey
 from labgen_ray.selection.labgen_p import select_background
 from labgen_ray.selection.motion import MAX_DIFFERENCE, Motion, frame_differences
@@ -18,7 +17,6 @@ from labgen_ray.selection.tiles import TilePool
 
 KEY_FRAMES = 24
 MOTION_WINDOW = 1 / 6
-MOTION_COST_OF_A_GUESS = 12
 MOMENTS_PER_SAMPLE = 16
 UNUSUAL_DISTANCE = 25
 """Grey levels from the median, from which a pixel counts as a quarter level of motion."""
@@ -32,8 +30,6 @@ class Candidate:
     handicap: Plane
     motion: Plane
     """From 0 to 1, against its closest neighbour, over a wide window."""
-    change: Plane
-    """How unlike the moment before it is, over a narrow one."""
 
 
 def pick_key_moments(moments: Sequence[range], count: int = KEY_FRAMES) -> list[int]:
@@ -56,8 +52,8 @@ def least_motion(picture: Image, others: Sequence[Image]) -> Plane:
     return (stretch(by_flow, shape_of(picture)) + by_colour) / 2
 
 
-def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], Image]:
-    """The candidates and the first guess."""
+def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], Image | None]:
+    """The candidates, and a first guess if there are moments enough for one."""
     views = [survey.views[moment[len(moment) // 2]] for moment in survey.moments]
     pictures = [view.picture for view in views]
     few = len(pictures) <= VERY_SHORT
@@ -68,13 +64,10 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
         neighbours = range(len(pictures)) if few else (index - 1, index + 1)
         others = [pictures[t] for t in neighbours if t != index and 0 <= t < len(pictures)] or [picture]
         motion = least_motion(picture, others)
-        candidates.append(
-            Candidate(picture, views[index].handicap(), motion, mismatch(picture, pictures[index - 1]))
-        )
+        candidates.append(Candidate(picture, views[index].handicap(), motion))
 
     if few:
-        costs = [one.handicap + MOTION_COST_OF_A_GUESS * one.motion for one in candidates]
-        return candidates, blend_pictures(pictures, costs, tiles)
+        return candidates, None
 
     # LaBGen-P sees every moment, so it finds places that no key frame shows. That makes it a candidate too.
     guess = _stillest(pictures, tiles)
@@ -82,7 +75,6 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
         guess,
         handicap=np.mean([one.handicap for one in candidates], axis=0) + SMEAR_COST * _smear(guess, pictures),
         motion=np.min([one.motion for one in candidates], axis=0),
-        change=np.min([one.change for one in candidates], axis=0),
     )
     return [*candidates, composite], guess
 

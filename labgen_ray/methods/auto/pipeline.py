@@ -2,78 +2,68 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane
-from labgen_ray.core.frames import VERY_SHORT, FrameSource
+from labgen_ray.core.frames import FrameSource
 from labgen_ray.core.pictures import stretch
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.methods.auto.blend import blend
 from labgen_ray.methods.auto.candidates import find_candidates
-from labgen_ray.methods.auto.confidence import confidence_map
+from labgen_ray.methods.auto.confidence import confidence_map, doubt_notes
 from labgen_ray.methods.auto.draft import Draft, make_draft
-from labgen_ray.methods.auto.self_taught import foreground_probability, teach_priors
+from labgen_ray.methods.auto.sharpness import undo_resampling
+from labgen_ray.methods.auto.small_things import find_spots
 from labgen_ray.methods.auto.steps import ALL_STEPS, Steps
 from labgen_ray.methods.auto.survey import Survey, survey_video
+from labgen_ray.methods.base import Background
 from labgen_ray.selection.tiles import TilePool
-from labgen_ray.semantics.priors import Priors
-from labgen_ray.semantics.segmenter import Segmenter
-from labgen_ray.semantics.settings import DinoSettings
 
 STANDSTILL_DISCOUNT = 0.75
 """Each of a moment's n frames weighs 1 / n to this power."""
+GOLDEN_STEP, TIE_BREAK = 0.618, 0.25
 
 
 def auto(
-    frames: FrameSource,
-    segmenter: Segmenter,
-    tiles: TilePool,
-    *,
-    universal: Priors | None = None,
-    steps: Steps = ALL_STEPS,
-    progress: Progress = SILENT,
-) -> tuple[Image, Plane]:
-    """The background, and an 8-bit map that is dark where the scene was rarely or never seen uncovered.
+    frames: FrameSource, tiles: TilePool, *, steps: Steps = ALL_STEPS, progress: Progress = SILENT
+) -> Background:
+    """The background, with an 8-bit map that is dark where it may not be the scene.
 
-    A sample of the video is steadied and brought to one lighting. A network, with priors that the video
-    teaches it and `universal` ones if given, picks the scene's state at each place from a few key frames.
-    The samples that agree with that draft are then averaged at full size. At most 240 frames are read,
-    twice, and the network sees 25.
+    A sample of the video is brought to one view and one lighting. A small network says which of a few key
+    frames show objects where, and a montage of the clean parts is the draft. The samples that agree with
+    that draft are then averaged at full size.
     """
-    survey = survey_video(frames, steps, progress.part(0, 0.3))
-    candidates, guess = find_candidates(survey, tiles)
-    pictures = [candidate.picture for candidate in candidates]
-    photographs = len(survey.views) <= VERY_SHORT
-    if photographs and isinstance(segmenter.settings, DinoSettings):
-        # With so few pictures there is time for a closer look, and little else to go on.
-        closer = segmenter.settings.model_copy(update={"size": max(448, segmenter.settings.size)})
-        segmenter = replace(segmenter, settings=closer)
-
-    taught = None
-    if steps.self_taught_priors:
-        taught = teach_priors(pictures, guess, segmenter, progress.part(0.3, 0.75))
-    foreground = foreground_probability(
-        pictures, segmenter, taught, universal if steps.universal_priors else None
-    )
-    draft = make_draft(
-        candidates, foreground, tiles, left_objects=steps.left_objects, photographs=photographs
-    )
-
-    confidence = stretch(np.round(255 * confidence_map(survey.views, draft)).astype(np.uint8), survey.shape)
-    if not steps.refinement:
-        return stretch(draft.picture, survey.shape), confidence
-    return _refine(survey, draft, tiles, progress.part(0.8, 1)), confidence
+    return finish(survey_video(frames, steps, progress.part(0, 0.35)), tiles, steps, progress)
 
 
-def _refine(survey: Survey, draft: Draft, tiles: TilePool, progress: Progress) -> Image:
-    discounts = [STANDSTILL_DISCOUNT * math.log(len(moment)) for moment in survey.moments for _ in moment]
+def finish(survey: Survey, tiles: TilePool, steps: Steps = ALL_STEPS, progress: Progress = SILENT) -> Background:
+    draft = make_draft(*find_candidates(survey, tiles), tiles, steps)
+    confidence = confidence_map(survey, draft)
+    progress.report(0.65)
+    picture = stretch(draft.picture, survey.shape)
+    if steps.refinement:
+        picture = _refine(survey, draft, tiles, steps, progress.part(0.65, 1))
+    notes = (*survey.notes(), *doubt_notes(confidence))
+    return Background(picture, stretch(np.round(255 * confidence).astype(np.uint8), survey.shape), notes=notes)
+
+
+def _refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress: Progress) -> Image:
+    discounts = np.array([STANDSTILL_DISCOUNT * math.log(len(moment)) for moment in survey.moments for _ in moment])
+    # Equal costs would go to the newest frames, and so to whatever rests in those.
+    discounts += np.arange(len(discounts)) * GOLDEN_STEP % 1 * TIE_BREAK
+    spots = find_spots(survey, draft.picture) if steps.small_things else []
 
     # By place only: weighing a whole frame by its error loses more on some scenes than it gains elsewhere.
     def costed_frames() -> Iterator[tuple[Image, Plane]]:
-        for index, frame in survey.full_size():
-            view = survey.views[index]
-            yield frame, view.handicap() + draft.cost_of(view.picture) + discounts[index]
+        for place, frame in survey.full_size():
+            for spot in spots:
+                spot.watch(place, frame)
+            view = survey.views[place]
+            yield frame, view.handicap() + draft.cost_of(view.picture) + float(discounts[place])
 
-    return blend(costed_frames, survey.shape, len(survey.views), tiles, progress)
+    picture = blend(costed_frames, survey.shape, len(survey.views), tiles, progress)
+    for spot in spots:
+        spot.settle(picture)
+    is_resampled = 2 * sum(view.pose is not None for view in survey.views) > len(survey.views)
+    return undo_resampling(picture) if is_resampled else picture

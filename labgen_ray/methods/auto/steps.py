@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Steps:
-    shake: bool = True
+    registration: bool = True
     lighting: bool = True
     standstills: bool = True
-    self_taught_priors: bool = True
-    universal_priors: bool = True
-    left_objects: bool = True
+    judge: bool = True
+    seams: bool = True
     refinement: bool = True
+    small_things: bool = True
 
 
 ALL_STEPS = Steps()

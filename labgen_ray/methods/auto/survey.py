@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.methods.auto.lighting import Relighting, find_lighting
 from labgen_ray.methods.auto.standstill import find_moments
 from labgen_ray.methods.auto.steps import ALL_STEPS, Steps
-from labgen_ray.registration.shake import Pose, find_poses, motion_blur
+from labgen_ray.methods.auto.sharpness import motion_blur
+from labgen_ray.registration.pose import Pose
+from labgen_ray.registration.steadying import Steadied, steady
 
-MAX_FRAMES = 240
+MAX_FRAMES, SHORT = 240, 1000
 PIXELS, PIXELS_OF_PHOTOGRAPHS = 110_000, 500_000
 UNSEEN_COST = 400
 STRANGE_LIGHT_COST, BLUR_COST = 20, 20
@@ -27,6 +30,8 @@ NEGLIGIBLE_BLUR = 0.05
 class View:
     """One sampled frame, corrected, and the corrections to repeat at full size."""
 
+    index: int
+    """Among the sampled frames."""
     picture: Image
     pose: Pose | None
     relighting: Relighting | None
@@ -54,27 +59,49 @@ class Survey:
     views: list[View]
     moments: list[range]
     """The views, grouped into runs in which nothing changes."""
+    elsewhere: float
+    """The share of the frames that were left out because the camera showed another view."""
+
+    def notes(self) -> list[str]:
+        note = f"the camera moves or cuts: this is the view that it holds longest, for {1 - self.elsewhere:.0%} of the frames"
+        return [note] * bool(self.elsewhere)
 
     def full_size(self) -> Iterator[tuple[int, Image]]:
-        """Read the video again: each view's index, and its corrected frame."""
-        for index, (view, frame) in enumerate(zip(self.views, self.source.sample(MAX_FRAMES), strict=False)):
-            yield index, view.correct(frame)
+        """Read the video again: each view's place in `views`, and its corrected frame."""
+        places = {view.index: place for place, view in enumerate(self.views)}
+        for index, frame in enumerate(self.source.sample(MAX_FRAMES)):
+            if index in places:
+                yield places[index], self.views[places[index]].correct(frame)
 
 
 def survey_video(frames: FrameSource, steps: Steps = ALL_STEPS, progress: Progress = SILENT) -> Survey:
-    pictures, shape = _read_small(frames, progress.part(0, 0.6))
-    poses = find_poses(pictures) if steps.shake else [None] * len(pictures)
-    for index, pose in enumerate(poses):
+    sampled, shape = _read_small(frames, progress.part(0, 0.6))
+    count, photographs = len(sampled), len(sampled) <= VERY_SHORT
+    steadied = Steadied(dict.fromkeys(range(count)))
+    if steps.registration:
+        weights = np.array([1 / len(moment) for moment in find_moments(sampled) for _ in moment])
+        steadied = steady(sampled, weights, photographs=photographs, whole_video=_whole_if_short(frames))
+    indices = sorted(steadied.poses)
+    poses, pictures = [steadied.poses[index] for index in indices], [sampled[index] for index in indices]
+    del sampled
+    for place, pose in enumerate(poses):
         if pose:
-            pictures[index] = pose.align(pictures[index])
+            pictures[place] = pose.align(pictures[place])
     relightings = find_lighting(pictures) if steps.lighting else [None] * len(pictures)
-    for index, relighting in enumerate(relightings):
+    for place, relighting in enumerate(relightings):
         if relighting:
-            pictures[index] = relighting.apply(pictures[index])
+            pictures[place] = relighting.apply(pictures[place])
     blurs = motion_blur(pictures).tolist() if any(poses) else [0.0] * len(pictures)
     moments = find_moments(pictures) if steps.standstills else [range(t, t + 1) for t in range(len(pictures))]
     progress.report(1)
-    return Survey(frames, shape, list(map(View, pictures, poses, relightings, blurs)), moments)
+    views = list(map(View, indices, pictures, poses, relightings, blurs))
+    return Survey(frames, shape, views, moments, steadied.has_other_views * (1 - len(views) / count))
+
+
+def _whole_if_short(frames: FrameSource) -> Iterator[Image]:
+    """The mean pose of a sample is off by a twentieth of the shake."""
+    if MAX_FRAMES < frames.estimate_length() <= SHORT:
+        yield from (shrink(frame, PIXELS) for frame in islice(frames, SHORT))
 
 
 def _read_small(frames: FrameSource, progress: Progress) -> tuple[list[Image], Shape]:

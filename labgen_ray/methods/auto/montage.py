@@ -1,0 +1,86 @@
+"""Choose among pictures by region, with seams where they agree (Agarwala et al. 2004).
+
+The energy is theirs. It is minimised by tree-reweighted message passing (Kolmogorov 2006), because OpenCV's
+graph cut takes no cost per place.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, Plane, shape_of
+from labgen_ray.core.pictures import colour_distance, shrink, stretch
+from labgen_ray.simd.compiling import kernel
+
+MAX_PAIRS = 6_000_000
+"""Cells times pairs of pictures, which sets the cells' size."""
+USUAL_CELLS = 20_000
+NOISE_LEVELS, SEAM_LEVELS = 4, 40
+ALIKE_LEVELS = 14
+SUPPORT = 1
+FINENESS, _HUGE = 16, 1 << 30
+_VISIBILITY = (255 * np.tanh((np.arange(256) - NOISE_LEVELS).clip(0) / SEAM_LEVELS)).astype(np.uint8)
+
+
+def unlike_montage(pictures: Sequence[Image], costs: Array, seam_cost: Plane, sweeps: int) -> Array:
+    """From 0 to 1, how far each picture is from the montage that costs least.
+
+    A state that several pictures share is cheaper. `seam_cost` is that of a glaring seam, per cell.
+    """
+    shape, count = shape_of(pictures[0]), len(pictures)
+    cells = min(MAX_PAIRS // count**2, shape[0] * shape[1] // 4 + 1)
+    small = [shrink(picture, cells) for picture in pictures]
+    everyone = np.vstack(small)
+    apart = np.stack([colour_distance(np.vstack([one] * count), everyone) for one in small])
+    apart = np.ascontiguousarray(apart.reshape(count, count, *shape_of(small[0])).transpose(2, 3, 0, 1))
+    own = np.stack([shrink(cost, cells) for cost in costs], axis=-1)
+    own -= SUPPORT * np.log((apart < ALIKE_LEVELS).sum(axis=-1, dtype=np.float32))
+    unlike = cv2.LUT(apart.reshape(len(apart), -1), _VISIBILITY).reshape(apart.shape)
+    dearest = float(seam_cost.max())
+    weights = np.round(256 / dearest * shrink(seam_cost, cells)).astype(np.uint16)
+    seams = (unlike * weights[..., None, None] >> 8).astype(np.uint8)
+    # A seam grows with the cells' side, and a cost with their area.
+    own *= FINENESS * 255 / (dearest * np.sqrt(weights.size / USUAL_CELLS))
+    labels = cheapest_labels(own.astype(np.int32), seams, sweeps)
+    chosen = np.take_along_axis(unlike, labels[..., None, None], axis=2)[:, :, 0] / np.float32(255)
+    return np.stack([stretch(np.ascontiguousarray(chosen[..., k]), shape) for k in range(count)])
+
+
+@kernel()
+def cheapest_labels(costs: Array, seams: Array, sweeps: int) -> Array:
+    """`costs` is (rows, columns, labels). Neighbours with labels a and b each pay `seams[row, column, a, b]`."""
+    rows, columns, count = costs.shape
+    heard = np.zeros((rows, columns, 4, count), np.int32)  # from the left, above, the right and below
+    labels, offer = np.zeros((rows, columns), np.int64), np.empty(count, np.int32)
+    for turn in range(2 * sweeps):
+        step, behind, ahead = (-1, 2, 0) if turn % 2 else (1, 0, 2)
+        for cell in range(rows * columns):
+            y, x = divmod(cell if step > 0 else rows * columns - 1 - cell, columns)
+            for axis in range(2):
+                v, u = y + step * axis, x + step * (1 - axis)
+                if 0 <= v < rows and 0 <= u < columns:
+                    least = np.int32(_HUGE)
+                    for a in range(count):
+                        told = heard[y, x, 0, a] + heard[y, x, 1, a] + heard[y, x, 2, a] + heard[y, x, 3, a]
+                        offer[a] = ((costs[y, x, a] + told) >> 1) - heard[y, x, ahead + axis, a]
+                        least = min(least, offer[a])
+                    for b in range(count):
+                        best = np.int32(_HUGE)
+                        for a in range(count):
+                            seam = (np.int32(seams[y, x, b, a]) + np.int32(seams[v, u, b, a])) * FINENESS
+                            best = min(best, np.int32(offer[a] + seam))
+                        heard[v, u, behind + axis, b] = best - least
+
+    # One cell after the other, so that two montages of equal cost are not mixed.
+    for y in range(rows):
+        for x in range(columns):
+            least = np.int32(_HUGE)
+            for a in range(count):
+                total = costs[y, x, a] + heard[y, x, 2, a] + heard[y, x, 3, a]
+                for v, u in ((y, x - 1), (y - 1, x)):
+                    if min(v, u) >= 0:
+                        total += (np.int32(seams[y, x, a, labels[v, u]]) + seams[v, u, a, labels[v, u]]) * FINENESS
+                if total < least:
+                    least, labels[y, x] = total, a
+    return labels

@@ -1,0 +1,77 @@
+"""Things that are too small to judge at the working size, such as an insect in full HD."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Image, Plane, shape_of
+from labgen_ray.core.frames import evenly_spaced
+from labgen_ray.core.pictures import colour_distance, stretch
+from labgen_ray.methods.auto.judge import judge
+from labgen_ray.methods.auto.survey import Survey
+
+FAINT, DIFFERENT = 8, 20
+"""Grey levels at the working size, which dilutes a small thing, and at full size."""
+LEAST_SHARE, LEAST_VIEWS = 0.03, 2
+LARGEST = 10
+"""Pixels across, at the working size."""
+MAX_SPOTS, WITNESSES = 64, 15
+CONTEXT, JUDGED_SHAPE = 5, (64, 64)
+STABLE = 0.35
+"""How far witnesses may be from their median, in shares of its distance from the background."""
+SURE = 3
+"""Log-odds."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A small place that has a second state for a good part of the video."""
+
+    box: tuple[slice, slice]
+    """At full size, with its surroundings."""
+    witnesses: set[int]
+    """Views that show the other state."""
+    crops: dict[int, Image] = field(default_factory=dict)
+
+    def watch(self, place: int, frame: Image) -> None:
+        if place in self.witnesses:
+            self.crops[place] = frame[self.box].copy()
+
+    def settle(self, background: Image) -> None:
+        """Puts the other state into `background`, if the judge is sure that the present one is a thing."""
+        if not (crops := list(self.crops.values())):
+            return
+        held, other = background[self.box], np.median(crops, axis=0).round().astype(np.uint8)
+        distance = colour_distance(held, other)
+        if not (differs := distance > DIFFERENT).any():
+            return
+        if np.median([colour_distance(crop, other)[differs].mean() for crop in crops]) > STABLE * distance[differs].mean():
+            return
+        logits = judge(*(cv2.resize(one, JUDGED_SHAPE, interpolation=cv2.INTER_AREA if len(one) > JUDGED_SHAPE[0] else cv2.INTER_LINEAR) for one in (held, other)))
+        in_held, in_other = (stretch(plane, shape_of(held)) for plane in logits)
+        if min(in_held[differs].mean(), -in_other[differs].mean()) > SURE / 2:
+            rim = np.ones((3 + 2 * (len(held) // 16),) * 2, np.uint8)
+            thing = cv2.dilate((differs & (in_held > 0)).view(np.uint8), rim) > 0
+            held[thing] = other[thing]
+
+
+def find_spots(survey: Survey, draft: Image) -> list[Spot]:
+    """The most telling ones."""
+    distances = np.stack([colour_distance(view.picture, draft) for view in survey.views])
+    # What differs along with its wider surroundings is part of something large.
+    stands_out = np.stack([cv2.subtract(plane, cv2.multiply(cv2.blur(plane, (15, 15)), 2)) > FAINT for plane in distances])
+    often = stands_out.sum(axis=0, dtype=np.uint8) >= max(LEAST_VIEWS, LEAST_SHARE * len(distances))
+    _, numbered, boxes, _ = cv2.connectedComponentsWithStats(often.view(np.uint8))
+    scale, found = survey.shape[0] / len(draft), []
+    for number, (x, y, width, height, _) in enumerate(boxes[1:], 1):
+        if max(width, height) <= LARGEST:
+            box = np.s_[y : y + height, x : x + width]
+            inside = numbered[box] == number
+            strengths = (distances[:, *box] * stands_out[:, *box])[:, inside].mean(axis=1)
+            showing = np.flatnonzero(strengths >= np.sort(strengths)[-LEAST_VIEWS] * 0.7)
+            reach = CONTEXT / 2 * max(width, height, 2)
+            around = (slice(max(0, int((c - reach) * scale)), int((c + reach) * scale) + 1) for c in (y + height / 2, x + width / 2))
+            spot = Spot((next(around), next(around)), {showing[k] for k in evenly_spaced(len(showing), WITNESSES)})
+            found.append((strengths[showing].mean() * np.sqrt(len(showing)), spot))
+    return [spot for _, spot in sorted(found, key=lambda pair: -pair[0])[:MAX_SPOTS]]

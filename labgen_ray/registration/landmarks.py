@@ -1,0 +1,62 @@
+"""The rough pose of one picture against another, however far apart they are."""
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, shape_of
+from labgen_ray.registration.pose import IDENTITY
+from labgen_ray.registration.tracking import MIN_POINTS, texture
+
+PIXELS_PER_LANDMARK = 200
+CAPTION_ROWS = 0.09
+"""Time stamps at the top and bottom stay put when the camera turns."""
+DISTINCT = 0.75
+STILL_PIXELS, AGREEMENT = 1, 0.006
+CELLS = 6
+LEAST_CELLS_STILL, LEAST_CELLS_MOVING = 3, 9
+"""Of CELLS × CELLS. What moves together in fewer is an object, not the camera."""
+MAX_STRETCH = 3
+
+
+class Landmarks:
+    def __init__(self, picture: Image) -> None:
+        self._shape = height, width = shape_of(picture)
+        allowed, caption = np.zeros(self._shape, np.uint8), round(CAPTION_ROWS * height)
+        allowed[caption : height - caption] = 1
+        sift = cv2.SIFT.create(1 + height * width // PIXELS_PER_LANDMARK, contrastThreshold=0.03)
+        points, self._looks = sift.detectAndCompute(texture(picture), allowed)
+        self._points = np.array([point.pt for point in points], np.float32)
+
+    def pose_of(self, other: "Landmarks") -> Array | None:
+        """The homography from this picture to the other, or None if nothing shows that they share a scene."""
+        if min(len(self._points), len(other._points)) < MIN_POINTS:
+            return None
+        distances = _squared_distances(self._looks, other._looks)
+        nearest, (best, second) = distances.argmin(axis=1), np.partition(distances, 1, axis=1)[:, :2].T
+        is_distinct = best < DISTINCT**2 * second
+        start, end = self._points[is_distinct], other._points[nearest[is_distinct]]
+        if len(start) < MIN_POINTS:
+            return None
+        still = self._cells(start[np.linalg.norm(end - start, axis=1) < STILL_PIXELS])
+        matrix, agree = cv2.findHomography(start, end, cv2.USAC_MAGSAC, AGREEMENT * max(self._shape))
+        if matrix is not None and _is_plausible(matrix):
+            agreeing = agree.ravel() == 1
+            moving = max(self._cells(start[agreeing]), self._cells(end[agreeing]))
+            # The centre of a zoom stays put too.
+            if moving >= max(LEAST_CELLS_MOVING, 2 * still):
+                return matrix
+        return IDENTITY if still >= LEAST_CELLS_STILL else None
+
+    def _cells(self, points: Array) -> int:
+        cells = (points * CELLS // self._shape[::-1]) @ [1, CELLS]
+        return len(np.unique(cells)) if len(points) >= MIN_POINTS else 0
+
+
+def _squared_distances(a: Array, b: Array) -> Array:
+    """Exact, since SIFT gives small whole numbers. Several times as fast as OpenCV's matcher."""
+    return np.square(a).sum(axis=1)[:, None] + np.square(b).sum(axis=1) - 2 * a @ b.T
+
+
+def _is_plausible(matrix: Array) -> bool:
+    stretches = np.linalg.svd(matrix[:2, :2] / matrix[2, 2], compute_uv=False)
+    return bool(stretches[0] < min(MAX_STRETCH, 1.6 * stretches[1]) and stretches[1] > 1 / MAX_STRETCH)

@@ -1,0 +1,66 @@
+"""Where a frame shows each point of the scene."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
+
+IDENTITY = np.eye(3)
+BAND_PIXELS = 1_000_000
+"""A map of places takes eight bytes a pixel, so a large photograph is warped in bands."""
+
+
+@dataclass(frozen=True)
+class Pose:
+    """As measured on a picture of this shape. It applies to the same frame at any size."""
+
+    matrix: Array
+    shape: Shape
+    bend: Array | None = None
+    """(rows, columns, 2): a smooth shift before the matrix, for parallax and a lens's distortion."""
+
+    def align(self, frame: Image) -> Image:
+        return self._warp(frame, cv2.INTER_LANCZOS4, cv2.BORDER_REPLICATE)
+
+    def travel(self) -> float:
+        return travel(self.matrix, self.shape)
+
+    def unseen(self) -> Plane:
+        """1 where the scene was outside this frame."""
+        return 1 - self._warp(np.ones(self.shape, np.float32), cv2.INTER_LINEAR, cv2.BORDER_CONSTANT)
+
+    def _warp(self, image: Array, interpolation: int, border: int) -> Array:
+        height, width = shape = shape_of(image)
+        enlarge = _enlarging(self.shape, shape)
+        if self.bend is None:
+            matrix, flags = enlarge @ self.matrix @ np.linalg.inv(enlarge), interpolation | cv2.WARP_INVERSE_MAP
+            return cv2.warpPerspective(image, matrix, (width, height), flags=flags, borderMode=border)
+        grid = np.dstack(np.indices(self.shape, np.float32)[::-1])
+        bent = grid + cv2.resize(self.bend, self.shape[::-1], interpolation=cv2.INTER_CUBIC)
+        shifts = cv2.perspectiveTransform(bent, enlarge @ self.matrix) - cv2.perspectiveTransform(grid, enlarge)
+        warped, rows = np.empty_like(image), max(1, BAND_PIXELS // width)
+        for top in range(0, height, rows):
+            band = warped[top : top + rows]
+            to_band = enlarge[:2] - [[0, 0, 0], [0, 0, top]]
+            places = cv2.warpAffine(shifts, to_band, shape_of(band)[::-1], borderMode=cv2.BORDER_REPLICATE)
+            places[..., 0] += np.arange(width, dtype=np.float32)
+            places[..., 1] += np.arange(top, top + len(band), dtype=np.float32)[:, None]
+            band[:] = cv2.remap(image, places, None, interpolation, borderMode=border)  # type: ignore[call-overload]
+        return warped
+
+
+def moved(points: Array, matrix: Array) -> Array:
+    return cv2.perspectiveTransform(points[None], matrix)[0]
+
+
+def travel(matrix: Array, shape: Shape) -> float:
+    """In pixels, the mean way of four points half way from the centre to the corners."""
+    points = np.array([[1, 1], [1, 3], [3, 1], [3, 3]]) * shape[::-1] / 4
+    return float(np.linalg.norm(moved(points, matrix) - points, axis=1).mean())
+
+
+def _enlarging(small: Shape, large: Shape) -> Array:
+    y, x = np.divide(large, small)
+    return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
