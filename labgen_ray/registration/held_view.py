@@ -61,11 +61,11 @@ def find_held_view(pictures: Sequence[Image], *, photographs: bool) -> HeldView:
 def _distances(pictures: Sequence[Image]) -> Array:
     """Between each two, directly or through others. Infinite if nothing links them."""
     apart = np.where(np.eye(len(pictures)), 0, np.inf)
-    landmarks, edges = list(map(Landmarks, pictures)), list(map(_edges, pictures))
+    landmarks, outlines = list(map(Landmarks, pictures)), list(map(edges, pictures))
     for a, b in combinations(range(len(pictures)), 2):
         if (matrix := landmarks[a].pose_of(landmarks[b])) is not None:
             apart[a, b] = apart[b, a] = travel(matrix, shape_of(pictures[0]))
-        elif edges[a] @ edges[b] > SAME_EDGES:
+        elif outlines[a] @ outlines[b] > SAME_EDGES:
             apart[a, b] = apart[b, a] = 0
     linked = apart
     for through in range(len(apart)):
@@ -73,7 +73,7 @@ def _distances(pictures: Sequence[Image]) -> Array:
     return np.where(np.isfinite(apart), apart, linked)
 
 
-def _edges(picture: Image) -> Array:
+def edges(picture: Image) -> Array:
     """A unit vector. Other lamps change how things look, but leave their outlines in place."""
     levels = np.log(grey(shrink(picture, EDGE_PIXELS)).astype(np.float32) + 4)
     strength = np.sqrt(np.hypot(cv2.Sobel(levels, -1, 1, 0), cv2.Sobel(levels, -1, 0, 1)))

@@ -10,7 +10,7 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, shape_of
 from labgen_ray.core.frames import ArrayFrames, evenly_spaced
 from labgen_ray.errors import VideoError
-from labgen_ray.registration.held_view import find_held_view
+from labgen_ray.registration.held_view import SAME_EDGES, edges, find_held_view
 from labgen_ray.registration.landmarks import Landmarks
 from labgen_ray.registration.pose import IDENTITY, Pose, travel
 from labgen_ray.registration.tracking import STILL_PIXELS, Match, Tracker
@@ -23,7 +23,7 @@ SURELY_NEAR = 0.03
 """Of the long side. Corners cannot be followed much further."""
 ONE_VIEW, NEARLY_ALL = 0.12, 0.9
 """How far a hand-held camera strays from any one frame, and the share of frames that must be within it."""
-LEAST_MATCHED = 1 / 3
+LEAST_MATCHED, MOSTLY_MATCHED = 1 / 3, 2 / 3
 LEAST_SHARE_OF_A_FRAME, LEAST_SHARE_OF_A_MEDIAN = 0.08, 0.12
 """Of the corners. A crowd hides most."""
 TREMBLE_PIXELS = 1.5
@@ -45,26 +45,30 @@ def steady(
     If `frames` are a sample of a shaking video, the mean is that of `whole_video`, where it is given.
     """
     scouts, side = [frames[t] for t in evenly_spaced(len(frames), SCOUTS)], max(shape_of(frames[0]))
-    at_rest = Tracker(typical_frame(frames))
+    at_rest = Tracker(typical := typical_frame(frames))
 
     def as_they_stand() -> Steadied:
-        return Steadied(_to_one_pose(dict(enumerate(map(at_rest.match, frames))), weights, photographs))
+        matches = dict(enumerate(map(at_rest.match, frames)))
+        if _share_within(list(matches.values()), np.inf) > MOSTLY_MATCHED:
+            # A title or a short cut would be judged like any other frame, and might win in places.
+            matches = {t: m for t, m in matches.items() if m or edges(frames[t]) @ edges(typical) > SAME_EDGES / 2}
+        return Steadied(_to_one_pose(matches, weights, photographs))
 
     matches = list(map(at_rest.match, scouts))
     if _share_within(matches, SURELY_NEAR * side) == 1 and _rests(matches):
         return as_they_stand()
 
-    def is_one_view(matches: Sequence[Match | None], share: float) -> bool:
-        return _share_within(matches, ONE_VIEW * side) >= share
+    def is_one_view(matches: Sequence[Match | None]) -> bool:
+        return _share_within(matches, ONE_VIEW * side) >= NEARLY_ALL
 
     reach = np.inf
     if not photographs:
         follower, matches = _settle(scouts, scouts[len(scouts) // 2])
-    if photographs or not is_one_view(matches, 1):
+    if photographs or not is_one_view(matches):
         view = find_held_view(scouts, photographs=photographs)
         follower, matches = _settle(scouts, scouts[view.centre], view.reach or np.inf)
         # People who walk together can pass for a pan in two frames, but not against the empty scene.
-        if photographs or not is_one_view(matches, 1 if view.reach else NEARLY_ALL):
+        if photographs or not is_one_view(matches):
             reach = view.reach
     if reach == 0:
         raise VideoError(

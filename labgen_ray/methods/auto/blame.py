@@ -1,6 +1,7 @@
 """From the judge's verdicts on pairs, how surely each picture shows an object at each place."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, TypeAlias
 
@@ -28,19 +29,40 @@ def blame_among(candidates: Sequence[Candidate], mapper: Mapper) -> Array:
     blamed, disputed = np.zeros((2, count, *shape_of(candidates[0].picture)), np.float32)
     for pair, verdicts in zip(pairs, mapper(lambda pair: _verdicts(*(candidates[k] for k in pair)), pairs), strict=True):
         dispute = verdicts.max(axis=0)
-        for k, verdict in zip(pair, verdicts, strict=True):
-            blamed[k] += dispute * verdict
-            disputed[k] += dispute
+        for k, other, verdict in zip(pair, pair[::-1], verdicts, strict=True):
+            say = dispute * np.exp(np.minimum(0, candidates[k].handicap - candidates[other].handicap))
+            blamed[k] += say * verdict
+            disputed[k] += say
     return blamed / (disputed + BENEFIT_OF_DOUBT)
 
 
-def blame_against(draft: Image, candidates: Sequence[Candidate], mapper: Mapper) -> Array:
-    """Those that look like the draft share the blame that the others put on it."""
-    hub = Candidate(draft, *np.zeros((2, *shape_of(draft)), np.float32))
-    own, drafts = np.stack(list(mapper(lambda one: _verdicts(one, hub), candidates)), axis=1)
-    disputes = np.maximum(own, drafts)
-    shared = (disputes * drafts).sum(axis=0) / (disputes.sum(axis=0) + BENEFIT_OF_DOUBT)
-    return own + (1 - disputes) * shared
+@dataclass(frozen=True)
+class Hearing:
+    """Each candidate against one draft. All are (candidates, H, W), from 0 to 1."""
+
+    own: Array
+    """That the candidate has an object."""
+    drafts: Array
+    """That the draft has one."""
+    say: Array
+    """A candidate in other light differs everywhere, which says little about the draft."""
+
+    @classmethod
+    def of(cls, draft: Image, candidates: Sequence[Candidate], mapper: Mapper) -> "Hearing":
+        hub = Candidate(draft, *np.zeros((2, *shape_of(draft)), np.float32))
+        own, drafts = np.stack(list(mapper(lambda one: _verdicts(one, hub), candidates)), axis=1)
+        return cls(own, drafts, np.exp([-one.handicap for one in candidates]))
+
+    def blame(self) -> Array:
+        """Those that look like the draft share the blame that the others put on it."""
+        disputes = np.maximum(self.own, self.drafts)
+        weights = self.say * disputes
+        shared = (weights * self.drafts).sum(axis=0) / (weights.sum(axis=0) + BENEFIT_OF_DOUBT)
+        return self.own + (1 - disputes) * shared
+
+    def agreement(self) -> Array:
+        """That both show the scene."""
+        return self.say * np.square(1 - np.maximum(self.own, self.drafts))
 
 
 def _verdicts(first: Candidate, second: Candidate) -> Array:

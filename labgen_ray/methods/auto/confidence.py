@@ -1,25 +1,50 @@
 """Where the result may not be the scene."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Plane
-from labgen_ray.methods.auto.draft import Draft
-from labgen_ray.methods.auto.survey import Survey
+from labgen_ray.core.arrays import Image, Plane, Shape
+from labgen_ray.core.pictures import colour_distance, stretch
+from labgen_ray.methods.auto.blame import Hearing
 
-ENOUGH_SHARE, ENOUGH_MOMENTS = 0.1, 1.5
-LOOKS_LIKE_AN_OBJECT = (0.1, 0.5)
-NOTABLE_SHARE = 0.005
-
-
-def confidence_map(survey: Survey, draft: Draft) -> Plane:
-    """From 0 to 1. It is low where few moments show the draft, and where the judge blames it."""
-    views = [survey.views[moment[len(moment) // 2]] for moment in survey.moments]
-    agreeing = sum(np.exp(-draft.cost_of(view.picture) - view.out_of_frame_cost()) for view in views)
-    seen = np.minimum(1, agreeing / min(len(views), max(ENOUGH_MOMENTS, ENOUGH_SHARE * len(views))))
-    return seen * np.interp(draft.foreground, LOOKS_LIKE_AN_OBJECT, (1, 0))
+BLAMED = (0.1, 0.35)
+"""As the candidates' mean verdict on the draft crosses this range, its confidence goes to 0."""
+WITNESSES = (0.05, 0.8)
+SPREADS, SPREAD_CONFIDENCES = (8, 14, 20), (1, 0.5, 0.3)
+"""The root mean square of the clean samples' distance from the result, in grey levels."""
+MAX_DISTANCE = 40
+LEFTOVER, SCRAP = 0.25, 1 / 40
+NOTABLE_SHARE = 0.002
 
 
-def doubt_notes(confidence: Plane) -> list[str]:
-    share = (confidence < 0.5).mean()
-    note = f"{share:.1%} of the picture was rarely or never seen empty, and may show leftovers: see the confidence map"
-    return [note] * bool(share >= NOTABLE_SHARE)
+@dataclass(frozen=True)
+class Confidence:
+    """Both are from 0 to 1, at the working size."""
+
+    emptiness: Plane
+    """That the place was seen empty."""
+    steadiness: Plane
+    """That the pixel has one colour when it is. Leaves and water have not, but never go below a quarter."""
+
+    @classmethod
+    def of(cls, draft: Image, candidates: Sequence[Image], hearing: Hearing) -> "Confidence":
+        agreement = hearing.agreement() + np.float32(1e-9)
+        blame = np.average(hearing.drafts, axis=0, weights=hearing.say + np.float32(1e-9))
+        emptiness = np.interp(blame, BLAMED, (1, 0)) * np.interp(agreement.sum(axis=0), WITNESSES, (0, 1))
+        distances = np.stack([colour_distance(one, draft) for one in candidates]).clip(max=MAX_DISTANCE)
+        spread = np.sqrt(np.average(np.square(distances, dtype=np.float32), axis=0, weights=agreement))
+        return cls(emptiness, np.interp(spread, SPREADS, SPREAD_CONFIDENCES))
+
+    def picture(self, shape: Shape) -> Plane:
+        return stretch(np.round(255 * np.minimum(self.emptiness, self.steadiness)).astype(np.uint8), shape)
+
+    def notes(self) -> list[str]:
+        """Thin things, such as a tape that flutters, are not worth a warning."""
+        side = max(1, round(SCRAP * min(self.emptiness.shape)))
+        doubtful = (self.emptiness < LEFTOVER).view(np.uint8)
+        if cv2.morphologyEx(doubtful, cv2.MORPH_OPEN, np.ones((side, side), np.uint8)).mean() < NOTABLE_SHARE:
+            return []
+        return [f"{doubtful.mean():.1%} of the picture was never clearly seen empty: it is black in the confidence map"]

@@ -9,18 +9,19 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.core.frames import VERY_SHORT
 from labgen_ray.core.pictures import mismatch
-from labgen_ray.methods.auto.blame import blame_against, blame_among
+from labgen_ray.methods.auto.blame import Hearing, blame_among
 from labgen_ray.methods.auto.blend import blend_pictures
 from labgen_ray.methods.auto.candidates import Candidate
+from labgen_ray.methods.auto.confidence import Confidence
 from labgen_ray.methods.auto.montage import unlike_montage
 from labgen_ray.methods.auto.steps import Steps
 from labgen_ray.selection.tiles import TilePool
 
-BLAME_COST = 16
-MOTION_COST, MOTION_COST_IN_DOUBT = 3, 12
-DOUBT = 0.4
-"""The blame on the cleanest candidate, from which motion counts in full."""
-SEAM_COST, SEAM_COST_IN_DOUBT = 6, 20
+ROUNDS, SETTLED = 2, 0.4
+BLAME_COST, HANDICAP_PER_BLAME = 16, 50
+DOUBT = (0, 0.4)
+"""As the blame on the cleanest candidate crosses this range, the next two costs go from one value to the other."""
+MOTION_COSTS, SEAM_COSTS = (3, 12), (6, 20)
 SWEEPS, SWEEPS_FOR_FEW = 5, 40
 UNLIKE_COST, OWN_SHARE = 10, 0.3
 LEEWAY = 0.16
@@ -33,8 +34,7 @@ class Draft:
     picture: Image
     leeway: Plane
     """How far a true sample of the scene strays from the picture: by noise, and in leaves or water."""
-    foreground: Plane
-    """From 0 to 1, how surely the picture itself still shows an object."""
+    confidence: Confidence
 
     def cost_of(self, picture: Image) -> Plane:
         """Flat within the leeway, so that true samples are averaged alike, and steep beyond it."""
@@ -43,30 +43,38 @@ class Draft:
 
 def make_draft(candidates: Sequence[Candidate], guess: Image | None, tiles: TilePool, steps: Steps) -> Draft:
     """Without a `guess` to judge them against, the candidates are first judged against each other."""
+    with ThreadPoolExecutor(tiles.cores) as threads:
+        among = None
+        if guess is None:
+            among = blame_among(candidates, threads.map)
+            guess = _compose(candidates, among * steps.judge, tiles, steps)
+        picture, hearing = guess, Hearing.of(guess, candidates, threads.map)
+        # The cleaner the draft, the surer the verdicts against it.
+        for _ in range(ROUNDS if among is None else 1):
+            blame = hearing.blame() if among is None else (hearing.blame() + among) / 2
+            judged, picture = picture, _compose(candidates, blame * steps.judge, tiles, steps)
+            if mismatch(picture, judged).max() < SETTLED:
+                break
+            hearing = Hearing.of(picture, candidates, threads.map)
     pictures = [one.picture for one in candidates]
-    handicaps = np.stack([one.handicap for one in candidates])
+    return Draft(picture, _leeway(picture, pictures, hearing.agreement() ** 2), Confidence.of(picture, pictures, hearing))
 
-    def compose(blame: Array) -> tuple[Image, Array]:
-        least = (blame + handicaps / 50).min(axis=0).clip(max=1)
-        doubt = (least / DOUBT).clip(max=1)
-        # Where every candidate has an object, it matters more that one is whole than which.
-        costs = handicaps + BLAME_COST * (blame - least).clip(0) * (1 - least) ** 2
-        costs += np.stack([one.motion for one in candidates]) * (MOTION_COST + (MOTION_COST_IN_DOUBT - MOTION_COST) * doubt)
-        if steps.seams:
-            seam_cost = SEAM_COST + (SEAM_COST_IN_DOUBT - SEAM_COST) * doubt
-            sweeps = SWEEPS_FOR_FEW if len(pictures) <= VERY_SHORT else SWEEPS
-            costs = handicaps + OWN_SHARE * costs + UNLIKE_COST * unlike_montage(pictures, costs, seam_cost, sweeps)
-        return blend_pictures(pictures, list(costs), tiles), np.exp(costs.min(axis=0) - costs)
 
-    blame = np.zeros_like(handicaps)
-    if steps.judge:
-        with ThreadPoolExecutor(tiles.cores) as threads:
-            first = blame_among(candidates, threads.map) if guess is None else blame_against(guess, candidates, threads.map)
-            # The cleaner the other picture, the surer the verdict.
-            blame = blame_against(compose(first)[0], candidates, threads.map)
-        blame = (first + blame) / 2 if guess is None else blame
-    picture, weights = compose(blame)
-    return Draft(picture, _leeway(picture, pictures, np.exp(-8 * blame - handicaps)), np.average(blame, axis=0, weights=weights))
+def _compose(candidates: Sequence[Candidate], blame: Array, tiles: TilePool, steps: Steps) -> Image:
+    pictures, handicaps = [one.picture for one in candidates], np.stack([one.handicap for one in candidates])
+    least = (blame + handicaps / HANDICAP_PER_BLAME).min(axis=0).clip(max=1)
+
+    def by_doubt(costs: tuple[float, float]) -> Plane:
+        return np.interp(least, DOUBT, costs).astype(np.float32)
+
+    # Where every candidate has an object, it matters more that one is whole than which.
+    costs = handicaps + (blame - least).clip(0) * (BLAME_COST * np.square(1 - least))
+    costs += np.stack([one.motion for one in candidates]) * by_doubt(MOTION_COSTS)
+    if steps.seams:
+        sweeps = SWEEPS_FOR_FEW if len(pictures) <= VERY_SHORT else SWEEPS
+        unlike = unlike_montage(pictures, costs, by_doubt(SEAM_COSTS), sweeps)
+        costs = handicaps + OWN_SHARE * costs + UNLIKE_COST * unlike
+    return blend_pictures(pictures, list(costs), tiles)
 
 
 def _leeway(draft: Image, pictures: Sequence[Image], is_clean: Array) -> Plane:

@@ -11,7 +11,6 @@ from labgen_ray.core.pictures import stretch
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.methods.auto.blend import blend
 from labgen_ray.methods.auto.candidates import find_candidates
-from labgen_ray.methods.auto.confidence import confidence_map, doubt_notes
 from labgen_ray.methods.auto.draft import Draft, make_draft
 from labgen_ray.methods.auto.sharpness import undo_resampling
 from labgen_ray.methods.auto.small_things import find_spots
@@ -39,13 +38,12 @@ def auto(
 
 def finish(survey: Survey, tiles: TilePool, steps: Steps = ALL_STEPS, progress: Progress = SILENT) -> Background:
     draft = make_draft(*find_candidates(survey, tiles), tiles, steps)
-    confidence = confidence_map(survey, draft)
     progress.report(0.65)
     picture = stretch(draft.picture, survey.shape)
     if steps.refinement:
         picture = _refine(survey, draft, tiles, steps, progress.part(0.65, 1))
-    notes = (*survey.notes(), *doubt_notes(confidence))
-    return Background(picture, stretch(np.round(255 * confidence).astype(np.uint8), survey.shape), notes=notes)
+    notes = (*survey.notes(), *draft.confidence.notes())
+    return Background(picture, draft.confidence.picture(survey.shape), notes=notes)
 
 
 def _refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress: Progress) -> Image:

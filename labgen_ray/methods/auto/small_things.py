@@ -18,6 +18,8 @@ LARGEST = 10
 """Pixels across, at the working size."""
 MAX_SPOTS, WITNESSES = 64, 15
 CONTEXT, JUDGED_SHAPE = 5, (64, 64)
+STRAY = 0.02
+LEAST_ENLARGEMENT = 1.5
 STABLE = 0.35
 """How far witnesses may be from their median, in shares of its distance from the background."""
 SURE = 3
@@ -40,9 +42,14 @@ class Spot:
 
     def settle(self, background: Image) -> None:
         """Puts the other state into `background`, if the judge is sure that the present one is a thing."""
-        if not (crops := list(self.crops.values())):
+        held = background[self.box]
+        rim = np.ones(shape_of(held), bool)
+        rim[len(rim) // 5 : -(len(rim) // 5), rim.shape[1] // 5 : -(rim.shape[1] // 5)] = False
+        # A difference that reaches the rim is part of something large.
+        crops = [crop for crop in self.crops.values() if (colour_distance(crop, held)[rim] > DIFFERENT).mean() < STRAY]
+        if len(crops) < LEAST_VIEWS:
             return
-        held, other = background[self.box], np.median(crops, axis=0).round().astype(np.uint8)
+        other = np.median(crops, axis=0).round().astype(np.uint8)
         distance = colour_distance(held, other)
         if not (differs := distance > DIFFERENT).any():
             return
@@ -51,19 +58,24 @@ class Spot:
         logits = judge(*(cv2.resize(one, JUDGED_SHAPE, interpolation=cv2.INTER_AREA if len(one) > JUDGED_SHAPE[0] else cv2.INTER_LINEAR) for one in (held, other)))
         in_held, in_other = (stretch(plane, shape_of(held)) for plane in logits)
         if min(in_held[differs].mean(), -in_other[differs].mean()) > SURE / 2:
-            rim = np.ones((3 + 2 * (len(held) // 16),) * 2, np.uint8)
-            thing = cv2.dilate((differs & (in_held > 0)).view(np.uint8), rim) > 0
+            margin = np.ones((3 + 2 * (len(held) // 16),) * 2, np.uint8)
+            thing = cv2.dilate((differs & (in_held > 0)).view(np.uint8), margin) > 0
             held[thing] = other[thing]
 
 
 def find_spots(survey: Survey, draft: Image) -> list[Spot]:
     """The most telling ones."""
+    if (scale := survey.shape[0] / len(draft)) < LEAST_ENLARGEMENT:
+        return []
     distances = np.stack([colour_distance(view.picture, draft) for view in survey.views])
+    for plane, view in zip(distances, survey.views, strict=True):
+        if view.pose:
+            plane[view.pose.unseen() > 0] = 0
     # What differs along with its wider surroundings is part of something large.
     stands_out = np.stack([cv2.subtract(plane, cv2.multiply(cv2.blur(plane, (15, 15)), 2)) > FAINT for plane in distances])
     often = stands_out.sum(axis=0, dtype=np.uint8) >= max(LEAST_VIEWS, LEAST_SHARE * len(distances))
     _, numbered, boxes, _ = cv2.connectedComponentsWithStats(often.view(np.uint8))
-    scale, found = survey.shape[0] / len(draft), []
+    found = []
     for number, (x, y, width, height, _) in enumerate(boxes[1:], 1):
         if max(width, height) <= LARGEST:
             box = np.s_[y : y + height, x : x + width]
