@@ -18,7 +18,7 @@ from labgen_ray.storage.output import OutputFolder
 from labgen_ray.storage.receipts import work_stamp
 from labgen_ray.video.images import read_image, write_image
 
-LOW_CONFIDENCE = 128
+LOW_CONFIDENCE = 64
 MAX_LOW_CONFIDENCE = 0.5
 MIN_DETAIL_KEPT = 0.15
 

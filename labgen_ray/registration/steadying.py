@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-
 from functools import cached_property
 
 import numpy as np
@@ -12,8 +11,8 @@ from labgen_ray.core.frames import ArrayFrames, evenly_spaced
 from labgen_ray.errors import VideoError
 from labgen_ray.registration.held_view import SAME_EDGES, edges, find_held_view
 from labgen_ray.registration.landmarks import Landmarks
-from labgen_ray.registration.pose import IDENTITY, Pose, travel
-from labgen_ray.registration.tracking import STILL_PIXELS, Match, Tracker
+from labgen_ray.registration.pose import IDENTITY, Pose
+from labgen_ray.registration.tracking import Match, Tracker
 from labgen_ray.selection.temporal_median import temporal_median
 from labgen_ray.selection.tiles import TilePool
 

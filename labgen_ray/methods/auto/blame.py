@@ -62,7 +62,9 @@ class Hearing:
 
     def agreement(self) -> Array:
         """That both show the scene."""
-        return self.say * np.square(1 - np.maximum(self.own, self.drafts))
+        return np.sqrt(self.say) * np.square(1 - np.maximum(self.own, self.drafts))
+
+
 
 
 def _verdicts(first: Candidate, second: Candidate) -> Array:

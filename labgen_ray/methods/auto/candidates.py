@@ -2,25 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, shape_of
 from labgen_ray.core.frames import VERY_SHORT, ArrayFrames
-from labgen_ray.core.pictures import colour_distance, grey, local_mean, mismatch, stretch
+from labgen_ray.core.pictures import colour_distance, mismatch
 from labgen_ray.methods.auto.survey import Survey
 from labgen_ray.selection.labgen_p import select_background
 from labgen_ray.selection.motion import MAX_DIFFERENCE, Motion, frame_differences
 from labgen_ray.selection.temporal_median import temporal_median
 from labgen_ray.selection.tiles import TilePool
 
-KEY_FRAMES = 24
+KEY_FRAMES, EVEN_SHARE = 24, 1.5
 MOTION_WINDOW = 1 / 6
 MOMENTS_PER_SAMPLE = 16
 UNUSUAL_DISTANCE = 25
 """Grey levels from the median, from which a pixel counts as a quarter level of motion."""
-FLOW_SIZE, FAST_FLOW = (320, 240), 2
 SMEAR_COST, WITNESSES = 20, 3
 
 
@@ -32,26 +31,6 @@ class Candidate:
     """From 0 to 1, against its closest neighbour, over a wide window."""
 
 
-def pick_key_moments(moments: Sequence[range], count: int = KEY_FRAMES) -> list[int]:
-    """Evenly spaced, with a moment as wide as the square root of its length."""
-    if len(moments) <= count:
-        return list(range(len(moments)))
-    ends = np.cumsum([len(moment) ** 0.5 for moment in moments])
-    return np.unique(np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])).tolist()
-
-
-def least_motion(picture: Image, others: Sequence[Image]) -> Plane:
-    """Half colour difference, half optical flow, which also sees the plain inside of a moving thing."""
-    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    start, *ends = (
-        cv2.resize(grey(one), FLOW_SIZE, interpolation=cv2.INTER_AREA) for one in (picture, *others)
-    )
-    speeds = (cv2.magnitude(*cv2.split(flow.calc(start, end, None))) for end in ends)  # type: ignore[call-overload]
-    by_flow = np.min([local_mean(np.tanh(speed / FAST_FLOW), MOTION_WINDOW) for speed in speeds], axis=0)
-    by_colour = np.min([mismatch(picture, other, MOTION_WINDOW) for other in others], axis=0)
-    return (stretch(by_flow, shape_of(picture)) + by_colour) / 2
-
-
 def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], Image | None]:
     """The candidates, and a first guess if there are moments enough for one."""
     views = [survey.views[moment[len(moment) // 2]] for moment in survey.moments]
@@ -59,13 +38,12 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
     few = len(pictures) <= VERY_SHORT
 
     candidates = []
-    for index in pick_key_moments(survey.moments):
+    for index in pick_key_moments(pictures, [len(moment) for moment in survey.moments]):
         picture = pictures[index]
         neighbours = range(len(pictures)) if few else (index - 1, index + 1)
         others = [pictures[t] for t in neighbours if t != index and 0 <= t < len(pictures)] or [picture]
-        motion = least_motion(picture, others)
+        motion = np.min([mismatch(picture, other, MOTION_WINDOW) for other in others], axis=0)
         candidates.append(Candidate(picture, views[index].handicap(), motion))
-
     if few:
         return candidates, None
 
@@ -77,6 +55,17 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
         motion=np.min([one.motion for one in candidates], axis=0),
     )
     return [*candidates, composite], guess
+
+
+def pick_key_moments(pictures: Sequence[Image], lengths: Sequence[int]) -> list[int]:
+    """The first, the last, and between them most where most changes, so that a noisy standstill wastes few."""
+    if len(pictures) <= KEY_FRAMES:
+        return list(range(len(pictures)))
+    changes = [np.count_nonzero(colour_distance(a, b) > UNUSUAL_DISTANCE) + 1 for a, b in pairwise(pictures)]
+    widths = np.sqrt(np.add([*changes, changes[-1]], [changes[0], *changes]) * lengths)
+    ends = np.cumsum(widths + EVEN_SHARE * widths.mean())
+    inner = np.searchsorted(ends, np.linspace(0, ends[-1], KEY_FRAMES)[1:-1])
+    return np.unique([0, *inner, len(pictures) - 1]).tolist()
 
 
 def _stillest(pictures: Sequence[Image], tiles: TilePool) -> Image:

@@ -9,6 +9,7 @@ import numpy as np
 from labgen_ray.core.arrays import Image, Plane, Shape
 from labgen_ray.core.pictures import colour_distance, stretch
 from labgen_ray.methods.auto.blame import Hearing
+from labgen_ray.methods.auto.candidates import Candidate
 
 BLAMED = (0.1, 0.35)
 """As the candidates' mean verdict on the draft crosses this range, its confidence goes to 0."""
@@ -30,11 +31,11 @@ class Confidence:
     """That the pixel has one colour when it is. Leaves and water have not, but never go below a quarter."""
 
     @classmethod
-    def of(cls, draft: Image, candidates: Sequence[Image], hearing: Hearing) -> "Confidence":
+    def of(cls, draft: Image, candidates: Sequence[Candidate], hearing: Hearing) -> "Confidence":
         agreement = hearing.agreement() + np.float32(1e-9)
         blame = np.average(hearing.drafts, axis=0, weights=hearing.say + np.float32(1e-9))
         emptiness = np.interp(blame, BLAMED, (1, 0)) * np.interp(agreement.sum(axis=0), WITNESSES, (0, 1))
-        distances = np.stack([colour_distance(one, draft) for one in candidates]).clip(max=MAX_DISTANCE)
+        distances = np.stack([colour_distance(one.picture, draft) for one in candidates]).clip(max=MAX_DISTANCE)
         spread = np.sqrt(np.average(np.square(distances, dtype=np.float32), axis=0, weights=agreement))
         return cls(emptiness, np.interp(spread, SPREADS, SPREAD_CONFIDENCES))
 

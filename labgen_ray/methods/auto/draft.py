@@ -18,12 +18,12 @@ from labgen_ray.methods.auto.steps import Steps
 from labgen_ray.selection.tiles import TilePool
 
 ROUNDS, SETTLED = 2, 0.4
-BLAME_COST, HANDICAP_PER_BLAME = 16, 50
-DOUBT = (0, 0.4)
+BLAME_COST, HANDICAP_PER_BLAME = 24, 50
+DOUBT = (0.15, 0.45)
 """As the blame on the cleanest candidate crosses this range, the next two costs go from one value to the other."""
 MOTION_COSTS, SEAM_COSTS = (3, 12), (6, 20)
 SWEEPS, SWEEPS_FOR_FEW = 5, 40
-UNLIKE_COST, OWN_SHARE = 10, 0.3
+UNLIKE_COST, OWN_SHARE = 14, 0.6
 LEEWAY = 0.16
 """The mismatch at which a sample costs 1 in a noiseless, still place."""
 NOISE_LEEWAY, RESTLESS_LEEWAY = 1.3, 1.3
@@ -44,24 +44,22 @@ class Draft:
 def make_draft(candidates: Sequence[Candidate], guess: Image | None, tiles: TilePool, steps: Steps) -> Draft:
     """Without a `guess` to judge them against, the candidates are first judged against each other."""
     with ThreadPoolExecutor(tiles.cores) as threads:
-        among = None
-        if guess is None:
-            among = blame_among(candidates, threads.map)
-            guess = _compose(candidates, among * steps.judge, tiles, steps)
-        picture, hearing = guess, Hearing.of(guess, candidates, threads.map)
+        blames = [blame_among(candidates, threads.map)] if guess is None else []
+        picture = _compose(candidates, blames[0], tiles, steps) if guess is None else guess
+        hearing = Hearing.of(picture, candidates, threads.map)
         # The cleaner the draft, the surer the verdicts against it.
-        for _ in range(ROUNDS if among is None else 1):
-            blame = hearing.blame() if among is None else (hearing.blame() + among) / 2
-            judged, picture = picture, _compose(candidates, blame * steps.judge, tiles, steps)
+        for _ in range(ROUNDS - len(blames)):
+            judged, picture = picture, _compose(candidates, np.mean([*blames, hearing.blame()], axis=0), tiles, steps)
             if mismatch(picture, judged).max() < SETTLED:
                 break
             hearing = Hearing.of(picture, candidates, threads.map)
-    pictures = [one.picture for one in candidates]
-    return Draft(picture, _leeway(picture, pictures, hearing.agreement() ** 2), Confidence.of(picture, pictures, hearing))
+    leeway = _leeway(picture, [one.picture for one in candidates], hearing.agreement() ** 2)
+    return Draft(picture, leeway, Confidence.of(picture, candidates, hearing))
 
 
 def _compose(candidates: Sequence[Candidate], blame: Array, tiles: TilePool, steps: Steps) -> Image:
     pictures, handicaps = [one.picture for one in candidates], np.stack([one.handicap for one in candidates])
+    blame = blame * steps.judge
     least = (blame + handicaps / HANDICAP_PER_BLAME).min(axis=0).clip(max=1)
 
     def by_doubt(costs: tuple[float, float]) -> Plane:
@@ -73,7 +71,7 @@ def _compose(candidates: Sequence[Candidate], blame: Array, tiles: TilePool, ste
     if steps.seams:
         sweeps = SWEEPS_FOR_FEW if len(pictures) <= VERY_SHORT else SWEEPS
         unlike = unlike_montage(pictures, costs, by_doubt(SEAM_COSTS), sweeps)
-        costs = handicaps + OWN_SHARE * costs + UNLIKE_COST * unlike
+        costs = handicaps + OWN_SHARE * costs + UNLIKE_COST * np.square(unlike)
     return blend_pictures(pictures, list(costs), tiles)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Image, Plane, shape_of
+from labgen_ray.core.arrays import Image, shape_of
 from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.core.pictures import colour_distance, stretch
 from labgen_ray.methods.auto.judge import judge

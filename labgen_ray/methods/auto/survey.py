@@ -11,9 +11,9 @@ from labgen_ray.core.frames import VERY_SHORT, FrameSource
 from labgen_ray.core.pictures import shrink
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.methods.auto.lighting import Relighting, find_lighting
+from labgen_ray.methods.auto.sharpness import motion_blur
 from labgen_ray.methods.auto.standstill import find_moments
 from labgen_ray.methods.auto.steps import ALL_STEPS, Steps
-from labgen_ray.methods.auto.sharpness import motion_blur
 from labgen_ray.registration.pose import Pose
 from labgen_ray.registration.steadying import Steadied, steady
 
