@@ -1,88 +1,154 @@
-"""Mean CQM of `auto` by kind of scene, beside the baselines and with each of its steps switched off."""
+"""Mean CQM of `auto` by kind of scene, beside the baselines, and how honest its confidence is."""
 
 import argparse
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import fields
+from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
 
+import cv2
 import numpy as np
 import psutil
 
-from labgen_ray.core.frames import ArrayFrames, Subject
+from labgen_ray.core.arrays import Image
+from labgen_ray.core.frames import ArrayFrames, FrameSource, Subject
+from labgen_ray.core.pictures import colour_distance
 from labgen_ray.datasets.layouts import find_videos
 from labgen_ray.datasets.settings import DatasetSettings
-from labgen_ray.datasets.video import Video
+from labgen_ray.methods import METHODS
 from labgen_ray.methods.auto.pipeline import auto
 from labgen_ray.methods.auto.steps import Steps
 from labgen_ray.methods.base import Workbench
-from labgen_ray.methods.labgen import Labgen
-from labgen_ray.methods.labgen_of import LabgenOF
-from labgen_ray.methods.labgen_p import LabgenP
 from labgen_ray.scoring.metrics import score_background
-from labgen_ray.selection.labgen_p import labgen_p
-from labgen_ray.selection.temporal_median import temporal_median
 from labgen_ray.selection.tiles import TilePool
-from labgen_ray.semantics.estimation import count_video, universal_sample
-from labgen_ray.semantics.priors import Priors
-from labgen_ray.semantics.priors_file import universal_priors
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.semantics.settings import DinoSettings
-from labgen_ray.semantics.vocabulary import UNIVERSAL_SIZE, fit_vocabulary
+from training.scenes import Scene
+from training.sources import unseen_stock
 
-BASELINES = ("`median`", "`labgen_p`", "`labgen`", "`labgen_of`")
-HELD_OUT_FRAMES = 16
-"""Per video, for the priors that have seen none of the scored sequences."""
+BASELINES = ("median", "labgen_p", "labgen", "labgen_of")
+WRONG, MARKED = 20, 128
+DROPPED = 3
+"""Frames at the start, to see whether luck plays a part."""
 
 
-def learn_priors(videos: list[Video], segmenter: Segmenter, max_frames: int | None = None) -> Priors:
-    labelled = [video.labelled_frames() for video in videos]
-    features = np.concatenate([universal_sample(frames, segmenter, len(videos)) for frames in labelled])
-    vocabulary = fit_vocabulary(features, UNIVERSAL_SIZE)
-    counts = [count_video(frames, segmenter, vocabulary, max_frames) for frames in labelled]
-    return Priors.from_counts(counts, segmenter.classes, vocabulary)
+@dataclass(frozen=True)
+class Case:
+    kind: str
+    name: str
+    frames: FrameSource
+    truths_for: Callable[[Image], list[Image]]
+
+
+def real_cases(data: str, harder: str | None) -> Iterator[Case]:
+    videos = find_videos(DatasetSettings(name="sbi"), data)
+    for video in videos + (find_videos(DatasetSettings(name="sbmnet", root=harder)) if harder else []):
+        if truths := video.truths():
+            yield Case(
+                video.category or "as they are",
+                video.name,
+                video.frames(),
+                partial(lambda truths, _: truths, truths),
+            )
+
+
+def made_cases(data: str, seeds: range) -> Iterator[Case]:
+    stock = unseen_stock(Path(data))
+    for seed in seeds:
+        scene = Scene(stock, seed)
+        yield Case(
+            scene.kind,
+            f"{seed}, {scene.camera}, {scene.estimate_length()} frames",
+            scene,
+            partial(lambda scene, picture: [scene.truth_for(picture)], scene),
+        )
+
+
+def measure(case: Case, *, steps: bool, luck: bool) -> dict[str, float]:
+    pictures, tiles = list(case.frames), TilePool(cores=1)
+    frames, bench = ArrayFrames(pictures), Workbench(Segmenter(DinoSettings(), []), tiles)
+    results = {name: METHODS[name](name=name).run(Subject(frames), bench).picture for name in BASELINES}
+    background = auto(frames, tiles)
+    results["auto"] = background.picture
+    for step in fields(Steps) if steps else ():
+        results[f"without {step.name.replace('_', ' ')}"] = auto(
+            frames, tiles, steps=Steps(**{step.name: False})
+        ).picture
+    if luck:
+        results["mirrored"] = cv2.flip(
+            auto(ArrayFrames([cv2.flip(one, 1) for one in pictures]), tiles).picture, 1
+        )
+        results["started later"] = auto(
+            ArrayFrames(pictures[DROPPED * (len(pictures) > 10 * DROPPED) :]), tiles
+        ).picture
+    scores = {
+        name: score_background(picture, case.truths_for(picture)).cqm for name, picture in results.items()
+    }
+    errors = (colour_distance(background.picture, truth) for truth in case.truths_for(background.picture))
+    is_wrong = min(errors, key=np.sum) > WRONG
+    is_marked = np.asarray(background.confidence) < MARKED
+    shares = {
+        "wrong": is_wrong,
+        "wrong and marked": is_wrong & is_marked,
+        "right and marked": ~is_wrong & is_marked,
+    }
+    print(
+        f"{case.kind}: {case.name}:",
+        ", ".join(f"{name} {cqm:.1f}" for name, cqm in scores.items()),
+        flush=True,
+    )
+    return scores | {name: float(plane.mean()) for name, plane in shares.items()}
+
+
+def print_table(by_kind: dict[str, list[dict[str, float]]]) -> None:
+    def row(name: str, cell: Callable[[dict[str, np.ndarray]], float], style: str = ".1f") -> None:
+        cells = (
+            cell({key: np.array([one[key] for one in kind]) for key in kind[0]}) for kind in by_kind.values()
+        )
+        print(f"| {name} |", " | ".join(format(value, style) for value in cells), "|")
+
+    def leads(scores: dict[str, np.ndarray]) -> np.ndarray:
+        return scores["auto"] - np.max([scores[name] for name in BASELINES], axis=0)
+
+    print("\n| |", " | ".join(by_kind), "|\n" + "|---" * (len(by_kind) + 1) + "|")
+    names = [name for name in by_kind["all"][0] if "wrong" not in name and "marked" not in name]
+    for name in names:
+        row(f"`{name}`" if name in METHODS else name, partial(lambda name, scores: scores[name].mean(), name))
+    row("mean lead over the best baseline", lambda scores: leads(scores).mean())
+    row("least lead", lambda scores: leads(scores).min())
+    if "mirrored" in names:
+        row(
+            "most that those two change a video",
+            lambda s: max(abs(s[n] - s["auto"]).max() for n in names[-2:]),
+        )
+    row(
+        "wrong pixels that are marked",
+        lambda s: s["wrong and marked"].sum() / max(1e-9, s["wrong"].sum()),
+        ".0%",
+    )
+    row("right pixels that are marked", lambda s: s["right and marked"].sum() / (1 - s["wrong"]).sum(), ".1%")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", help="a folder that holds sbi/ and cdnet/")
-    parser.add_argument("scenes", help="harder scenes in SBMnet's layout, a category per kind")
+    parser = argparse.ArgumentParser("python -m benchmarks.auto_quality", description=__doc__)
+    parser.add_argument("data", help="a folder that holds sbi/, and for made scenes the other sources")
+    parser.add_argument("scenes", nargs="?", help="harder scenes in SBMnet's layout, a category per kind")
+    parser.add_argument(
+        "--made", nargs=2, type=int, metavar=("SEED", "COUNT"), help="made scenes in their place"
+    )
+    parser.add_argument("--steps", action="store_true", help="also with each step switched off")
+    parser.add_argument("--luck", action="store_true", help="also mirrored, and without the first frames")
     options = parser.parse_args()
-    labelled = find_videos(DatasetSettings(name="sbi"), options.data)
-    labelled += find_videos(DatasetSettings(name="cdnet"), options.data)
-    videos = [video for video in labelled if video.truths()]
-    segmenter = Segmenter.in_process(DinoSettings(cache_gb=2, float32=True))
-    shipped, published = universal_priors("dino"), LabgenP()
-    held_out = learn_priors([video for video in labelled if video not in videos], segmenter, HELD_OUT_FRAMES)
-    videos += find_videos(DatasetSettings(name="sbmnet", root=options.scenes))
-
-    def score(video: Video) -> dict[str, float]:
-        frames, tiles = ArrayFrames(list(video.frames())), TilePool()
-        results = {
-            "`median`": temporal_median(frames, tiles),
-            "`labgen_p`": labgen_p(frames, tiles, n=published.n, s=published.s),
-            "`labgen`": Labgen().run(Subject(frames), Workbench(segmenter, tiles)).picture,
-            "`labgen_of`": LabgenOF().run(Subject(frames), Workbench(segmenter, tiles)).picture,
-            "`auto`": auto(frames, segmenter, tiles, universal=shipped)[0],
-            "with held-out universal priors": auto(frames, segmenter, tiles, universal=held_out)[0],
-        }
-        for step in fields(Steps):
-            picture, _ = auto(frames, segmenter, tiles, universal=shipped, steps=Steps(**{step.name: False}))
-            results[f"without {step.name.replace('_', ' ')}"] = picture
-        return {name: score_background(picture, video.truths()).cqm for name, picture in results.items()}
-
-    by_kind: dict[str, list[dict[str, float]]] = {}
+    seeds = options.made and range(options.made[0], sum(options.made))
+    cases = list(made_cases(options.data, seeds) if seeds else real_cases(options.data, options.scenes))
     with ThreadPoolExecutor(psutil.cpu_count()) as threads:
-        for video, scores in zip(videos, threads.map(score, videos), strict=True):
-            by_kind.setdefault(video.category or "as they are", []).append(scores)
-
-    def row(name: str, cells: list[float]) -> None:
-        print(f"| {name} |", " | ".join(f"{cell:.1f}" for cell in cells), "|")
-
-    print("| |", " | ".join(by_kind), "|\n" + "|---" * (len(by_kind) + 1) + "|")
-    for name in scores:
-        row(name, [float(np.mean([video[name] for video in kind])) for kind in by_kind.values()])
-    row("`auto`'s worst video", [min(video["`auto`"] for video in kind) for kind in by_kind.values()])
-    leads = [[v["`auto`"] - max(v[name] for name in BASELINES) for v in kind] for kind in by_kind.values()]
-    row("its least lead over the best baseline", [min(kind) for kind in leads])
+        scores = list(threads.map(partial(measure, steps=options.steps, luck=options.luck), cases))
+    kinds = dict.fromkeys(case.kind for case in cases)
+    by_kind = {
+        kind: [one for case, one in zip(cases, scores, strict=True) if case.kind == kind] for kind in kinds
+    }
+    print_table(by_kind | {"all": scores})
 
 
 if __name__ == "__main__":

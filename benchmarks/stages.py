@@ -18,7 +18,6 @@ from fsspec.spec import AbstractBufferedFile
 from benchmarks.clips import RATE, given_video, looped, resized
 from benchmarks.measuring import Inputs, Row, amount, cost
 from labgen_ray.core.frames import ArrayFrames
-from labgen_ray.methods.auto import Auto
 from labgen_ray.methods.auto.pipeline import auto
 from labgen_ray.selection.labgen_p import labgen_p
 from labgen_ray.selection.tiles import TilePool
@@ -74,10 +73,9 @@ def measure(inputs: Inputs) -> Iterator[Row]:
         for name, (work, part) in stages.items():
             yield Row(name, amount(core_seconds(work) * FRAMES_PER_HOUR / part, "core-s"))
         frames.clear()
-        segmenter = Segmenter.in_process(Auto().prepared().network)
-        deque(segmenter.features(islice(source, 2)), 0)
+        auto(ArrayFrames(list(islice(source, 30))), tiles)  # compiles
         MeteredDisk.fetched = 0
-        seconds = core_seconds(lambda: auto(video, segmenter, tiles, universal=priors))
+        seconds = core_seconds(lambda: auto(video, tiles))
         yield Row("All of `auto` on that hour", amount(seconds, "core-s"))
         sizes = MeteredDisk.fetched / 1e9, hour.stat().st_size / 1e9
         yield cost("What `auto` fetches, against the whole file", *sizes, unit="GB")

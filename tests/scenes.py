@@ -1,6 +1,7 @@
 """The demo street, made harder."""
 
 import zlib
+from functools import cache
 
 import cv2
 import numpy as np
@@ -31,6 +32,27 @@ def with_box(frame, x):
     boxed = frame.copy()
     boxed[60:90, x : x + 30] = (200, 20, 20)
     return boxed
+
+
+@cache
+def mosaic(seed=0):
+    """600×500, with corners everywhere and no repeats."""
+    random, picture = np.random.default_rng(seed), np.full((500, 600, 3), 128, np.uint8)
+    for size in np.geomspace(70, 5, 2500):
+        box = (
+            tuple(random.uniform(0, (600, 500))),
+            tuple(size * random.uniform(0.4, 1, 2)),
+            random.uniform(0, 90),
+        )
+        cv2.fillPoly(picture, [np.int32(cv2.boxPoints(box))], random.integers(30, 225, 3).tolist())
+    return cv2.GaussianBlur(picture, (0, 0), 0.8)
+
+
+def seen_from(x, zoom=1):
+    """A part of the mosaic as large as the street, with a camera's caption."""
+    move = np.array([[zoom, 0, x - 96 * zoom], [0, zoom, 250 - 72 * zoom]], float)
+    view = cv2.warpAffine(mosaic(), move, (192, 144), flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
+    return cv2.putText(view, "Gate 2  2027-01-02 10:00", (2, 9), cv2.FONT_HERSHEY_PLAIN, 0.7, (255,) * 3)
 
 
 def error(a, b):

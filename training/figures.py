@@ -15,8 +15,17 @@ def recoloured(picture: Image, random: Generator) -> Image:
     mix = np.eye(3)[random.permutation(3) if random.random() < 0.5 else slice(None)]
     saturation = random.uniform(0, 1.6)
     mix = (saturation * mix + (1 - saturation) / 3) * np.exp(random.normal(0, 0.08, (3, 1)))
-    curve = (np.arange(256) / 255) ** log_uniform(random, 0.6, 1.7) * random.uniform(140, 290) + random.uniform(-5, 35)
+    curve = (np.arange(256) / 255) ** log_uniform(random, 0.6, 1.7) * random.uniform(
+        140, 290
+    ) + random.uniform(-5, 35)
     return cv2.LUT(cv2.transform(picture, mix), curve.clip(0, 255).astype(np.uint8))
+
+
+def in_any_colours(picture: Image, random: Generator) -> Image:
+    """Brightness turned into hue: a red car can be just as bright as the road."""
+    turn, _ = np.linalg.qr(random.normal(0, 1, (3, 3)))
+    turn *= random.uniform(0.6, 1)
+    return cv2.transform(picture, np.column_stack([turn, 128 - turn @ cv2.mean(picture)[:3]]))
 
 
 def view_of(plate: Array, shape: Shape, zoom: float, random: Generator) -> Array:
@@ -50,10 +59,16 @@ def _rim(sprite: Array) -> Image:
 
 
 def _cloth(stock: Stock, random: Generator) -> Image:
-    texture = view_of(stock.plates[random.integers(len(stock.plates))], (SIDE, SIDE), log_uniform(random, 0.5, 4), random)
+    texture = view_of(
+        stock.plates[random.integers(len(stock.plates))], (SIDE, SIDE), log_uniform(random, 0.5, 4), random
+    )
     if random.random() < 0.3:
         return recoloured(texture, random)
     colour = 255 * random.random() ** 1.6 * (1 + random.normal(0, 0.35 * random.random(), 3))
+    if random.random() < 0.3:
+        colour = random.uniform(0, 255, 3)
+    if random.random() < 0.2:
+        return np.full_like(texture, colour.clip(0, 255))
     shading = 1 + random.uniform(0, 0.2) * smooth_noise(random, (SIDE, SIDE), log_uniform(random, 8, 60))
     folds = (texture.astype(np.float32) - texture.mean()) * np.float32(log_uniform(random, 0.02, 0.5))
     return (colour.astype(np.float32) * shading[..., None] + folds).clip(0, 255).astype(np.uint8)
@@ -68,7 +83,7 @@ def _person(random: Generator) -> list[Plane]:
     def limbs(joint: tuple[int, int], length: int, swing: float) -> Array:
         steps = random.normal(0, swing, (2, 3, 2)) * [1, 0.3] + [0, length]
         steps[:, 0] = [[-joint[0], 0], [joint[0], 0]]
-        return np.cumsum(steps, axis=1) + [64, joint[1]]
+        return np.cumsum(steps, axis=1) + np.array([64, joint[1]])
 
     width = random.uniform(18, 34)
     return [

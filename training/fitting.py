@@ -44,7 +44,9 @@ def loss_of(logits: Tensor, labels: Tensor) -> Tensor:
     return nn.functional.binary_cross_entropy_with_logits(logits.float(), objects, weights)
 
 
-def _replayed(batches: DataLoader[tuple[Array, Array]], device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
+def _replayed(
+    batches: DataLoader[tuple[Array, Array]], device: torch.device
+) -> Iterator[tuple[Tensor, Tensor]]:
     """A GPU learns faster than lessons are drawn, so each is met several times, mirrored and swapped."""
     kept = torch.empty((REMEMBERED, NEW_LESSONS, 8, SIDE, SIDE), dtype=torch.uint8, device=device)
     for count, batch in enumerate(batches):
@@ -87,4 +89,6 @@ def export(network: JudgeNetwork, file: Path) -> None:
     sides = {2: "height", 3: "width"}
     example = (torch.zeros(1, 6, 64, 64),)
     # The newer exporter writes the paths of the source files into the model.
-    torch.onnx.export(network, example, file, dynamo=False, input_names=["pairs"], dynamic_axes={"pairs": sides})
+    torch.onnx.export(
+        network, example, file, dynamo=False, input_names=["pairs"], dynamic_axes={"pairs": sides}
+    )

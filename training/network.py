@@ -22,7 +22,9 @@ class JudgeNetwork(nn.Module):
         # Kernels of even size keep the grid centred, so that a mirrored picture is judged alike.
         self.stem = nn.Sequential(_layer(9, WIDTHS[0], 4, 2), _layer(WIDTHS[0], WIDTHS[0]))
         steps = list(pairwise(WIDTHS))
-        self.down = nn.ModuleList(nn.Sequential(_layer(a, b, 2, 2), _layer(b, b), _layer(b, b)) for a, b in steps)
+        self.down = nn.ModuleList(
+            nn.Sequential(_layer(a, b, 2, 2), _layer(b, b), _layer(b, b)) for a, b in steps
+        )
         self.narrow = nn.ModuleList(_layer(b, a, 1) for a, b in reversed(steps))
         self.up = nn.ModuleList(_layer(a, a) for a, _ in reversed(steps))
         self.head = nn.Conv2d(WIDTHS[0], 2, 1)

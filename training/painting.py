@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
+from labgen_ray.core.pictures import places_of
 
 VISIBLE_COVER, VISIBLE_SHADE = 0.2, 0.06
 
@@ -22,15 +23,17 @@ def smooth_noise(random: Generator, shape: Shape, cell: float, channels: int = 1
 
 
 def warped(picture: Image, field: Array) -> Image:
-    places = field + np.dstack(np.indices(shape_of(picture), np.float32)[::-1])
-    return cv2.remap(picture, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)  # type: ignore[call-overload]
+    places = field + places_of(shape_of(picture))
+    return cv2.remap(picture, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
 
 
 def scaled(sprite: Array, size: float) -> Array:
     """To this length of the longer side."""
     scale = size / max(shape_of(sprite))
     height, width = (max(2, round(side * scale)) for side in shape_of(sprite))
-    return cv2.resize(sprite, (width, height), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+    return cv2.resize(
+        sprite, (width, height), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    )
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,9 @@ def _laid(
 ) -> tuple[tuple[slice, slice], Array]:
     """The part of a picture that the layer touches, and the layer there."""
     height, width = shape_of(layer)
-    matrix = np.array([[1, -up[0], foot[0] - width / 2 + up[0] * height], [0, -up[1], foot[1] + up[1] * height]])
+    matrix = np.array(
+        [[1, -up[0], foot[0] - width / 2 + up[0] * height], [0, -up[1], foot[1] + up[1] * height]]
+    )
     corners = matrix @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]
     left, top = np.maximum(0, corners.min(axis=1) - margin).astype(int)
     right, bottom = np.minimum(shape[::-1], corners.max(axis=1) + margin + 1).astype(int)

@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.core.frames import BACKGROUND
-from training.figures import any_sprite, recoloured, view_of
+from training.figures import any_sprite, in_any_colours, recoloured, view_of
 from training.painting import Sun, log_uniform, paste, recorded, scaled, smooth_noise, warped
 from training.stock import Stock
 
@@ -23,6 +23,8 @@ def lesson(stock: Stock, sprites: list[Array], random: Generator) -> tuple[Array
     both = np.vstack(pictures)
     if random.random() < 0.3:
         both = recoloured(both, random)
+    if random.random() < 0.15:
+        both = in_any_colours(both, random)
     if random.random() < 0.1:
         both = cv2.cvtColor(cv2.cvtColor(both, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     pictures = _filmed(np.split(both, 2), random)
@@ -55,6 +57,9 @@ def _made_views(stock: Stock, sprites: list[Array], random: Generator) -> tuple[
     scene = recoloured(view_of(plate, SHAPE, log_uniform(random, 0.35, 2.5), random), random)
     if random.random() < 0.2:  # an arena, a wall or a road
         scene = cv2.addWeighted(scene, log_uniform(random, 0.02, 0.4), scene, 0, random.uniform(20, 200))
+    if random.random() < 0.12:  # flat bands, as of a road, a kerb and a wall
+        for top in np.sort(random.integers(-SIDE // 2, SIDE, random.integers(1, 6))).clip(0):
+            scene[top:] = np.clip(random.uniform(30, 220) + random.normal(0, 20, 3), 0, 255)
     if random.random() < 0.15:
         _add_pattern(scene, random)
     nothing = np.full(SHAPE, BACKGROUND, np.uint8)
@@ -86,11 +91,15 @@ def _later(scene: Image, random: Generator) -> Image:
         field += log_uniform(random, 0.1, 2.2) * smooth_noise(random, SHAPE, log_uniform(random, 40, 200), 2)
     if random.random() < 0.3:
         windy = (2 * smooth_noise(random, SHAPE, 90)).clip(0, 1)[..., None]
-        field += windy * log_uniform(random, 0.5, 4) * smooth_noise(random, SHAPE, log_uniform(random, 4, 30), 2)
+        field += (
+            windy * log_uniform(random, 0.5, 4) * smooth_noise(random, SHAPE, log_uniform(random, 4, 30), 2)
+        )
     later = warped(scene, field).astype(np.float32)
     if random.random() < 0.6:
         uneven = log_uniform(random, 0.005, 0.09) * smooth_noise(random, SHAPE, log_uniform(random, 70, 250))
-        later *= np.exp(uneven[..., None] + random.normal(0, 0.04) + random.normal(0, 0.015, 3), dtype=np.float32)
+        later *= np.exp(
+            uneven[..., None] + random.normal(0, 0.04) + random.normal(0, 0.015, 3), dtype=np.float32
+        )
     return (later + 0.5).clip(0, 255).astype(np.uint8)
 
 
@@ -101,22 +110,36 @@ def _add_objects(pictures: list[Image], labels: list[Plane], sprites: list[Array
     if random.random() < 0.15:  # a crowd
         usual_size = log_uniform(random, 35, 160)
         count = int(random.uniform(600, 2000) / usual_size)
+    lingering = random.choice([0.1, 0.25, 0.8])
     scenes = [picture.copy() for picture in pictures]
     share, before = random.random(), [plane.copy() for plane in labels]
     for _ in range(count):
         size = np.clip(usual_size * np.exp(random.normal(0, 0.45)), 3, 330)
-        sprite, centre = scaled(sprites[random.integers(len(sprites))], size), random.uniform(-10, SIDE + 10, 2)
+        sprite, centre = (
+            scaled(sprites[random.integers(len(sprites))], size),
+            random.uniform(-10, SIDE + 10, 2),
+        )
         if random.random() < 0.15:  # dressed like its surroundings
             x, y = centre.clip(0, SIDE - 1).astype(int)
-            sprite[..., :3] = cv2.addWeighted(sprite[..., :3], 0.3, np.full_like(sprite[..., :3], scenes[0][y, x]), 0.7, 0)
+            sprite[..., :3] = cv2.addWeighted(
+                sprite[..., :3], 0.3, np.full_like(sprite[..., :3], scenes[0][y, x]), 0.7, 0
+            )
         if random.random() < 0.1:
-            sprite = cv2.blur(sprite, (random.integers(2, 7), random.integers(1, 4)))
+            sprite = cv2.blur(sprite, (int(random.integers(2, 7)), int(random.integers(1, 4))))
+        lean = random.normal(0, 0.08) * (random.random() < 0.7)
         first = int(random.random() < share)
-        paste(pictures[first], labels[first], sprite, centre, random.normal(0, 0.08), sun)
-        if random.random() < 0.25:  # it has hardly moved
+        paste(pictures[first], labels[first], sprite, centre, lean, sun)
+        if random.random() < lingering:  # it has hardly moved
             step = random.normal(0, 1, 2) * [1, 0.4]
             step *= max(2.5, size * log_uniform(random, 0.02, 0.4)) / np.linalg.norm(step)
-            paste(pictures[1 - first], labels[1 - first], sprite, centre + step, random.normal(0, 0.08), sun)
+            paste(
+                pictures[1 - first],
+                labels[1 - first],
+                sprite,
+                centre + step,
+                lean * random.normal(1, 0.7),
+                sun,
+            )
     if random.random() < 0.15:  # behind a part of the scene
         hidden = smooth_noise(random, SHAPE, 80) > 0.6
         for picture, plane, scene, known in zip(pictures, labels, scenes, before, strict=True):
@@ -132,11 +155,13 @@ def _add_objects(pictures: list[Image], labels: list[Plane], sprites: list[Array
 
 
 def _filmed(pictures: list[Image], random: Generator) -> list[Image]:
-    softness, noise = log_uniform(random, 0.25, 1.1), log_uniform(random, 0.3, 7)
+    softness, noise = log_uniform(random, 0.2, 1.1), log_uniform(random, 0.3, 7)
     quality = int(random.uniform(30, 98)) if random.random() < 0.5 else None
     filmed = []
     for picture in pictures:
-        blurred = cv2.GaussianBlur(picture, (0, 0), softness * (random.uniform(1, 2.2) if random.random() < 0.2 else 1))
+        blurred = cv2.GaussianBlur(
+            picture, (0, 0), softness * (random.uniform(1, 2.2) if random.random() < 0.2 else 1)
+        )
         is_average = random.random() < 0.25
         filmed.append(blurred if is_average else recorded(blurred, random, noise, quality))
     return filmed

@@ -102,7 +102,9 @@ class Scene(FrameSource):
         for number, actor in enumerate(self._actors):
             if actor.times[0] <= time <= actor.times[-1]:
                 place = np.array([np.interp(time, actor.times, along) for along in actor.places.T])
-                paste(stage, covered, actor.sprite, place, actor.fidget * np.sin(0.3 * time + number), self._sun)
+                paste(
+                    stage, covered, actor.sprite, place, actor.fidget * np.sin(0.3 * time + number), self._sun
+                )
         exposed = cv2.convertScaleAbs(self._seen(stage, self._poses[index]), alpha=self._gains[index])
         return recorded(exposed, np.random.default_rng([self._seed, index]), self._noise, self._quality)
 
@@ -111,11 +113,13 @@ class Scene(FrameSource):
         if self.camera == "steady":
             return stage[self._margin : -self._margin, self._margin : -self._margin].copy()
         flags = cv2.INTER_LANCZOS4 | cv2.WARP_INVERSE_MAP
-        return cv2.warpPerspective(stage, into_stage, self._shape[::-1], flags=flags, borderMode=cv2.BORDER_REFLECT)
+        return cv2.warpPerspective(
+            stage, into_stage, self._shape[::-1], flags=flags, borderMode=cv2.BORDER_REFLECT
+        )
 
 
 def _poses(camera: str, length: int, shape: Shape, random: Generator) -> list[Array]:
-    """Around a mean pose of no motion. A hand also tilts the camera, and moves it by up to 6% of the width."""
+    """Around a mean pose of no motion. A hand also tilts the camera, and strays up to 6% of the width."""
     height, width = shape
     corners = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
     spread = width * {"steady": 0, "shaking": log_uniform(random, 0.002, 0.012), "handheld": 0.02}[camera]
@@ -131,21 +135,30 @@ def _cast(kind: str, stock: Stock, stage: Shape, length: int, random: Generator)
     size = np.array(stage[::-1])
 
     def sprite(low: float, high: float) -> Array:
-        return scaled(stock.sprites[random.integers(len(stock.sprites))], log_uniform(random, low, high) * stage[0])
+        return scaled(
+            stock.sprites[random.integers(len(stock.sprites))], log_uniform(random, low, high) * stage[0]
+        )
 
     def walker(low: float, high: float, start: float, crossing: float, wait: float) -> Actor:
         body, stop = sprite(low, high), size * random.uniform(0.2, 0.8, 2)
-        ends = [[-body.shape[1], stop[1] + random.normal(0, 20)], [size[0] + body.shape[1], stop[1] + random.normal(0, 20)]]
+        ends = [
+            [-body.shape[1], stop[1] + random.normal(0, 20)],
+            [size[0] + body.shape[1], stop[1] + random.normal(0, 20)],
+        ]
         first, last = random.permutation(ends)
         times = start + np.cumsum([0, crossing / 2, wait + 1e-6, crossing / 2])
-        return Actor(body, times, np.array([first, stop, stop, last]), random.choice([0, 0.02, 0.05]))
+        return Actor(
+            body, times, np.array([first, stop, stop, last]), float(random.choice([0.0, 0.02, 0.05]))
+        )
 
     def stream(at_once: float, low: float, high: float) -> list[Actor]:
         crossing = length * log_uniform(random, 0.1, 0.7)
         count = round(at_once * (length + 2 * crossing) / crossing)
         waits = crossing * random.exponential(0.3, count) * (random.random(count) < 0.4)
         return [
-            walker(low, high, random.uniform(-2 * crossing, length), crossing * random.uniform(0.6, 1.4), wait)
+            walker(
+                low, high, random.uniform(-2 * crossing, length), crossing * random.uniform(0.6, 1.4), wait
+            )
             for wait in waits
         ]
 

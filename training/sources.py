@@ -18,22 +18,47 @@ FRAMES, PIXELS = 40, 1280 * 720
 DIFFERENT = 25
 LEAST_AREA = 200
 
-TUNING_VIDEOS = (
-    "sbi/HallAndMonitor sbi/IBMtest2 sbi/Toscana cdnet/baseline/highway cdnet/baseline/office"
-).split()
-TUNING_PLATES = "sbi/Foliage sbmnet/basic/511 sbmnet/basic/Blurred photos/tripod_crowd".split()
-OPENCV_PICTURES = (
-    "aero1.jpg aero3.jpg aloeL.jpg basketball1.png blox.jpg board.jpg box_in_scene.png building.jpg "
-    "butterfly.jpg ela_original.jpg fruits.jpg graf1.png home.jpg left01.jpg leuvenA.jpg leuvenB.jpg "
-    "rubberwhale1.png squirrel_cls.jpg stuff.jpg sudoku.png"
-).split()
-UNSEEN_VIDEOS = (
-    "sbi/CaVignal sbi/Candela_m1.10 cdnet_whole/baseline/pedestrians cdnet_whole/cameraJitter/traffic "
-    "cdnet_whole/dynamicBackground/canoe cdnet_whole/dynamicBackground/fall "
-    "videos/one-by-one-person-detection.mp4"
-).split()
-UNSEEN_PLATES = "videos/MorganBridgeFeed.mp4 videos/spiders.mp4 videos/LightSwitch.mp4".split()
-UNSEEN_PICTURES = "photos/handheld_letters/4.jpg photos/handheld_crowd/7.jpg".split()
+TUNING_VIDEOS = [
+    "sbi/HallAndMonitor",
+    "sbi/IBMtest2",
+    "sbi/Toscana",
+    "cdnet/baseline/highway",
+    "cdnet/baseline/office",
+]
+TUNING_PLATES = ["sbi/Foliage", "sbmnet/basic/511", "sbmnet/basic/Blurred", "photos/tripod_crowd"]
+OPENCV_PICTURES = [
+    "aero1.jpg",
+    "aero3.jpg",
+    "aloeL.jpg",
+    "basketball1.png",
+    "blox.jpg",
+    "board.jpg",
+    "box_in_scene.png",
+    "building.jpg",
+    "butterfly.jpg",
+    "ela_original.jpg",
+    "fruits.jpg",
+    "graf1.png",
+    "home.jpg",
+    "left01.jpg",
+    "leuvenA.jpg",
+    "leuvenB.jpg",
+    "rubberwhale1.png",
+    "squirrel_cls.jpg",
+    "stuff.jpg",
+    "sudoku.png",
+]
+UNSEEN_VIDEOS = [
+    "sbi/CaVignal",
+    "sbi/Candela_m1.10",
+    "cdnet_whole/baseline/pedestrians",
+    "cdnet_whole/cameraJitter/traffic",
+    "cdnet_whole/dynamicBackground/canoe",
+    "cdnet_whole/dynamicBackground/fall",
+    "videos/one-by-one-person-detection.mp4",
+]
+UNSEEN_PLATES = ["videos/MorganBridgeFeed.mp4", "videos/spiders.mp4", "videos/LightSwitch.mp4"]
+UNSEEN_PICTURES = ["photos/handheld_letters/4.jpg", "photos/handheld_crowd/7.jpg"]
 
 
 def tuning_stock(data: Path, opencv: Path) -> Stock:
@@ -46,7 +71,9 @@ def tuning_stock(data: Path, opencv: Path) -> Stock:
 
 
 def unseen_stock(data: Path) -> Stock:
-    return _gather(*([data / name for name in names] for names in (UNSEEN_VIDEOS, UNSEEN_PLATES, UNSEEN_PICTURES)))
+    return _gather(
+        *([data / name for name in names] for names in (UNSEEN_VIDEOS, UNSEEN_PLATES, UNSEEN_PICTURES))
+    )
 
 
 def _gather(videos: list[Path], plates: list[Path], pictures: list[Path]) -> Stock:
@@ -66,7 +93,7 @@ def _gather(videos: list[Path], plates: list[Path], pictures: list[Path]) -> Sto
 
 
 def _labels_by_difference(frame: Image, plate: Image) -> Plane:
-    differs = (colour_distance(frame, plate) > DIFFERENT).astype(np.uint8)
+    differs: Plane = (colour_distance(frame, plate) > DIFFERENT).astype(np.uint8)
     differs = cv2.morphologyEx(cv2.medianBlur(differs, 3), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
     return np.where(differs, FOREGROUND, BACKGROUND).astype(np.uint8)
 

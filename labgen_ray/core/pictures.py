@@ -11,6 +11,7 @@ VIEW_PIXELS, THUMBNAIL_PIXELS = 960 * 540, 128 * 96
 """Of the pictures in reports."""
 MINIATURE_PIXELS = 4800
 """Of those on which blankness is judged."""
+CAPTION_ROWS = 0.09
 _SATURATING = np.tanh(np.arange(256, dtype=np.float32) / 21)
 
 
@@ -34,6 +35,18 @@ def resized_plane(plane: Plane, shape: Shape) -> Plane:
     if shape_of(plane) == shape:
         return plane
     return cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def between_captions(shape: Shape) -> Plane:
+    """1 but for the rows at the top and bottom where cameras write their name and the time."""
+    rows, inside = round(CAPTION_ROWS * shape[0]), np.zeros(shape, np.uint8)
+    inside[rows : shape[0] - rows] = 1
+    return inside
+
+
+def places_of(shape: Shape) -> Array:
+    """(H, W, 2): each pixel's x and y."""
+    return np.stack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in shape[::-1])), axis=-1)
 
 
 def grey(image: Image) -> Plane:

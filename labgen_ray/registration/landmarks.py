@@ -4,12 +4,11 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, shape_of
+from labgen_ray.core.pictures import between_captions
 from labgen_ray.registration.pose import IDENTITY
 from labgen_ray.registration.tracking import MIN_POINTS, texture
 
-PIXELS_PER_LANDMARK = 200
-CAPTION_ROWS = 0.09
-"""Time stamps at the top and bottom stay put when the camera turns."""
+LANDMARKS = 800
 DISTINCT = 0.75
 STILL_PIXELS, AGREEMENT = 1, 0.006
 CELLS = 6
@@ -20,11 +19,9 @@ MAX_STRETCH = 3
 
 class Landmarks:
     def __init__(self, picture: Image) -> None:
-        self._shape = height, width = shape_of(picture)
-        allowed, caption = np.zeros(self._shape, np.uint8), round(CAPTION_ROWS * height)
-        allowed[caption : height - caption] = 1
-        sift = cv2.SIFT.create(1 + height * width // PIXELS_PER_LANDMARK, contrastThreshold=0.03)
-        points, self._looks = sift.detectAndCompute(texture(picture), allowed)
+        self._shape = shape_of(picture)
+        sift = cv2.SIFT.create(LANDMARKS, contrastThreshold=0.03)
+        points, self._looks = sift.detectAndCompute(texture(picture), between_captions(self._shape))
         self._points = np.array([point.pt for point in points], np.float32)
 
     def pose_of(self, other: "Landmarks") -> Array | None:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
+from labgen_ray.core.pictures import places_of
 
 IDENTITY = np.eye(3)
 BAND_PIXELS = 1_000_000
@@ -35,19 +36,26 @@ class Pose:
         height, width = shape = shape_of(image)
         enlarge = _enlarging(self.shape, shape)
         if self.bend is None:
-            matrix, flags = enlarge @ self.matrix @ np.linalg.inv(enlarge), interpolation | cv2.WARP_INVERSE_MAP
+            matrix, flags = (
+                enlarge @ self.matrix @ np.linalg.inv(enlarge),
+                interpolation | cv2.WARP_INVERSE_MAP,
+            )
             return cv2.warpPerspective(image, matrix, (width, height), flags=flags, borderMode=border)
-        grid = np.dstack(np.indices(self.shape, np.float32)[::-1])
+        grid = places_of(self.shape)
         bent = grid + cv2.resize(self.bend, self.shape[::-1], interpolation=cv2.INTER_CUBIC)
-        shifts = cv2.perspectiveTransform(bent, enlarge @ self.matrix) - cv2.perspectiveTransform(grid, enlarge)
+        shifts = cv2.perspectiveTransform(bent, enlarge @ self.matrix) - cv2.perspectiveTransform(
+            grid, enlarge
+        )
         warped, rows = np.empty_like(image), max(1, BAND_PIXELS // width)
         for top in range(0, height, rows):
             band = warped[top : top + rows]
             to_band = enlarge[:2] - [[0, 0, 0], [0, 0, top]]
-            places = cv2.warpAffine(shifts, to_band, shape_of(band)[::-1], borderMode=cv2.BORDER_REPLICATE)
+            places: Array = cv2.warpAffine(
+                shifts, to_band, shape_of(band)[::-1], borderMode=cv2.BORDER_REPLICATE
+            )
             places[..., 0] += np.arange(width, dtype=np.float32)
             places[..., 1] += np.arange(top, top + len(band), dtype=np.float32)[:, None]
-            band[:] = cv2.remap(image, places, None, interpolation, borderMode=border)  # type: ignore[call-overload]
+            band[:] = cv2.remap(image, places, None, interpolation, borderMode=border)
         return warped
 
 

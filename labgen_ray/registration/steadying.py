@@ -2,29 +2,25 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from labgen_ray.core.arrays import Array, Image, shape_of
-from labgen_ray.core.frames import ArrayFrames, evenly_spaced
+from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.errors import VideoError
-from labgen_ray.registration.held_view import SAME_EDGES, edges, find_held_view
+from labgen_ray.registration.following import SURELY_NEAR, Follower, settle, typical_frame
+from labgen_ray.registration.held_view import LEAST_SHARE, SAME_EDGES, Outlines, find_held_view
 from labgen_ray.registration.landmarks import Landmarks
-from labgen_ray.registration.pose import IDENTITY, Pose
+from labgen_ray.registration.pose import Pose
 from labgen_ray.registration.tracking import Match, Tracker
-from labgen_ray.selection.temporal_median import temporal_median
-from labgen_ray.selection.tiles import TilePool
 
 SCOUTS = 30
-MEDIAN_FRAMES = 41
-SURELY_NEAR = 0.03
-"""Of the long side. Corners cannot be followed much further."""
+LEAST_SIDE = 64
+"""A smaller picture has too few corners to tell anything by."""
 ONE_VIEW, NEARLY_ALL = 0.12, 0.9
 """How far a hand-held camera strays from any one frame, and the share of frames that must be within it."""
 LEAST_MATCHED, MOSTLY_MATCHED = 1 / 3, 2 / 3
-LEAST_SHARE_OF_A_FRAME, LEAST_SHARE_OF_A_MEDIAN = 0.08, 0.12
-"""Of the corners. A crowd hides most."""
 TREMBLE_PIXELS = 1.5
 LONG_STANDSTILL = 10
 
@@ -43,6 +39,8 @@ def steady(
 
     If `frames` are a sample of a shaking video, the mean is that of `whole_video`, where it is given.
     """
+    if min(shape_of(frames[0])) < LEAST_SIDE:
+        return Steadied(dict.fromkeys(range(len(frames))))
     scouts, side = [frames[t] for t in evenly_spaced(len(frames), SCOUTS)], max(shape_of(frames[0]))
     at_rest = Tracker(typical := typical_frame(frames))
 
@@ -50,74 +48,54 @@ def steady(
         matches = dict(enumerate(map(at_rest.match, frames)))
         if _share_within(list(matches.values()), np.inf) > MOSTLY_MATCHED:
             # A title or a short cut would be judged like any other frame, and might win in places.
-            matches = {t: m for t, m in matches.items() if m or edges(frames[t]) @ edges(typical) > SAME_EDGES / 2}
+            usual = Outlines(typical)
+            matches = {
+                t: m for t, m in matches.items() if m or Outlines(frames[t]).likeness(usual) > SAME_EDGES / 2
+            }
         return Steadied(_to_one_pose(matches, weights, photographs))
 
     matches = list(map(at_rest.match, scouts))
     if _share_within(matches, SURELY_NEAR * side) == 1 and _rests(matches):
         return as_they_stand()
 
-    def is_one_view(matches: Sequence[Match | None]) -> bool:
-        return _share_within(matches, ONE_VIEW * side) >= NEARLY_ALL
+    follower, matches, reach = _find_view(scouts, photographs)
+    if reach == np.inf and (
+        not any(match and match.moved for match in matches)
+        or (not photographs and (_share_within(matches, reach) <= LEAST_MATCHED or _rests(matches)))
+    ):
+        return as_they_stand()
+    if len(frames) > len(scouts):
+        matches = [follower.match(frame, reach) for frame in frames]
+    found = {t: match for t, match in enumerate(matches) if match}
+    everywhere = map(follower.match, whole_video if reach == np.inf else ())
+    return Steadied(_to_one_pose(found, weights, photographs, everywhere), bool(reach < np.inf))
 
-    reach = np.inf
+
+def _find_view(scouts: Sequence[Image], photographs: bool) -> tuple[Follower, list[Match | None], float]:
+    """With the scouts' matches, and the view's reach in pixels, which is infinite if there is no other."""
+    landmarks_of = cached(LRUCache(2 * SCOUTS), key=id)(lambda frame: (frame, Landmarks(frame)))
+
+    def landmarks(frame: Image) -> Landmarks:
+        return landmarks_of(frame)[1]  # the cache holds the frame, so that no other gets its id
+
+    def is_one_view(matches: Sequence[Match | None]) -> bool:
+        return not photographs and _share_within(matches, ONE_VIEW * max(shape_of(scouts[0]))) >= NEARLY_ALL
+
     if not photographs:
-        follower, matches = _settle(scouts, scouts[len(scouts) // 2])
-    if photographs or not is_one_view(matches):
-        view = find_held_view(scouts, photographs=photographs)
-        follower, matches = _settle(scouts, scouts[view.centre], view.reach or np.inf)
-        # People who walk together can pass for a pan in two frames, but not against the empty scene.
-        if photographs or not is_one_view(matches):
-            reach = view.reach
-    if reach == 0:
+        follower, matches = settle(scouts, len(scouts) // 2, landmarks)
+        if is_one_view(matches):
+            return follower, matches, np.inf
+    view = find_held_view(scouts, list(map(landmarks, scouts)), photographs=photographs)
+    follower, matches = settle(scouts, view.centre, landmarks, view.reach or np.inf)
+    # People who walk together can pass for a pan in two frames, but not against the empty scene.
+    if view.reach == np.inf or is_one_view(matches):
+        return follower, matches, np.inf
+    if view.reach == 0 or _share_within(matches, view.reach) < LEAST_SHARE / 2:
         raise VideoError(
             "the camera pans, zooms or cuts all the time, and holds no view for a tenth of it: "
             "give a part in which it stands still"
         )
-    if reach == np.inf and (_share_within(matches, reach) <= LEAST_MATCHED or _rests(matches)) and not photographs:
-        return as_they_stand()
-    found = {t: match for t, frame in enumerate(frames) if (match := follower.match(frame, reach))}
-    if not found or (reach == np.inf and not any(match.moved for match in found.values())):
-        return as_they_stand()
-    everywhere = (follower.match(frame) for frame in whole_video if reach == np.inf)
-    return Steadied(_to_one_pose(found, weights, photographs, everywhere), reach < np.inf)
-
-
-class _Follower:
-    """Follows corners where that reaches, and else starts from landmarks, which are slower."""
-
-    def __init__(self, reference: Image, least_share: float) -> None:
-        self._reference, self._tracker = reference, Tracker(reference, least_share)
-
-    @cached_property
-    def _landmarks(self) -> Landmarks:
-        return Landmarks(self._reference)
-
-    def match(self, frame: Image, reach: float = np.inf) -> Match | None:
-        found, shape = self._tracker.match(frame), shape_of(frame)
-        is_sure = found and found.pose.travel() < SURELY_NEAR * max(shape)
-        if not is_sure and (rough := self._landmarks.pose_of(Landmarks(frame))) is not None:
-            found = self._tracker.match(frame, rough) or Match(Pose(rough, shape), rough is not IDENTITY)
-        return found if found and found.pose.travel() <= reach else None
-
-
-def _settle(scouts: Sequence[Image], reference: Image, reach: float = np.inf) -> tuple[_Follower, list[Match | None]]:
-    """From one frame, which has passers-by, to the median of those that can be aligned with it."""
-    follower = _Follower(reference, LEAST_SHARE_OF_A_FRAME)
-    matches = [follower.match(scout, reach) for scout in scouts]
-    for _ in range(2):
-        aligned = [m.pose.align(one) if m.moved else one for one, m in zip(scouts, matches, strict=True) if m]
-        follower = _Follower(typical_frame(aligned or [reference]), LEAST_SHARE_OF_A_MEDIAN)
-        before, matches = matches, [follower.match(scout, reach) for scout in scouts]
-        if all(before):
-            break
-    return follower, matches
-
-
-def typical_frame(frames: Sequence[Image]) -> Image:
-    """The median of some of the frames: good enough to measure the others against."""
-    some = [frames[index] for index in evenly_spaced(len(frames), MEDIAN_FRAMES)]
-    return temporal_median(ArrayFrames(some), TilePool(tiles=1))
+    return follower, matches, view.reach
 
 
 def _share_within(matches: Sequence[Match | None], reach: float) -> float:
@@ -130,7 +108,10 @@ def _rests(matches: Iterable[Match | None]) -> bool:
 
 
 def _to_one_pose(
-    matches: Mapping[int, Match | None], weights: Array, photographs: bool, everywhere: Iterable[Match | None] = ()
+    matches: Mapping[int, Match | None],
+    weights: Array,
+    photographs: bool,
+    everywhere: Iterable[Match | None] = (),
 ) -> dict[int, Pose | None]:
     as_found = {t: match.pose if match and match.moved else None for t, match in matches.items()}
     if photographs or not any(as_found.values()):
@@ -150,4 +131,6 @@ def _to_one_pose(
 
 
 def _mean_way_back(poses: Sequence[Pose], weights: Array | None = None) -> Array:
-    return np.linalg.inv(np.average([pose.matrix / pose.matrix[2, 2] for pose in poses], axis=0, weights=weights))
+    return np.linalg.inv(
+        np.average([pose.matrix / pose.matrix[2, 2] for pose in poses], axis=0, weights=weights)
+    )

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
-from labgen_ray.core.pictures import grey
+from labgen_ray.core.pictures import between_captions, grey, places_of
 from labgen_ray.registration.pose import IDENTITY, Pose, moved
 
 PIXELS_PER_CORNER, LEAST_CORNERS = 400, 200
@@ -36,7 +36,10 @@ class Tracker:
         self._reference, self._shape = texture(reference), shape_of(reference)
         count = max(LEAST_CORNERS, self._reference.size // PIXELS_PER_CORNER)
         spacing = max(3, int((self._reference.size / count / 3) ** 0.5))
-        corners = cv2.goodFeaturesToTrack(self._reference, count, 0.02, spacing)
+        # A time stamp stays put when the camera turns.
+        corners = cv2.goodFeaturesToTrack(
+            self._reference, count, 0.02, spacing, mask=between_captions(self._shape)
+        )
         self._corners = np.empty((0, 2), np.float32) if corners is None else corners.reshape(-1, 2)
 
     def match(self, frame: Image, rough: Array = IDENTITY) -> Match | None:
@@ -46,7 +49,9 @@ class Tracker:
             return None
         matrix = _fitted(start, end)
         agreeing = start[_misses(start, end, matrix) < AGREEMENT_PIXELS]
-        unmoved = start[np.linalg.norm(end - start, axis=1) < STILL_PIXELS] if rough is IDENTITY else start[:0]
+        unmoved = (
+            start[np.linalg.norm(end - start, axis=1) < STILL_PIXELS] if rough is IDENTITY else start[:0]
+        )
         at_rest = Match(Pose(IDENTITY, self._shape), moved=False)
         least = len(self._corners) * self._least_share if rough is IDENTITY else 0
         if len(agreeing) < max(MIN_POINTS, least) or not self._is_spread(agreeing):
@@ -55,7 +60,9 @@ class Tracker:
             return Match(Pose(matrix, self._shape), moved=False)
         if len(unmoved) >= max(MIN_POINTS, len(agreeing) / 3):
             return at_rest
-        return Match(Pose(matrix, self._shape, _bend(start[is_alike], end[is_alike], matrix, self._shape)), moved=True)
+        return Match(
+            Pose(matrix, self._shape, _bend(start[is_alike], end[is_alike], matrix, self._shape)), moved=True
+        )
 
     def _follow(self, frame: Image, rough: Array) -> tuple[Array, Array, Array]:
         if len(self._corners) < MIN_POINTS:
@@ -114,8 +121,9 @@ def _bend(start: Array, end: Array, matrix: Array, shape: Shape) -> Array | None
         trust = possible / np.square(1 + np.square(misses / leeway))
     if misses.clip(max=2).sum() > WORTH_A_FREER_MODEL * lengths.clip(max=2).sum():
         return None
-    cells = [max(2, round(BEND_CELLS * length / side)) for length in shape]
-    centres = (np.dstack(np.indices(cells)[::-1]) + 0.5) * np.divide(shape, cells)[::-1] - 0.5
+    rows, columns = (max(2, round(BEND_CELLS * length / side)) for length in shape)
+    cells = rows, columns
+    centres = (places_of(cells) + 0.5) * np.divide(shape, cells)[::-1] - 0.5
     return smoothed(closeness(centres.reshape(-1, 2).astype(np.float32), start), trust).reshape(*cells, 2)
 
 

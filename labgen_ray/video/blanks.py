@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image
-from labgen_ray.core.frames import Altered, Shot, runs_of
+from labgen_ray.core.frames import Altered, Shot, Sized, runs_of
 from labgen_ray.core.pictures import MINIATURE_PIXELS, is_blank, shrink
 
 SAME_COLOUR = 8
@@ -49,7 +49,7 @@ class WithoutBlanks(Altered):
         return map(self._kept, runs_of(self.frames))
 
     def shots(self) -> Iterator[Shot]:
-        return (shot for shot in self.frames.shots() if self._counts(shot.pixels))
+        return self._kept(self.frames.shots())
 
     def sample(self, count: int) -> Iterator[Image]:
         return self._kept(self.frames.sample(count))
@@ -58,10 +58,10 @@ class WithoutBlanks(Altered):
         (most,) = self._left_out
         return self.frames.notes() + [f"blank frames were left out: {most} of those read"] * bool(most)
 
-    def _kept(self, frames: Iterable[Image]) -> Iterator[Image]:
+    def _kept(self, frames: Iterable[Sized]) -> Iterator[Sized]:
         left_out = 0
         for frame in frames:
-            if self._counts(frame):
+            if self._counts(frame.pixels if isinstance(frame, Shot) else frame):
                 yield frame
             else:
                 left_out += 1

@@ -1,4 +1,6 @@
-"""Each step of `auto` that needs no network, on drawn scenes."""
+"""Each step of `auto`, on drawn scenes."""
+
+from itertools import product
 
 import cv2
 import numpy as np
@@ -8,19 +10,17 @@ from hypothesis import strategies as st
 
 from labgen_ray.core.frames import ArrayFrames
 from labgen_ray.methods.auto.blend import MAX_SAMPLES, STEPS_PER_UNIT, TOLERANCE, blend_pictures
-from labgen_ray.methods.auto.candidates import SMEAR_COST, find_candidates, least_motion, pick_key_moments
-from labgen_ray.methods.auto.confidence import confidence_map
-from labgen_ray.methods.auto.draft import Draft
-from labgen_ray.methods.auto.left_objects import Sighting, remove_left_objects
+from labgen_ray.methods.auto.candidates import SMEAR_COST, find_candidates, pick_key_moments
+from labgen_ray.methods.auto.judge import judge
 from labgen_ray.methods.auto.lighting import choose_lighting, find_lighting
-from labgen_ray.methods.auto.self_taught import guess_labels
+from labgen_ray.methods.auto.montage import FINENESS, cheapest_labels, unlike_montage
+from labgen_ray.methods.auto.sharpness import motion_blur, undo_resampling
 from labgen_ray.methods.auto.standstill import find_moments
 from labgen_ray.methods.auto.survey import MAX_FRAMES, survey_video
-from labgen_ray.registration.shake import find_poses, motion_blur
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.blanks import WithoutBlanks
 from tests.files import noise
-from tests.scenes import STREET, dimmed, error, shifted, street_frames, with_box
+from tests.scenes import STREET, dimmed, error, mosaic, shifted, street_frames, with_box
 
 
 def plain_blend(pictures, costs):
@@ -45,27 +45,10 @@ def test_blend_equals_its_definition_for_any_tiling(seed, count, spread, tiles):
     assert np.array_equal(blended, plain_blend(pictures, costs))
 
 
-def test_shaken_frames_are_brought_to_the_mean_pose():
-    shifts = np.random.default_rng(0).normal(0, 2.5, (20, 2))
-    shifts -= shifts.mean(axis=0)
-    poses = find_poses(list(map(shifted, street_frames(20), shifts)))
-    centre = (96, 72, 1)
-    assert np.abs([(pose.matrix @ centre - centre)[:2] for pose in poses] - shifts).max() < 0.3
-    furthest_right = poses[shifts[:, 0].argmax()].unseen()
-    assert (furthest_right[72, -1], furthest_right[72, 0]) == (1, 0)
-
-
 def test_a_steady_video_is_left_untouched():
     frames = street_frames(30)
     views = survey_video(ArrayFrames(frames)).views
     assert all(np.array_equal(view.correct(f), f) for view, f in zip(views, frames, strict=True))
-
-
-def test_a_large_moving_thing_is_not_taken_for_the_camera():
-    frames = [STREET.copy() for _ in range(20)]
-    for t, frame in enumerate(frames):
-        frame[70:, 3 * t : 3 * t + 110] = STREET[10:84, 40:150]
-    assert find_poses(frames) == [None] * 20
 
 
 def test_blurred_frames_are_found():
@@ -98,12 +81,6 @@ def test_a_standstill_is_one_moment_despite_noise():
     assert [len(moment) for moment in find_moments(frames[:3] + still + frames[3:])] == [1, 1, 31, 1, 1, 1]
 
 
-def test_a_long_standstill_gets_one_key_frame():
-    moments = [range(t, t + 1) for t in range(60)] + [range(60, 240)]
-    keys = pick_key_moments(moments)
-    assert (keys.count(60), len(keys) > 18) == (1, True)
-
-
 def test_a_black_lead_in_with_a_time_stamp_is_dropped():
     black = cv2.putText(np.zeros_like(STREET), "12:00", (4, 12), cv2.FONT_HERSHEY_PLAIN, 0.8, (255,) * 3)
     survey = survey_video(WithoutBlanks(ArrayFrames([black] * 30 + street_frames(5))))
@@ -117,13 +94,6 @@ def test_a_long_video_is_sampled_to_its_end():
     assert error(views[-1].picture, frames[-1]) < error(views[-1].picture, frames[0])
 
 
-def test_motion_is_high_only_where_every_neighbour_differs():
-    moving = [with_box(STREET, x) for x in (20, 32, 44)]
-    motion = least_motion(moving[1], [moving[0], moving[2]])
-    assert motion[75, 45] > 0.2 > 0.05 > motion[75, 170]
-    assert least_motion(moving[1], moving).max() < 0.01
-
-
 def test_a_first_guess_that_no_frame_shows_is_handicapped():
     frames = [STREET.copy() for _ in range(30)]
     for frame, patch in zip(frames, noise(30, 30, 30), strict=True):
@@ -133,29 +103,53 @@ def test_a_first_guess_that_no_frame_shows_is_handicapped():
     assert candidates[-1].handicap[20, 20] < 0.1
 
 
-def test_what_differs_from_the_guess_is_labelled_foreground():
-    labels = guess_labels(with_box(STREET, 40), STREET)
-    assert labels[62:88, 42:68].all()
-    assert labels.sum() < 34 * 34
+def test_a_noisy_standstill_wastes_few_key_frames():
+    frames = street_frames(60)
+    keys = pick_key_moments(frames + [frames[-1]] * 60, [1] * 120)
+    assert (keys[0], keys[-1]) == (0, 119)
+    assert sum(key < 60 for key in keys) > 15
 
 
-@pytest.mark.parametrize("held_has_the_box", [True, False])
-def test_of_two_stable_states_the_one_without_an_object_wins(held_has_the_box):
-    floor = np.random.default_rng(0).integers(120, 128, STREET.shape, np.uint8)
-    states = [with_box(floor, 80), floor]
-    nothing = np.zeros(floor.shape[:2], np.float32)
-    sightings = [Sighting(picture, nothing, nothing == 0) for picture in states * 4]
-    cleared, replaced = remove_left_objects(
-        states[not held_has_the_box], nothing, sightings, trust_one_sighting=False
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_judge_blames_the_picture_with_the_object(order):
+    with_object, without = judge(*[with_box(STREET, 80)[:139, :171], STREET[:139, :171]][::order])[::order]
+    assert with_object.shape == (139, 171)
+    assert with_object[64:86, 84:106].min() > 0 > without.max()
+    assert with_object[:, :70].max() < 0
+
+
+@given(st.integers(0, 999), st.sampled_from([(1, 6), (6, 1)]))
+def test_on_a_line_the_labels_are_the_cheapest_of_all(seed, shape):
+    random = np.random.default_rng(seed)
+    costs = random.integers(0, 2**20, (*shape, 3), np.int32) // 256
+    seams = random.integers(0, 60, (*shape, 3, 3), np.uint8) * ~np.eye(3, dtype=bool)
+    seams += seams.swapaxes(2, 3)
+
+    def energy(labels):
+        own, pairs = costs.reshape(6, 3), FINENESS * seams.reshape(6, 3, 3).astype(int)
+        between = (pairs[k : k + 2, labels[k], labels[k + 1]].sum() for k in range(5))
+        return own[range(6), labels].sum() + sum(between)
+
+    # Halving whole numbers loses a little at each step.
+    assert (
+        energy(cheapest_labels(costs, seams, 30).ravel())
+        <= min(map(energy, product(range(3), repeat=6))) + 12
     )
-    assert np.array_equal(cleared, floor)
-    assert replaced.any() == held_has_the_box
 
 
-def test_confidence_is_low_where_rarely_uncovered_or_where_it_looks_like_foreground():
-    frames = [STREET] + [with_box(STREET, 20 + t % 2) for t in range(39)]
-    foreground = np.zeros(STREET.shape[:2], np.float32)
-    foreground[:, 150:] = 0.8
-    draft = Draft(STREET, np.full_like(foreground, 0.2), foreground)
-    rare, clear, suspect = confidence_map(survey_video(ArrayFrames(frames)).views, draft)[75, [35, 100, 170]]
-    assert (rare < 0.2, clear, suspect) == (True, 1, 0)
+@pytest.mark.parametrize(("seam_cost", "is_whole"), [(0.01, False), (20, True)])
+def test_seams_keep_an_object_whole(seam_cost, is_whole):
+    pictures, costs = [with_box(STREET, 80), STREET], np.zeros((2, 144, 192), np.float32)
+    costs[0], costs[1, 60:90, 80:92] = 0.5, 9
+    unlike = unlike_montage(pictures, costs, np.full((144, 192), seam_cost, np.float32), 20)
+    assert unlike[0, 62:88, 82:90].max() < 0.1
+    assert (unlike[0, 62:88, 82:108].max() < 0.1) == is_whole
+
+
+def test_what_resampling_blurs_is_partly_restored():
+    sharp = cv2.resize(mosaic(), (200, 166), interpolation=cv2.INTER_AREA)
+    shifts = np.random.default_rng(0).uniform(-0.5, 0.5, (16, 2))
+    mean = (
+        np.mean([shifted(shifted(sharp, shift), -shift) for shift in shifts], axis=0).round().astype(np.uint8)
+    )
+    assert error(undo_resampling(mean), sharp) < 0.8 * error(mean, sharp)

@@ -21,13 +21,15 @@ _MARGIN = np.ones((3, 3), np.uint8)
 
 
 def blame_among(candidates: Sequence[Candidate], mapper: Mapper) -> Array:
-    """Each one's share of the blame in the pairs that differ. It takes no guess, which a crowd would spoil."""
+    """Each one's share of the blame in the pairs that differ. It takes no guess, which a crowd spoils."""
     count = len(candidates)
     pairs = list(combinations(range(count), 2))
     # Pictures that are far apart in time share the fewest objects.
     pairs = sorted(pairs, key=lambda pair: abs(2 * (pair[1] - pair[0]) - count))[:MAX_PAIRS]
     blamed, disputed = np.zeros((2, count, *shape_of(candidates[0].picture)), np.float32)
-    for pair, verdicts in zip(pairs, mapper(lambda pair: _verdicts(*(candidates[k] for k in pair)), pairs), strict=True):
+    for pair, verdicts in zip(
+        pairs, mapper(lambda pair: _verdicts(*(candidates[k] for k in pair)), pairs), strict=True
+    ):
         dispute = verdicts.max(axis=0)
         for k, other, verdict in zip(pair, pair[::-1], verdicts, strict=True):
             say = dispute * np.exp(np.minimum(0, candidates[k].handicap - candidates[other].handicap))
@@ -63,8 +65,6 @@ class Hearing:
     def agreement(self) -> Array:
         """That both show the scene."""
         return np.sqrt(self.say) * np.square(1 - np.maximum(self.own, self.drafts))
-
-
 
 
 def _verdicts(first: Candidate, second: Candidate) -> Array:

@@ -58,7 +58,7 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
 
 
 def pick_key_moments(pictures: Sequence[Image], lengths: Sequence[int]) -> list[int]:
-    """The first, the last, and between them most where most changes, so that a noisy standstill wastes few."""
+    """The first, the last, and more where more changes, so that a noisy standstill wastes few."""
     if len(pictures) <= KEY_FRAMES:
         return list(range(len(pictures)))
     changes = [np.count_nonzero(colour_distance(a, b) > UNUSUAL_DISTANCE) + 1 for a, b in pairwise(pictures)]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, Shape
-from labgen_ray.core.pictures import colour_distance, stretch
+from labgen_ray.core.pictures import between_captions, colour_distance, stretch
 from labgen_ray.methods.auto.blame import Hearing
 from labgen_ray.methods.auto.candidates import Candidate
 
@@ -17,7 +17,7 @@ WITNESSES = (0.05, 0.8)
 SPREADS, SPREAD_CONFIDENCES = (8, 14, 20), (1, 0.5, 0.3)
 """The root mean square of the clean samples' distance from the result, in grey levels."""
 MAX_DISTANCE = 40
-LEFTOVER, SCRAP = 0.25, 1 / 40
+LEFTOVER, SCRAP = 0.25, 1 / 30
 NOTABLE_SHARE = 0.002
 
 
@@ -35,7 +35,9 @@ class Confidence:
         agreement = hearing.agreement() + np.float32(1e-9)
         blame = np.average(hearing.drafts, axis=0, weights=hearing.say + np.float32(1e-9))
         emptiness = np.interp(blame, BLAMED, (1, 0)) * np.interp(agreement.sum(axis=0), WITNESSES, (0, 1))
-        distances = np.stack([colour_distance(one.picture, draft) for one in candidates]).clip(max=MAX_DISTANCE)
+        distances = np.stack([colour_distance(one.picture, draft) for one in candidates]).clip(
+            max=MAX_DISTANCE
+        )
         spread = np.sqrt(np.average(np.square(distances, dtype=np.float32), axis=0, weights=agreement))
         return cls(emptiness, np.interp(spread, SPREADS, SPREAD_CONFIDENCES))
 
@@ -43,9 +45,11 @@ class Confidence:
         return stretch(np.round(255 * np.minimum(self.emptiness, self.steadiness)).astype(np.uint8), shape)
 
     def notes(self) -> list[str]:
-        """Thin things, such as a tape that flutters, are not worth a warning."""
+        """Thin things, such as a tape that flutters, and a camera's clock are not worth a warning."""
         side = max(1, round(SCRAP * min(self.emptiness.shape)))
         doubtful = (self.emptiness < LEFTOVER).view(np.uint8)
-        if cv2.morphologyEx(doubtful, cv2.MORPH_OPEN, np.ones((side, side), np.uint8)).mean() < NOTABLE_SHARE:
+        patches = cv2.morphologyEx(doubtful, cv2.MORPH_OPEN, np.ones((side, side), np.uint8))
+        if (patches * between_captions(patches.shape)).mean() < NOTABLE_SHARE:
             return []
-        return [f"{doubtful.mean():.1%} of the picture was never clearly seen empty: it is black in the confidence map"]
+        share = f"{doubtful.mean():.1%} of the picture"
+        return [f"{share} was never clearly seen empty: it is black in the confidence map"]

@@ -20,7 +20,7 @@ from labgen_ray.selection.tiles import TilePool
 ROUNDS, SETTLED = 2, 0.4
 BLAME_COST, HANDICAP_PER_BLAME = 24, 50
 DOUBT = (0.15, 0.45)
-"""As the blame on the cleanest candidate crosses this range, the next two costs go from one value to the other."""
+"""As the blame on the cleanest candidate crosses this range, the next two costs rise as given."""
 MOTION_COSTS, SEAM_COSTS = (3, 12), (6, 20)
 SWEEPS, SWEEPS_FOR_FEW = 5, 40
 UNLIKE_COST, OWN_SHARE = 14, 0.6
@@ -49,7 +49,10 @@ def make_draft(candidates: Sequence[Candidate], guess: Image | None, tiles: Tile
         hearing = Hearing.of(picture, candidates, threads.map)
         # The cleaner the draft, the surer the verdicts against it.
         for _ in range(ROUNDS - len(blames)):
-            judged, picture = picture, _compose(candidates, np.mean([*blames, hearing.blame()], axis=0), tiles, steps)
+            judged, picture = (
+                picture,
+                _compose(candidates, np.mean([*blames, hearing.blame()], axis=0), tiles, steps),
+            )
             if mismatch(picture, judged).max() < SETTLED:
                 break
             hearing = Hearing.of(picture, candidates, threads.map)

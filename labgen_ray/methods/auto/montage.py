@@ -18,7 +18,6 @@ MAX_PAIRS = 6_000_000
 USUAL_CELLS = 20_000
 NOISE_LEVELS, SEAM_LEVELS = 4, 40
 ALIKE_LEVELS = 14
-SUPPORT = 1
 FINENESS, _HUGE = 16, 1 << 30
 _VISIBILITY = (255 * np.tanh((np.arange(256) - NOISE_LEVELS).clip(0) / SEAM_LEVELS)).astype(np.uint8)
 
@@ -35,10 +34,10 @@ def unlike_montage(pictures: Sequence[Image], costs: Array, seam_cost: Plane, sw
     apart = np.stack([colour_distance(np.vstack([one] * count), everyone) for one in small])
     apart = np.ascontiguousarray(apart.reshape(count, count, *shape_of(small[0])).transpose(2, 3, 0, 1))
     own = np.stack([shrink(cost, cells) for cost in costs], axis=-1)
-    own -= SUPPORT * np.log((apart < ALIKE_LEVELS).sum(axis=-1, dtype=np.float32))
-    unlike = cv2.LUT(apart.reshape(len(apart), -1), _VISIBILITY).reshape(apart.shape)
+    own -= np.log((apart < ALIKE_LEVELS).sum(axis=-1, dtype=np.float32))
+    unlike: Array = cv2.LUT(apart.reshape(len(apart), -1), _VISIBILITY).reshape(apart.shape)
     dearest = float(seam_cost.max())
-    weights = np.round(256 / dearest * shrink(seam_cost, cells)).astype(np.uint16)
+    weights: Array = np.round(256 / dearest * shrink(seam_cost, cells)).astype(np.uint16)
     seams = (unlike * weights[..., None, None] >> 8).astype(np.uint8)
     # A seam grows with the cells' side, and a cost with their area.
     own *= FINENESS * 255 / (dearest * np.sqrt(weights.size / USUAL_CELLS))
@@ -49,7 +48,10 @@ def unlike_montage(pictures: Sequence[Image], costs: Array, seam_cost: Plane, sw
 
 @kernel()
 def cheapest_labels(costs: Array, seams: Array, sweeps: int) -> Array:
-    """`costs` is (rows, columns, labels). Neighbours with labels a and b each pay `seams[row, column, a, b]`."""
+    """`costs` is (rows, columns, labels), in whole numbers.
+
+    Neighbours with the labels a and b each pay FINENESS × `seams[row, column, a, b]`.
+    """
     rows, columns, count = costs.shape
     heard = np.zeros((rows, columns, 4, count), np.int32)  # from the left, above, the right and below
     labels, offer = np.zeros((rows, columns), np.int64), np.empty(count, np.int32)
@@ -80,7 +82,9 @@ def cheapest_labels(costs: Array, seams: Array, sweeps: int) -> Array:
                 total = costs[y, x, a] + heard[y, x, 2, a] + heard[y, x, 3, a]
                 for v, u in ((y, x - 1), (y - 1, x)):
                     if min(v, u) >= 0:
-                        total += (np.int32(seams[y, x, a, labels[v, u]]) + seams[v, u, a, labels[v, u]]) * FINENESS
+                        total += (
+                            np.int32(seams[y, x, a, labels[v, u]]) + seams[v, u, a, labels[v, u]]
+                        ) * FINENESS
                 if total < least:
                     least, labels[y, x] = total, a
     return labels

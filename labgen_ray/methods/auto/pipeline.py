@@ -33,10 +33,7 @@ def auto(
     frames show objects where, and a montage of the clean parts is the draft. The samples that agree with
     that draft are then averaged at full size.
     """
-    return finish(survey_video(frames, steps, progress.part(0, 0.35)), tiles, steps, progress)
-
-
-def finish(survey: Survey, tiles: TilePool, steps: Steps = ALL_STEPS, progress: Progress = SILENT) -> Background:
+    survey = survey_video(frames, steps, progress.part(0, 0.35))
     draft = make_draft(*find_candidates(survey, tiles), tiles, steps)
     progress.report(0.65)
     picture = stretch(draft.picture, survey.shape)
@@ -47,7 +44,9 @@ def finish(survey: Survey, tiles: TilePool, steps: Steps = ALL_STEPS, progress: 
 
 
 def _refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress: Progress) -> Image:
-    discounts = np.array([STANDSTILL_DISCOUNT * math.log(len(moment)) for moment in survey.moments for _ in moment])
+    discounts = np.array(
+        [STANDSTILL_DISCOUNT * math.log(len(moment)) for moment in survey.moments for _ in moment]
+    )
     # Equal costs would go to the newest frames, and so to whatever rests in those.
     discounts += np.arange(len(discounts)) * GOLDEN_STEP % 1 * TIE_BREAK
     spots = find_spots(survey, draft.picture) if steps.small_things else []

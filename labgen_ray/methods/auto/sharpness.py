@@ -22,9 +22,8 @@ def motion_blur(aligned: Sequence[Image]) -> Array:
     return np.maximum(0, np.quantile(sharpness, 0.95) - sharpness)
 
 
-
 def undo_resampling(picture: Image) -> Image:
-    """Lanczos's filter weakens the finest detail, by half at the very finest. An average can bear its return."""
+    """Lanczos's filter weakens the finest detail, by up to a half. An average has little noise to raise."""
     finest = np.array([math.comb(ORDER, k) * (-1) ** (k + ORDER // 2) for k in range(ORDER + 1)]) / 2**ORDER
     kernel = BOOST * finest + (np.arange(ORDER + 1) == ORDER // 2)
     return cv2.sepFilter2D(picture, -1, kernel, kernel)

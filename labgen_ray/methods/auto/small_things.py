@@ -46,16 +46,32 @@ class Spot:
         rim = np.ones(shape_of(held), bool)
         rim[len(rim) // 5 : -(len(rim) // 5), rim.shape[1] // 5 : -(rim.shape[1] // 5)] = False
         # A difference that reaches the rim is part of something large.
-        crops = [crop for crop in self.crops.values() if (colour_distance(crop, held)[rim] > DIFFERENT).mean() < STRAY]
+        crops = [
+            crop
+            for crop in self.crops.values()
+            if (colour_distance(crop, held)[rim] > DIFFERENT).mean() < STRAY
+        ]
         if len(crops) < LEAST_VIEWS:
             return
         other = np.median(crops, axis=0).round().astype(np.uint8)
         distance = colour_distance(held, other)
         if not (differs := distance > DIFFERENT).any():
             return
-        if np.median([colour_distance(crop, other)[differs].mean() for crop in crops]) > STABLE * distance[differs].mean():
+        if (
+            np.median([colour_distance(crop, other)[differs].mean() for crop in crops])
+            > STABLE * distance[differs].mean()
+        ):
             return
-        logits = judge(*(cv2.resize(one, JUDGED_SHAPE, interpolation=cv2.INTER_AREA if len(one) > JUDGED_SHAPE[0] else cv2.INTER_LINEAR) for one in (held, other)))
+        logits = judge(
+            *(
+                cv2.resize(
+                    one,
+                    JUDGED_SHAPE,
+                    interpolation=cv2.INTER_AREA if len(one) > JUDGED_SHAPE[0] else cv2.INTER_LINEAR,
+                )
+                for one in (held, other)
+            )
+        )
         in_held, in_other = (stretch(plane, shape_of(held)) for plane in logits)
         if min(in_held[differs].mean(), -in_other[differs].mean()) > SURE / 2:
             margin = np.ones((3 + 2 * (len(held) // 16),) * 2, np.uint8)
@@ -72,7 +88,9 @@ def find_spots(survey: Survey, draft: Image) -> list[Spot]:
         if view.pose:
             plane[view.pose.unseen() > 0] = 0
     # What differs along with its wider surroundings is part of something large.
-    stands_out = np.stack([cv2.subtract(plane, cv2.multiply(cv2.blur(plane, (15, 15)), 2)) > FAINT for plane in distances])
+    stands_out = np.stack(
+        [cv2.subtract(plane, cv2.multiply(cv2.blur(plane, (15, 15)), 2)) > FAINT for plane in distances]
+    )
     often = stands_out.sum(axis=0, dtype=np.uint8) >= max(LEAST_VIEWS, LEAST_SHARE * len(distances))
     _, numbered, boxes, _ = cv2.connectedComponentsWithStats(often.view(np.uint8))
     found = []
@@ -83,7 +101,12 @@ def find_spots(survey: Survey, draft: Image) -> list[Spot]:
             strengths = (distances[:, *box] * stands_out[:, *box])[:, inside].mean(axis=1)
             showing = np.flatnonzero(strengths >= np.sort(strengths)[-LEAST_VIEWS] * 0.7)
             reach = CONTEXT / 2 * max(width, height, 2)
-            around = (slice(max(0, int((c - reach) * scale)), int((c + reach) * scale) + 1) for c in (y + height / 2, x + width / 2))
-            spot = Spot((next(around), next(around)), {showing[k] for k in evenly_spaced(len(showing), WITNESSES)})
+            around = (
+                slice(max(0, int((c - reach) * scale)), int((c + reach) * scale) + 1)
+                for c in (y + height / 2, x + width / 2)
+            )
+            spot = Spot(
+                (next(around), next(around)), {showing[k] for k in evenly_spaced(len(showing), WITNESSES)}
+            )
             found.append((strengths[showing].mean() * np.sqrt(len(showing)), spot))
     return [spot for _, spot in sorted(found, key=lambda pair: -pair[0])[:MAX_SPOTS]]

@@ -63,7 +63,8 @@ class Survey:
     """The share of the frames that were left out because the camera showed another view."""
 
     def notes(self) -> list[str]:
-        note = f"the camera moves or cuts: this is the view that it holds longest, for {1 - self.elsewhere:.0%} of the frames"
+        held = f"{1 - self.elsewhere:.0%} of the frames"
+        note = f"the camera moves or cuts: this is the view that it holds longest, for {held}"
         return [note] * bool(self.elsewhere)
 
     def full_size(self) -> Iterator[tuple[int, Image]]:
