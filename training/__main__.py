@@ -6,7 +6,7 @@ from pathlib import Path
 from training.fitting import export, fit
 from training.sources import tuning_stock
 
-STEPS = 39_000
+STEPS = 33_000
 
 
 def main() -> None:

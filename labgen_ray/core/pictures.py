@@ -76,5 +76,9 @@ def is_blank(frame: Image) -> bool:
 
 
 def mismatch(a: Image, b: Image, share: float = 1 / 25) -> Plane:
-    """From 0 to 1 around each pixel. It saturates, so that a vivid object counts no more than a dull one."""
-    return local_mean(cv2.LUT(colour_distance(a, b), _SATURATING), share)
+    return saturated(colour_distance(a, b), share)
+
+
+def saturated(distance: Plane, share: float) -> Plane:
+    """From 0 to 1 around each pixel, so that a vivid object counts no more than a dull one."""
+    return local_mean(cv2.LUT(distance, _SATURATING), share)

@@ -51,7 +51,7 @@ class Hearing:
 
     @classmethod
     def of(cls, draft: Image, candidates: Sequence[Candidate], mapper: Mapper) -> "Hearing":
-        hub = Candidate(draft, *np.zeros((2, *shape_of(draft)), np.float32))
+        hub = Candidate(draft, *np.zeros((3, *shape_of(draft)), np.float32))
         own, drafts = np.stack(list(mapper(lambda one: _verdicts(one, hub), candidates)), axis=1)
         return cls(own, drafts, np.exp([-one.handicap for one in candidates]))
 

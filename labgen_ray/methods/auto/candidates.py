@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, shape_of
 from labgen_ray.core.frames import VERY_SHORT, ArrayFrames
-from labgen_ray.core.pictures import colour_distance, mismatch
+from labgen_ray.core.pictures import colour_distance, mismatch, saturated
 from labgen_ray.methods.auto.survey import Survey
 from labgen_ray.selection.labgen_p import select_background
 from labgen_ray.selection.motion import MAX_DIFFERENCE, Motion, frame_differences
@@ -20,6 +21,7 @@ MOTION_WINDOW = 1 / 6
 MOMENTS_PER_SAMPLE = 16
 UNUSUAL_DISTANCE = 25
 """Grey levels from the median, from which a pixel counts as a quarter level of motion."""
+FINE_WINDOW, ALONE = 1 / 60, (0.3, 0.6)
 SMEAR_COST, WITNESSES = 20, 3
 
 
@@ -29,6 +31,8 @@ class Candidate:
     handicap: Plane
     motion: Plane
     """From 0 to 1, against its closest neighbour, over a wide window."""
+    alone: Plane
+    """From 0 to 1, where no neighbour and no other candidate looks like it."""
 
 
 def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], Image | None]:
@@ -37,13 +41,21 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
     pictures = [view.picture for view in views]
     few = len(pictures) <= VERY_SHORT
 
-    candidates = []
-    for index in pick_key_moments(pictures, [len(moment) for moment in survey.moments]):
+    keys, candidates = pick_key_moments(pictures, [len(moment) for moment in survey.moments]), []
+    for index in keys:
         picture = pictures[index]
-        neighbours = range(len(pictures)) if few else (index - 1, index + 1)
-        others = [pictures[t] for t in neighbours if t != index and 0 <= t < len(pictures)] or [picture]
-        motion = np.min([mismatch(picture, other, MOTION_WINDOW) for other in others], axis=0)
-        candidates.append(Candidate(picture, views[index].handicap(), motion))
+        neighbours = {*keys} if few else {index - 1, index + 1} & {*range(len(pictures))}
+        distances = {
+            t: colour_distance(picture, pictures[t]) for t in ({*keys, *neighbours} - {index}) or {index}
+        }
+        motion = np.min(
+            [saturated(distances[t], MOTION_WINDOW) for t in (neighbours - {index}) or {index}], axis=0
+        )
+        nearest = saturated(
+            np.min([cv2.blur(plane, (3, 3)) for plane in distances.values()], axis=0), FINE_WINDOW
+        )
+        alone = np.interp(nearest, ALONE, (0, 1)).astype(np.float32)
+        candidates.append(Candidate(picture, views[index].handicap(), motion, alone))
     if few:
         return candidates, None
 
@@ -53,6 +65,7 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
         guess,
         handicap=np.mean([one.handicap for one in candidates], axis=0) + SMEAR_COST * _smear(guess, pictures),
         motion=np.min([one.motion for one in candidates], axis=0),
+        alone=np.zeros(shape_of(guess), np.float32),
     )
     return [*candidates, composite], guess
 

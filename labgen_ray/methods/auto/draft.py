@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane
@@ -24,6 +25,8 @@ DOUBT = (0.15, 0.45)
 MOTION_COSTS, SEAM_COSTS = (3, 12), (6, 20)
 SWEEPS, SWEEPS_FOR_FEW = 5, 40
 UNLIKE_COST, OWN_SHARE = 14, 0.6
+SLIVER, SLIVER_IN_VIDEO = 7, 21
+"""Pixels across."""
 LEEWAY = 0.16
 """The mismatch at which a sample costs 1 in a noiseless, still place."""
 NOISE_LEEWAY, RESTLESS_LEEWAY = 1.3, 1.3
@@ -62,7 +65,7 @@ def make_draft(candidates: Sequence[Candidate], guess: Image | None, tiles: Tile
 
 def _compose(candidates: Sequence[Candidate], blame: Array, tiles: TilePool, steps: Steps) -> Image:
     pictures, handicaps = [one.picture for one in candidates], np.stack([one.handicap for one in candidates])
-    blame = blame * steps.judge
+    blame = _without_slivers(blame, candidates) * steps.judge
     least = (blame + handicaps / HANDICAP_PER_BLAME).min(axis=0).clip(max=1)
 
     def by_doubt(costs: tuple[float, float]) -> Plane:
@@ -76,6 +79,14 @@ def _compose(candidates: Sequence[Candidate], blame: Array, tiles: TilePool, ste
         unlike = unlike_montage(pictures, costs, by_doubt(SEAM_COSTS), sweeps)
         costs = handicaps + OWN_SHARE * costs + UNLIKE_COST * np.square(unlike)
     return blend_pictures(pictures, list(costs), tiles)
+
+
+def _without_slivers(blame: Array, candidates: Sequence[Candidate]) -> Array:
+    """The judge can take the first sliver of someone who enters for the scene. So that takes two pictures."""
+    side = SLIVER if len(candidates) <= VERY_SHORT else SLIVER_IN_VIDEO
+    usual = np.sort(blame, axis=0)[len(blame) // 2]
+    slivers = cv2.morphologyEx(usual, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8), borderValue=0)
+    return blame + np.stack([one.alone for one in candidates]) * slivers
 
 
 def _leeway(draft: Image, pictures: Sequence[Image], is_clean: Array) -> Plane:
