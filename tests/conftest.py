@@ -49,7 +49,6 @@ def dino():
 
 @pytest.fixture(scope="session")
 def exact_dino(dino):
-    """As `auto` runs it."""
     return Segmenter.in_process(DinoSettings(float32=True))
 
 

@@ -3,19 +3,22 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 from cachetools import LRUCache, cached
 
 from labgen_ray.core.arrays import Array, Image, shape_of
 from labgen_ray.core.frames import evenly_spaced
+from labgen_ray.core.pictures import saturated, shrink
 from labgen_ray.errors import VideoError
 from labgen_ray.registration.following import SURELY_NEAR, Follower, settle, typical_frame
 from labgen_ray.registration.held_view import LEAST_SHARE, SAME_EDGES, Outlines, find_held_view
 from labgen_ray.registration.landmarks import Landmarks
-from labgen_ray.registration.pose import Pose
-from labgen_ray.registration.tracking import Match, Tracker
+from labgen_ray.registration.pose import Pose, travel
+from labgen_ray.registration.tracking import Match, Tracker, texture
 
 SCOUTS = 30
+GLANCE_PIXELS, DISTANCE_WEIGHT = 110_000, 10
 LEAST_SIDE = 64
 """A smaller picture has too few corners to tell anything by."""
 ONE_VIEW, NEARLY_ALL = 0.12, 0.9
@@ -87,6 +90,9 @@ def _find_view(scouts: Sequence[Image], photographs: bool) -> tuple[Follower, li
             return follower, matches, np.inf
     view = find_held_view(scouts, list(map(landmarks, scouts)), photographs=photographs)
     follower, matches = settle(scouts, view.centre, landmarks, view.reach or np.inf)
+    if photographs and any(match and match.moved for match in matches):
+        # Its borders are in few others, so it had better be a clean one.
+        follower, matches = settle(scouts, _most_typical(scouts, matches), landmarks, view.reach or np.inf)
     # People who walk together can pass for a pan in two frames, but not against the empty scene.
     if view.reach == np.inf or is_one_view(matches):
         return follower, matches, np.inf
@@ -96,6 +102,22 @@ def _find_view(scouts: Sequence[Image], photographs: bool) -> tuple[Follower, li
             "give a part in which it stands still"
         )
     return follower, matches, view.reach
+
+
+def _most_typical(scouts: Sequence[Image], matches: Sequence[Match | None]) -> int:
+    """The one that is most like the median of all, and near the others."""
+    poses = {k: match.pose for k, match in enumerate(matches) if match}
+    aligned = {k: pose.align(shrink(scouts[k], GLANCE_PIXELS)) for k, pose in poses.items()}
+    typical, shape = texture(typical_frame(list(aligned.values()))), shape_of(scouts[0])
+
+    def oddness(k: int) -> float:
+        back = np.linalg.inv(poses[k].matrix)
+        apart = np.mean([travel(pose.matrix @ back, shape) for pose in poses.values()]) / max(shape)
+        return float(
+            saturated(cv2.absdiff(texture(aligned[k]), typical), 1 / 25).mean() + DISTANCE_WEIGHT * apart
+        )
+
+    return min(poses, key=oddness)
 
 
 def _share_within(matches: Sequence[Match | None], reach: float) -> float:

@@ -117,7 +117,7 @@ def test_threads_load_the_model_once(monkeypatch):
 def test_the_device_can_be_chosen(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     save_video(tmp_path / "a.mkv", noise())
-    assert main(["a.mkv", "--device", "cuda:99"]) == 2
+    assert main(["a.mkv", "--method", "semantic", "--device", "cuda:99"]) == 2
     assert "no device cuda:99" in capsys.readouterr().err
     with pytest.raises(LabgenError, match="give auto, cpu"):
         generate_background("a.mkv", device="gpu")

@@ -22,6 +22,7 @@ MOMENTS_PER_SAMPLE = 16
 UNUSUAL_DISTANCE = 25
 """Grey levels from the median, from which a pixel counts as a quarter level of motion."""
 FINE_WINDOW, ALONE = 1 / 60, (0.3, 0.6)
+_MARGIN = np.ones((5, 5), np.uint8)
 SMEAR_COST, WITNESSES = 20, 3
 
 
@@ -54,7 +55,7 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
         nearest = saturated(
             np.min([cv2.blur(plane, (3, 3)) for plane in distances.values()], axis=0), FINE_WINDOW
         )
-        alone = np.interp(nearest, ALONE, (0, 1)).astype(np.float32)
+        alone = np.interp(cv2.dilate(nearest, _MARGIN), ALONE, (0, 1)).astype(np.float32)
         candidates.append(Candidate(picture, views[index].handicap(), motion, alone))
     if few:
         return candidates, None
