@@ -42,7 +42,7 @@ def generate_background(
         video: A path or URL of a video file or of a folder of frames; a list of video files or of pictures;
             an array of shape (frames, H, W) or (frames, H, W, 3); or any iterable of such frames. Pixels are
             uint8 or uint16, in RGB order.
-        method: "auto" needs no tuning. "labgen_p" needs no network, and is the fastest. The manual has more.
+        method: "auto" needs no tuning. "labgen_p" is the fastest. The manual has more.
         progress: Called with the share of the work that is done, from 0 to 1.
         {settings}
 

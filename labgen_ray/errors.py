@@ -58,7 +58,7 @@ class MissingError(StorageError, FileNotFoundError):
 
 
 class LabgenWarning(UserWarning):
-    """The result stands, but part of the input did not go into it."""
+    """The result stands, but part of the input did not go into it, or part of it is in doubt."""
 
 
 def describe(error: BaseException) -> str:

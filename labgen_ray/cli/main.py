@@ -93,7 +93,7 @@ def make_parser() -> argparse.ArgumentParser:
     add(
         "--confidence",
         metavar="FILE",
-        help="for auto: a picture that is dark where the scene was rarely seen",
+        help="for auto: a picture that is dark where the result may not be the scene",
     )
     add(
         "--foreground",
