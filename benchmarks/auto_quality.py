@@ -16,6 +16,7 @@ from labgen_ray.core.frames import ArrayFrames, FrameSource, Subject
 from labgen_ray.core.pictures import colour_distance
 from labgen_ray.datasets.layouts import find_videos
 from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.errors import VideoError
 from labgen_ray.methods import METHODS
 from labgen_ray.methods.auto.pipeline import auto
 from labgen_ray.methods.auto.steps import Steps
@@ -69,7 +70,11 @@ def measure(case: Case, *, steps: bool, luck: bool) -> dict[str, float]:
     pictures, tiles = list(case.frames), TilePool(cores=1)
     frames, bench = ArrayFrames(pictures), Workbench(Segmenter(DinoSettings(), []), tiles)
     results = {name: METHODS[name](name=name).run(Subject(frames), bench).picture for name in BASELINES}
-    background = auto(frames, tiles)
+    try:
+        background = auto(frames, tiles)
+    except VideoError as error:
+        print(f"{case.kind}: {case.name}: refused: {error}", flush=True)
+        return {}
     results["auto"] = background.picture
     for step in fields(Steps) if steps else ():
         results[f"without {step.name.replace('_', ' ')}"] = auto(
@@ -116,6 +121,7 @@ def print_table(by_kind: dict[str, list[dict[str, float]]]) -> None:
     for name in names:
         row(f"`{name}`" if name in METHODS else name, partial(lambda name, scores: scores[name].mean(), name))
     row("mean lead over the best baseline", lambda scores: leads(scores).mean())
+    row("videos that trail it by over 0.5 dB", lambda scores: (leads(scores) < -0.5).sum(), "d")
     row("least lead", lambda scores: leads(scores).min())
     if "mirrored" in names:
         row(
@@ -146,9 +152,11 @@ def main() -> None:
         scores = list(threads.map(partial(measure, steps=options.steps, luck=options.luck), cases))
     kinds = dict.fromkeys(case.kind for case in cases)
     by_kind = {
-        kind: [one for case, one in zip(cases, scores, strict=True) if case.kind == kind] for kind in kinds
+        kind: [one for case, one in zip(cases, scores, strict=True) if one and case.kind == kind]
+        for kind in kinds
     }
-    print_table(by_kind | {"all": scores})
+    print_table(by_kind | {"all": [one for one in scores if one]})
+    print(f"\nRefused, and left out above: {scores.count({})} of {len(scores)}")
 
 
 if __name__ == "__main__":

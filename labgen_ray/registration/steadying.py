@@ -9,7 +9,7 @@ from cachetools import LRUCache, cached
 
 from labgen_ray.core.arrays import Array, Image, shape_of
 from labgen_ray.core.frames import evenly_spaced
-from labgen_ray.core.pictures import saturated, shrink
+from labgen_ray.core.pictures import MINIATURE_PIXELS, saturated, shrink
 from labgen_ray.errors import VideoError
 from labgen_ray.registration.following import SURELY_NEAR, Follower, settle, typical_frame
 from labgen_ray.registration.held_view import LEAST_SHARE, SAME_EDGES, Outlines, find_held_view
@@ -24,6 +24,8 @@ LEAST_SIDE = 64
 ONE_VIEW, NEARLY_ALL = 0.12, 0.9
 """How far a hand-held camera strays from any one frame, and the share of frames that must be within it."""
 LEAST_MATCHED, MOSTLY_MATCHED = 1 / 3, 2 / 3
+SAME_LEVEL, BACKDROP_SHARE = 0.03, 0.6
+"""The first is of the logarithm, so 3%."""
 TREMBLE_PIXELS = 1.5
 LONG_STANDSTILL = 10
 
@@ -94,7 +96,7 @@ def _find_view(scouts: Sequence[Image], photographs: bool) -> tuple[Follower, li
         # Its borders are in few others, so it had better be a clean one.
         follower, matches = settle(scouts, _most_typical(scouts, matches), landmarks, view.reach or np.inf)
     # People who walk together can pass for a pan in two frames, but not against the empty scene.
-    if view.reach == np.inf or is_one_view(matches):
+    if view.reach == np.inf or is_one_view(matches) or _share_a_backdrop(scouts):
         return follower, matches, np.inf
     if view.reach == 0 or _share_within(matches, view.reach) < LEAST_SHARE / 2:
         raise VideoError(
@@ -102,6 +104,15 @@ def _find_view(scouts: Sequence[Image], photographs: bool) -> tuple[Follower, li
             "give a part in which it stands still"
         )
     return follower, matches, view.reach
+
+
+def _share_a_backdrop(scouts: Sequence[Image]) -> bool:
+    """Before a plain wall only the passers-by have landmarks, but most pixels stay as they are."""
+    levels = np.log(np.stack([shrink(scout, MINIATURE_PIXELS) for scout in scouts]) + np.float32(16))
+    ratios = levels - np.median(levels, axis=0)
+    ratios -= np.median(ratios, axis=(1, 2), keepdims=True)
+    shares = (np.abs(ratios).max(axis=3) < SAME_LEVEL).mean(axis=(1, 2))
+    return bool((shares >= BACKDROP_SHARE).mean() >= NEARLY_ALL)
 
 
 def _most_typical(scouts: Sequence[Image], matches: Sequence[Match | None]) -> int:

@@ -121,3 +121,11 @@ def test_unrelated_pictures_are_refused():
 def test_a_short_title_is_left_out():
     title = cv2.putText(np.full_like(STREET, 40), "Day 7", (20, 80), cv2.FONT_HERSHEY_PLAIN, 3, (255,) * 3, 3)
     assert list(steadied([title] * 2 + street_frames(38)).poses) == list(range(2, 40))
+
+
+def test_something_large_that_crosses_a_plain_wall_is_no_pan():
+    frames = [np.full_like(STREET, 150) for _ in range(30)]
+    for t, frame in enumerate(frames):
+        frame[22:122, 4 * t : 4 * t + 70] = mosaic()[:200:2, :140:2]
+    found = steadied(frames)
+    assert (len(found.poses), found.has_other_views) == (30, False)

@@ -32,7 +32,7 @@ def blame_among(candidates: Sequence[Candidate], mapper: Mapper) -> Array:
     ):
         dispute = verdicts.max(axis=0)
         for k, other, verdict in zip(pair, pair[::-1], verdicts, strict=True):
-            say = dispute * np.exp(np.minimum(0, candidates[k].handicap - candidates[other].handicap))
+            say = dispute * np.minimum(1, candidates[other].say / (candidates[k].say + 1e-9))
             blamed[k] += say * verdict
             disputed[k] += say
     return blamed / (disputed + BENEFIT_OF_DOUBT)
@@ -47,13 +47,12 @@ class Hearing:
     drafts: Array
     """That the draft has one."""
     say: Array
-    """A candidate in other light differs everywhere, which says little about the draft."""
 
     @classmethod
     def of(cls, draft: Image, candidates: Sequence[Candidate], mapper: Mapper) -> "Hearing":
-        hub = Candidate(draft, *np.zeros((3, *shape_of(draft)), np.float32))
+        hub = Candidate(draft, *np.zeros((4, *shape_of(draft)), np.float32))
         own, drafts = np.stack(list(mapper(lambda one: _verdicts(one, hub), candidates)), axis=1)
-        return cls(own, drafts, np.exp([-one.handicap for one in candidates]))
+        return cls(own, drafts, np.stack([one.say for one in candidates]))
 
     def blame(self) -> Array:
         """Those that look like the draft share the blame that the others put on it."""

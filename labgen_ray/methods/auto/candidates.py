@@ -30,6 +30,7 @@ SMEAR_COST, WITNESSES = 20, 3
 class Candidate:
     picture: Image
     handicap: Plane
+    say: Plane
     motion: Plane
     """From 0 to 1, against its closest neighbour, over a wide window."""
     alone: Plane
@@ -56,15 +57,17 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
             np.min([cv2.blur(plane, (3, 3)) for plane in distances.values()], axis=0), FINE_WINDOW
         )
         alone = np.interp(cv2.dilate(nearest, _MARGIN), ALONE, (0, 1)).astype(np.float32)
-        candidates.append(Candidate(picture, views[index].handicap(), motion, alone))
+        candidates.append(Candidate(picture, views[index].handicap(), views[index].say(), motion, alone))
     if few:
         return candidates, None
 
     # LaBGen-P sees every moment, so it finds places that no key frame shows. That makes it a candidate too.
     guess = _stillest(pictures, tiles)
+    smear = SMEAR_COST * _smear(guess, pictures)
     composite = Candidate(
         guess,
-        handicap=np.mean([one.handicap for one in candidates], axis=0) + SMEAR_COST * _smear(guess, pictures),
+        handicap=np.mean([one.handicap for one in candidates], axis=0) + smear,
+        say=np.mean([one.say for one in candidates], axis=0) * np.exp(-smear),
         motion=np.min([one.motion for one in candidates], axis=0),
         alone=np.zeros(shape_of(guess), np.float32),
     )

@@ -17,8 +17,8 @@ def motion_blur(aligned: Sequence[Image]) -> Array:
     """Per frame, the logarithm of how much weaker the scene's edges are than in the sharpest frames."""
     slopes = (cv2.Laplacian(cv2.blur(grey(frame), (3, 3)), cv2.CV_32F) for frame in aligned)
     detail = np.log1p(np.stack([shrink(np.abs(slope), BLUR_CELLS).ravel() for slope in slopes]))
-    usual = np.median(detail, axis=0)
-    sharpness = np.median((detail - usual)[:, usual >= np.quantile(usual, 0.75)], axis=1)
+    usual, lasting = np.quantile(detail, [0.5, 0.1], axis=0)  # an object's edges come and go
+    sharpness = np.median((detail - usual)[:, lasting >= np.quantile(lasting, 0.75)], axis=1)
     return np.maximum(0, np.quantile(sharpness, 0.95) - sharpness)
 
 

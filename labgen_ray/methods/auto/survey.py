@@ -46,9 +46,15 @@ class View:
 
     def handicap(self) -> Plane:
         """The cost of using it at all: small if blurred or otherwise lit, huge where it was out of frame."""
-        strangeness = self.relighting.strangeness if self.relighting else 0
-        flaws = STRANGE_LIGHT_COST * strangeness + BLUR_COST * max(0, self.blur - NEGLIGIBLE_BLUR)
+        flaws = self._light_cost() + BLUR_COST * max(0, self.blur - NEGLIGIBLE_BLUR)
         return self.out_of_frame_cost() + min(MAX_FLAW_COST, flaws)
+
+    def say(self) -> Plane:
+        """From 0 to 1, what it counts as a witness. In other light, it differs everywhere."""
+        return np.exp(-self.out_of_frame_cost() - min(MAX_FLAW_COST, self._light_cost()))
+
+    def _light_cost(self) -> float:
+        return STRANGE_LIGHT_COST * self.relighting.strangeness if self.relighting else 0
 
 
 @dataclass(frozen=True)
