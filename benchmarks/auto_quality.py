@@ -121,7 +121,7 @@ def print_table(by_kind: dict[str, list[dict[str, float]]]) -> None:
     for name in names:
         row(f"`{name}`" if name in METHODS else name, partial(lambda name, scores: scores[name].mean(), name))
     row("mean lead over the best baseline", lambda scores: leads(scores).mean())
-    row("videos that trail it by over 0.5 dB", lambda scores: (leads(scores) < -0.5).sum(), "d")
+    row("videos that trail it by over 0.5 dB", lambda scores: int((leads(scores) < -0.5).sum()), "d")
     row("least lead", lambda scores: leads(scores).min())
     if "mirrored" in names:
         row(

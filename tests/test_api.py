@@ -197,7 +197,10 @@ def test_a_model_that_cannot_be_downloaded(tmp_path, monkeypatch):
         monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
         tool = subprocess.run(
-            [sys.executable, "-m", "labgen_ray", "a.mkv"], cwd=tmp_path, capture_output=True, text=True
+            [sys.executable, "-m", "labgen_ray", "a.mkv", "--method", "semantic"],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
         )
     assert tool.returncode == 2
     assert all(words in tool.stderr for words in ("cannot download", "labgen_p", "--model"))
