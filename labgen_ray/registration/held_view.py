@@ -28,6 +28,8 @@ class HeldView:
     """The picture in the middle of it."""
     reach: float
     """In pixels. Infinite if the camera shows no other view, and 0 if it holds none."""
+    pans: bool = False
+    """Whether many frames show one scene from other poses. If not, the other views are cuts."""
 
 
 def find_held_view(
@@ -49,15 +51,16 @@ def find_held_view(
     if not (related & (apart[centre] > holds[-1])).any():
         return HeldView(centre, np.inf)
     least = 2 if photographs else max(3, LEAST_SHARE * len(pictures))
+    pans = bool((np.isfinite(apart) & (apart > holds[-1])).any(axis=1).mean() > 1 / 2)
     found = []
     for reach in holds:
         within, around = ((apart <= factor * reach).sum(axis=1) for factor in (1, SURROUNDINGS))
         found.append((*middle(reach, (within >= least) & (within >= SETTLED * around)), reach))
     if longest := max(count for count, _, _ in found):
         _, held, reach = next(hold for hold in found if hold[0] >= SETTLED * longest)
-        return HeldView(held, SURROUNDINGS * reach * side)
+        return HeldView(held, SURROUNDINGS * reach * side, pans)
     # A few frames of a crowd or of leaves can happen to match.
-    return HeldView(centre, np.inf if related.mean() < 0.5 else 0)
+    return HeldView(centre, np.inf if related.mean() < 0.5 else 0, pans)
 
 
 def _distances(pictures: Sequence[Image], landmarks: Sequence[Landmarks]) -> Array:

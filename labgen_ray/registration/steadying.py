@@ -24,8 +24,9 @@ LEAST_SIDE = 64
 ONE_VIEW, NEARLY_ALL = 0.12, 0.9
 """How far a hand-held camera strays from any one frame, and the share of frames that must be within it."""
 LEAST_MATCHED, MOSTLY_MATCHED = 1 / 3, 2 / 3
-SAME_LEVEL, BACKDROP_SHARE = 0.03, 0.6
-"""The first is of the logarithm, so 3%."""
+SAME_LEVEL = 0.03
+BACKDROP_IN_A_PAN, BACKDROP_IN_A_CUT = 0.6, 0.25
+"""Shares of the pixels that stay as they are, from which it is neither."""
 TREMBLE_PIXELS = 1.5
 LONG_STANDSTILL = 10
 
@@ -96,7 +97,7 @@ def _find_view(scouts: Sequence[Image], photographs: bool) -> tuple[Follower, li
         # Its borders are in few others, so it had better be a clean one.
         follower, matches = settle(scouts, _most_typical(scouts, matches), landmarks, view.reach or np.inf)
     # People who walk together can pass for a pan in two frames, but not against the empty scene.
-    if view.reach == np.inf or is_one_view(matches) or _share_a_backdrop(scouts):
+    if view.reach == np.inf or is_one_view(matches) or _share_a_backdrop(scouts, view.pans):
         return follower, matches, np.inf
     if view.reach == 0 or _share_within(matches, view.reach) < LEAST_SHARE / 2:
         raise VideoError(
@@ -106,13 +107,13 @@ def _find_view(scouts: Sequence[Image], photographs: bool) -> tuple[Follower, li
     return follower, matches, view.reach
 
 
-def _share_a_backdrop(scouts: Sequence[Image]) -> bool:
+def _share_a_backdrop(scouts: Sequence[Image], pans: bool) -> bool:
     """Before a plain wall only the passers-by have landmarks, but most pixels stay as they are."""
     levels = np.log(np.stack([shrink(scout, MINIATURE_PIXELS) for scout in scouts]) + np.float32(16))
     ratios = levels - np.median(levels, axis=0)
     ratios -= np.median(ratios, axis=(1, 2), keepdims=True)
     shares = (np.abs(ratios).max(axis=3) < SAME_LEVEL).mean(axis=(1, 2))
-    return bool((shares >= BACKDROP_SHARE).mean() >= NEARLY_ALL)
+    return bool((shares >= (BACKDROP_IN_A_PAN if pans else BACKDROP_IN_A_CUT)).mean() >= NEARLY_ALL)
 
 
 def _most_typical(scouts: Sequence[Image], matches: Sequence[Match | None]) -> int:
