@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
 import cv2
 from fsspec.implementations.local import LocalFileSystem
@@ -30,19 +31,21 @@ from labgen_ray.video.file import VideoFile
 FRAMES_PER_HOUR, PART, NETWORK_PART = 3600 * RATE, 500, 24
 
 
-class MeteredDisk(LocalFileSystem):  # type: ignore[misc]
+class MeteredFile(Location):
     """Reads in the blocks that S3 would be asked for, and counts them."""
 
     fetched = 0
 
-    def _open(self, path: str, *_: object, **__: object) -> AbstractBufferedFile:
+    def open(self) -> BinaryIO:
+        disk, path = self.filesystem, self.path
+
         class File(AbstractBufferedFile):  # type: ignore[misc]
             def _fetch_range(self, start: int, end: int) -> bytes:
-                block = LocalFileSystem().cat_file(path, start, end)
-                MeteredDisk.fetched += len(block)
+                block = disk.cat_file(path, start, end)
+                MeteredFile.fetched += len(block)
                 return block
 
-        return File(self, path, block_size=REMOTE_BLOCK_BYTES)
+        return File(disk, path, block_size=REMOTE_BLOCK_BYTES)
 
 
 def core_seconds(work: Callable[[], object]) -> float:
@@ -58,7 +61,7 @@ def measure(inputs: Inputs) -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         hour = Path(folder, "hour.mp4")
         looped(resized(source, Path(folder, "large.mp4"), (1920, 1080), PART), hour, FRAMES_PER_HOUR)
-        video = VideoFile(Location(MeteredDisk(), str(hour)))
+        video = VideoFile(MeteredFile(LocalFileSystem(), str(hour)))
         frames = list(islice(video, PART))
         labgen_p(ArrayFrames(frames[:3]), tiles, n=3, s=2)
         deque(segmenter.motion_scores(frames[-2:], priors, "cv"), 0)
@@ -74,8 +77,8 @@ def measure(inputs: Inputs) -> Iterator[Row]:
             yield Row(name, amount(core_seconds(work) * FRAMES_PER_HOUR / part, "core-s"))
         frames.clear()
         auto(ArrayFrames(list(islice(source, 30))), tiles)  # compiles
-        MeteredDisk.fetched = 0
+        MeteredFile.fetched = 0
         seconds = core_seconds(lambda: auto(video, tiles))
         yield Row("All of `auto` on that hour", amount(seconds, "core-s"))
-        sizes = MeteredDisk.fetched / 1e9, hour.stat().st_size / 1e9
+        sizes = MeteredFile.fetched / 1e9, hour.stat().st_size / 1e9
         yield cost("What `auto` fetches, against the whole file", *sizes, unit="GB")

@@ -15,7 +15,7 @@ class Auto(Method):
 
     name: str = "auto"
     gives_confidence = True
-    early_bytes = 400e6  # its small pictures, and the judge's verdicts
+    early_bytes = 650e6  # its small pictures, and the judge's verdicts
 
     def generate(self, subject: Subject, bench: Workbench) -> Background:
         from labgen_ray.methods.auto.pipeline import auto

@@ -18,7 +18,7 @@ from labgen_ray.registration.pose import Pose
 from labgen_ray.registration.steadying import Steadied, steady
 
 MAX_FRAMES, SHORT = 240, 1000
-PIXELS, PIXELS_OF_PHOTOGRAPHS = 110_000, 500_000
+PIXELS, PIXELS_OF_PHOTOGRAPHS, PIXELS_OF_ALL_PHOTOGRAPHS = 110_000, 500_000, 5_500_000
 UNSEEN_COST = 400
 STRANGE_LIGHT_COST, BLUR_COST = 20, 20
 MAX_FLAW_COST = 4
@@ -117,5 +117,6 @@ def _read_small(frames: FrameSource, progress: Progress) -> tuple[list[Image], S
         shape = shape_of(frame)
         pictures.append(shrink(frame, PIXELS))
     if len(pictures) <= VERY_SHORT and shape_of(pictures[0]) != shape:
-        pictures = [shrink(frame, PIXELS_OF_PHOTOGRAPHS) for frame in frames.sample(MAX_FRAMES)]
+        pixels = min(PIXELS_OF_PHOTOGRAPHS, PIXELS_OF_ALL_PHOTOGRAPHS // len(pictures))
+        pictures = [shrink(frame, pixels) for frame in frames.sample(MAX_FRAMES)]
     return pictures, shape
