@@ -54,10 +54,7 @@ def steady(
         matches = dict(enumerate(map(at_rest.match, frames)))
         if _share_within(list(matches.values()), np.inf) > MOSTLY_MATCHED:
             # A title or a short cut would be judged like any other frame, and might win in places.
-            usual = Outlines(typical)
-            matches = {
-                t: m for t, m in matches.items() if m or Outlines(frames[t]).likeness(usual) > SAME_EDGES / 2
-            }
+            matches = {t: m for t, m in matches.items() if m or _shows(frames[t], typical)}
         return Steadied(_to_one_pose(matches, weights, photographs))
 
     matches = list(map(at_rest.match, scouts))
@@ -107,13 +104,24 @@ def _find_view(scouts: Sequence[Image], photographs: bool) -> tuple[Follower, li
     return follower, matches, view.reach
 
 
+def _shows(frame: Image, scene: Image) -> bool:
+    """In a plain arena, the only outlines may be those of an animal that has left."""
+    return (
+        _same_share(frame, scene) >= BACKDROP_IN_A_PAN
+        or Outlines(frame).likeness(Outlines(scene)) > SAME_EDGES / 2
+    )
+
+
 def _share_a_backdrop(scouts: Sequence[Image], pans: bool) -> bool:
     """Before a plain wall only the passers-by have landmarks, but most pixels stay as they are."""
-    levels = np.log(np.stack([shrink(scout, MINIATURE_PIXELS) for scout in scouts]) + np.float32(16))
-    ratios = levels - np.median(levels, axis=0)
-    ratios -= np.median(ratios, axis=(1, 2), keepdims=True)
-    shares = (np.abs(ratios).max(axis=3) < SAME_LEVEL).mean(axis=(1, 2))
-    return bool((shares >= (BACKDROP_IN_A_PAN if pans else BACKDROP_IN_A_CUT)).mean() >= NEARLY_ALL)
+    typical, least = typical_frame(scouts), BACKDROP_IN_A_PAN if pans else BACKDROP_IN_A_CUT
+    return bool(np.mean([_same_share(scout, typical) >= least for scout in scouts]) >= NEARLY_ALL)
+
+
+def _same_share(a: Image, b: Image) -> float:
+    """Of the pixels, but for an overall gain."""
+    ratios = np.subtract(*(np.log(shrink(one, MINIATURE_PIXELS) + np.float32(16)) for one in (a, b)))
+    return float((np.abs(ratios - np.median(ratios, axis=(0, 1))).max(axis=2) < SAME_LEVEL).mean())
 
 
 def _most_typical(scouts: Sequence[Image], matches: Sequence[Match | None]) -> int:

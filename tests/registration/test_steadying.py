@@ -129,3 +129,11 @@ def test_something_large_that_crosses_a_plain_wall_is_no_pan():
         frame[22:122, 4 * t : 4 * t + 70] = mosaic()[:200:2, :140:2]
     found = steadied(frames)
     assert (len(found.poses), found.has_other_views) == (30, False)
+
+
+def test_a_plain_arena_keeps_the_frames_from_which_its_only_detail_has_gone():
+    empty = np.full_like(STREET, 150)
+    occupied = empty.copy()
+    for x, y in ((20, 20), (130, 30), (70, 90)):
+        occupied[y : y + 35, x : x + 45] = mosaic()[y : y + 140 : 4, x : x + 180 : 4]
+    assert len(steadied([empty] * 3 + [occupied] * 37).poses) == 40
