@@ -62,10 +62,8 @@ def steady(
         return as_they_stand()
 
     follower, matches, reach = _find_view(scouts, photographs)
-    if reach == np.inf and (
-        not any(match and match.moved for match in matches)
-        or (not photographs and (_share_within(matches, reach) <= LEAST_MATCHED or _rests(matches)))
-    ):
+    is_lost = _share_within(matches, reach) <= (0 if photographs else LEAST_MATCHED)
+    if reach == np.inf and (is_lost or _rests(matches)):
         return as_they_stand()
     if len(frames) > len(scouts):
         matches = [follower.match(frame, reach) for frame in frames]
