@@ -25,7 +25,7 @@ ONE_VIEW, NEARLY_ALL = 0.12, 0.9
 """How far a hand-held camera strays from any one frame, and the share of frames that must be within it."""
 LEAST_MATCHED, MOSTLY_MATCHED = 1 / 3, 2 / 3
 SAME_LEVEL = 0.03
-BACKDROP_IN_A_PAN, BACKDROP_IN_A_CUT = 0.6, 0.25
+BACKDROP_IN_A_PAN, BACKDROP_IN_A_CUT = 0.4, 0.25
 """Shares of the pixels that stay as they are, from which it is neither."""
 TREMBLE_PIXELS = 1.5
 LONG_STANDSTILL = 10
