@@ -10,7 +10,7 @@ from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
 VIEW_PIXELS, THUMBNAIL_PIXELS = 960 * 540, 128 * 96
 """Of the pictures in reports."""
 MINIATURE_PIXELS = 4800
-"""Of those on which blankness is judged."""
+"""Of those on which blankness and plain backdrops are judged."""
 CAPTION_ROWS = 0.09
 _SATURATING = np.tanh(np.arange(256, dtype=np.float32) / 21)
 

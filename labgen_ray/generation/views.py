@@ -52,7 +52,7 @@ def diagnose(
 ) -> dict[str, Array]:
     """The paper's views of one frame. For `auto`, they are by the universal priors alone."""
     views = {}
-    if priors := background.priors or method.class_priors:
+    if priors := background.priors:
         ((frame, scores),) = segmenter.motion_scores([_some_frame(subject.frames)], *method.question(priors))
         shares, views["classes"] = scores / MAX_SCORE, _class_overlay(frame, priors, segmenter)
     elif isinstance(method, PixelMethod):

@@ -50,7 +50,7 @@ class Landmarks:
 
 
 def _squared_distances(a: Array, b: Array) -> Array:
-    """Exact, since SIFT gives small whole numbers. Several times as fast as OpenCV's matcher."""
+    """Exact, since SIFT gives small whole numbers."""
     return np.square(a).sum(axis=1)[:, None] + np.square(b).sum(axis=1) - 2 * a @ b.T
 
 

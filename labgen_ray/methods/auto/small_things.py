@@ -22,7 +22,7 @@ STRAY = 0.02
 LEAST_ENLARGEMENT = 1.5
 STABLE = 0.35
 """How far witnesses may be from their median, in shares of its distance from the background."""
-SURE = 3
+SURE = 1.5
 """Log-odds."""
 
 
@@ -73,7 +73,7 @@ class Spot:
             )
         )
         in_held, in_other = (stretch(plane, shape_of(held)) for plane in logits)
-        if min(in_held[differs].mean(), -in_other[differs].mean()) > SURE / 2:
+        if min(in_held[differs].mean(), -in_other[differs].mean()) > SURE:
             margin = np.ones((3 + 2 * (len(held) // 16),) * 2, np.uint8)
             thing = cv2.dilate((differs & (in_held > 0)).view(np.uint8), margin) > 0
             held[thing] = other[thing]
