@@ -1,4 +1,4 @@
-"""The empty scene of fixed-camera video, on a laptop or a Ray cluster."""
+"""The empty scene of fixed-camera video and what moved in it, on a laptop or a Ray cluster."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -6,9 +6,16 @@ from typing import TYPE_CHECKING, Any
 from labgen_ray.errors import LabgenError, LabgenWarning
 
 if TYPE_CHECKING:
-    from labgen_ray.api import OnlineBackground, generate_background
+    from labgen_ray.api import OnlineBackground, detect_motion, generate_background, save_motion
 
-__all__ = ["LabgenError", "LabgenWarning", "OnlineBackground", "generate_background"]
+__all__ = [
+    "LabgenError",
+    "LabgenWarning",
+    "OnlineBackground",
+    "detect_motion",
+    "generate_background",
+    "save_motion",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -109,3 +109,7 @@ def _animal(random: Generator) -> list[Plane]:
     legs = 64 + np.cumsum(random.normal(0, 17, (random.integers(1, 9), 3, 2)) * [[0.2], [1], [1]], axis=1)
     body = _stroke(64 + random.normal(0, 12, (1, 2, 2)), random.uniform(18, 45))
     return [body | _stroke(legs, random.uniform(2, 7))]
+
+
+def sprite_pool(stock: Stock, random: Generator, count: int) -> list[Array]:
+    return [any_sprite(stock, random) for _ in range(count)]

@@ -1,78 +1,37 @@
 """The training loop."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import cv2
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, Dataset
 
-from labgen_ray.core.arrays import Array
-from labgen_ray.core.frames import FOREGROUND, IGNORED
-from training.network import JudgeNetwork
-from training.pairs import SIDE, lesson, sprite_pool
-from training.stock import Stock
+from training.network import DetectorNetwork, JudgeNetwork
 
-BATCH, LEARNING_RATE, WEIGHT_DECAY = 128, 4e-3, 0.03
-NEW_LESSONS, STEPS_PER_BATCH, REMEMBERED = 64, 3, 256
-SPRITES = 10_000
-SMALL_OBJECT_WEIGHT = 4
+LEARNING_RATE, WEIGHT_DECAY = 4e-3, 0.03
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-class Lessons(Dataset[tuple[Array, Array]]):
-    def __init__(self, stock: Stock, count: int, seed: int) -> None:
-        self._stock, self._count, self._seed = stock, count, seed
-        self._sprites = sprite_pool(stock, np.random.default_rng(seed), min(SPRITES, count))
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __getitem__(self, index: int) -> tuple[Array, Array]:
-        return lesson(self._stock, self._sprites, np.random.default_rng([self._seed, index]))
-
-
-def loss_of(logits: Tensor, labels: Tensor) -> Tensor:
-    """Cross-entropy, in which the few pixels of a small object, and those around it, count more."""
-    objects = nn.functional.max_pool2d((labels == FOREGROUND).float(), 2)
-    known = torch.maximum(objects, 1 - nn.functional.max_pool2d((labels == IGNORED).float(), 2))
-    nearby = nn.functional.avg_pool2d(objects, 9, 1, 4)
-    weights = 1 + SMALL_OBJECT_WEIGHT * (nearby > 0) * (1 - nearby) ** 4
-    weights = known * (weights + weights.flip(1)) / 2
-    return nn.functional.binary_cross_entropy_with_logits(logits.float(), objects, weights)
-
-
-def _replayed(
-    batches: DataLoader[tuple[Array, Array]], device: torch.device
-) -> Iterator[tuple[Tensor, Tensor]]:
-    """A GPU learns faster than lessons are drawn, so each is met several times, mirrored and swapped."""
-    kept = torch.empty((REMEMBERED, NEW_LESSONS, 8, SIDE, SIDE), dtype=torch.uint8, device=device)
-    for count, batch in enumerate(batches):
-        kept[count % REMEMBERED] = torch.cat([part.to(device, non_blocking=True) for part in batch], 1)
-        for turn in range(STEPS_PER_BATCH):
-            among = kept[: count + 1].flatten(0, 1)
-            drawn = among[torch.randint(len(among), (BATCH,), device=device)]
-            pairs, labels = (drawn.flip(3) if (count + turn) % 2 else drawn).split([6, 2], 1)
-            yield (pairs.roll(3, 1), labels.flip(1)) if (count + turn) % 4 < 2 else (pairs, labels)
-
-
-def fit(stock: Stock, steps: int, seed: int) -> JudgeNetwork:
-    torch.manual_seed(seed)
+def fit(
+    network: nn.Module,
+    batches: Iterable[tuple[Tensor, Tensor]],
+    loss_of: Callable[[Tensor, Tensor], Tensor],
+    steps: int,
+    *,
+    halved: bool,
+) -> None:
+    """Leaves the network on the CPU, ready for use. With `halved`, it computes in bfloat16."""
     cv2.setNumThreads(0)  # each loader has a core
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    on_gpu = device.type == "cuda"
-    network = JudgeNetwork().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(DEVICE, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps, pct_start=0.1)
-    workers = len(os.sched_getaffinity(0)) - 1 if on_gpu else 0
-    lessons = Lessons(stock, steps // STEPS_PER_BATCH * NEW_LESSONS, seed)
-    batches = DataLoader(lessons, NEW_LESSONS, num_workers=workers, pin_memory=on_gpu)
     losses = []
-    for step, (pairs, labels) in enumerate(_replayed(batches, device), 1):
-        with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
-            logits = network(pairs.contiguous(memory_format=torch.channels_last).float())
+    for step, (planes, labels) in zip(range(1, steps + 1), batches, strict=False):
+        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=halved):
+            logits = network(
+                planes.to(torch.bfloat16 if halved else torch.float32, memory_format=torch.channels_last)
+            )
         loss = loss_of(logits, labels)
         optimiser.zero_grad()
         loss.backward()
@@ -80,15 +39,16 @@ def fit(stock: Stock, steps: int, seed: int) -> JudgeNetwork:
         schedule.step()
         losses.append(loss.detach())
         if step % 1000 == 0 or step == steps:
-            print(f"step {step}: loss {torch.stack(losses[-1000:]).mean():.4f}", flush=True)
-    return network.cpu().eval()
+            print(f"step {step}: loss {torch.stack(losses).mean():.4f}", flush=True)
+            losses.clear()
+    network.cpu().eval()
 
 
-def export(network: JudgeNetwork, file: Path) -> None:
+def export(network: JudgeNetwork | DetectorNetwork, file: Path) -> None:
     """For OpenCV, which starts far sooner than torch."""
     sides = {2: "height", 3: "width"}
-    example = (torch.zeros(1, 6, 64, 64),)
+    example = (torch.zeros(1, network.inputs, 64, 64),)
     # The newer exporter writes the paths of the source files into the model.
     torch.onnx.export(
-        network, example, file, dynamo=False, input_names=["pairs"], dynamic_axes={"pairs": sides}
+        network, example, file, dynamo=False, input_names=["planes"], dynamic_axes={"planes": sides}
     )

@@ -50,16 +50,30 @@ class Sun:
         return cls(reach, random.uniform(0.12, 0.75), int(log_uniform(random, 1, 12)) | 1)
 
 
+def shadow_of(sprite: Array, centre: Array, sun: Sun, shape: Shape) -> tuple[tuple[slice, slice], Plane]:
+    """The part of a picture that it falls on, which may be empty, and the share of the light that it takes."""
+    foot = np.array([centre[0], centre[1] + len(sprite) / 2])
+    box, shade = _laid(sprite[..., 3], foot, sun.reach, shape, sun.softness)
+    if shade.size:
+        shade = cv2.blur(shade, (sun.softness, sun.softness)) * np.float32(sun.darkness / 255)
+    return box, shade
+
+
 def paste(
-    picture: Image, covered: Plane, sprite: Array, centre: Array, lean: float = 0, sun: Sun | None = None
+    picture: Image,
+    covered: Plane,
+    sprite: Array,
+    centre: Array,
+    lean: float = 0,
+    sun: Sun | None = None,
+    least_cover: float = VISIBLE_COVER,
 ) -> None:
     """Changes `picture`, and sets `covered` to 1 where the sprite or its shadow shows."""
     height, width = shape_of(sprite)
     foot = np.array([centre[0], centre[1] + height / 2])
     if sun:
-        box, shade = _laid(sprite[..., 3], foot, sun.reach, shape_of(picture), sun.softness)
+        box, shade = shadow_of(sprite, centre, sun, shape_of(picture))
         if shade.size:
-            shade = cv2.blur(shade, (sun.softness, sun.softness)) * np.float32(sun.darkness / 255)
             picture[box] = picture[box] * (1 - shade[..., None]) + 0.5
             covered[box][shade > VISIBLE_SHADE] = 1
     box, layer = _laid(sprite, foot, (lean, -1), shape_of(picture), 1)
@@ -69,7 +83,7 @@ def paste(
         cover = layer[..., 3] / np.float32(255)
         colours = cv2.divide(layer[..., :3], cv2.merge([inside] * 3), scale=255)
         picture[box] = cv2.blendLinear(colours, picture[box], cover, 1 - cover)
-        covered[box][cover > VISIBLE_COVER] = 1
+        covered[box][cover > least_cover] = 1
 
 
 def _laid(
@@ -92,7 +106,10 @@ def _laid(
 def recorded(picture: Image, random: Generator, noise: float, quality: int | None) -> Image:
     """With a sensor's noise, and JPEG's losses at this quality."""
     grain = random.standard_normal((*shape_of(picture), 1), np.float32) * np.float32(noise)
-    picture = (picture + grain + 0.5).clip(0, 255).astype(np.uint8)
+    return compressed((picture + grain + 0.5).clip(0, 255).astype(np.uint8), quality)
+
+
+def compressed(picture: Image, quality: int | None) -> Image:
     if quality is None:
         return picture
     _, encoded = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])

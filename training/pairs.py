@@ -6,7 +6,8 @@ from numpy.random import Generator
 
 from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.core.frames import BACKGROUND
-from training.figures import any_sprite, in_any_colours, recoloured, view_of
+from training.backdrops import any_backdrop
+from training.figures import in_any_colours, recoloured, view_of
 from training.painting import Sun, log_uniform, paste, recorded, scaled, smooth_noise, warped
 from training.stock import Stock
 
@@ -36,10 +37,6 @@ def lesson(stock: Stock, sprites: list[Array], random: Generator) -> tuple[Array
     return pair[:, ::step].transpose(2, 0, 1).copy(), truth[:, ::step].transpose(2, 0, 1).copy()
 
 
-def sprite_pool(stock: Stock, random: Generator, count: int) -> list[Array]:
-    return [any_sprite(stock, random) for _ in range(count)]
-
-
 def _real_views(stock: Stock, _: list[Array], random: Generator) -> tuple[list[Image], list[Plane]]:
     clip = stock.clips[random.integers(len(stock.clips))]
     zoom, seed = log_uniform(random, 0.5, 1.6), random.integers(2**32)
@@ -53,35 +50,8 @@ def _real_views(stock: Stock, _: list[Array], random: Generator) -> tuple[list[I
 
 
 def _made_views(stock: Stock, sprites: list[Array], random: Generator) -> tuple[list[Image], list[Plane]]:
-    plate = stock.plates[random.integers(len(stock.plates))]
-    scene = recoloured(view_of(plate, SHAPE, log_uniform(random, 0.35, 2.5), random), random)
-    if random.random() < 0.2:  # an arena, a wall or a road
-        scene = cv2.addWeighted(scene, log_uniform(random, 0.02, 0.4), scene, 0, random.uniform(20, 200))
-    if random.random() < 0.12:  # flat bands, as of a road, a kerb and a wall
-        for top in np.sort(random.integers(-SIDE // 2, SIDE, random.integers(1, 6))).clip(0):
-            scene[top:] = np.clip(random.uniform(30, 220) + random.normal(0, 20, 3), 0, 255)
-    if random.random() < 0.15:
-        _add_pattern(scene, random)
-    nothing = np.full(SHAPE, BACKGROUND, np.uint8)
-    # Fixtures that look like objects, so that looks alone settle nothing.
-    for _ in range(random.integers(0, 9) * (random.random() < 0.6)):
-        sprite = scaled(sprites[random.integers(len(sprites))], log_uniform(random, 8, 250))
-        paste(scene, nothing.copy(), sprite, random.uniform(0, SIDE, 2))
+    scene, nothing = any_backdrop(stock, sprites, SIDE, random), np.full(SHAPE, BACKGROUND, np.uint8)
     return [scene, _later(scene, random)], [nothing, nothing.copy()]
-
-
-def _add_pattern(scene: Image, random: Generator) -> None:
-    """Tiles, windows, markings or letters, whose outlines are as crisp as any object's."""
-    step, colour = random.integers(8, 70, 2), random.uniform(0, 255) + random.normal(0, 25, 3)
-    size, slant = (step * random.uniform(0.15, 1.1, 2)).astype(int), random.normal(0, 0.2)
-    are_letters = random.random() < 0.3
-    for row, column in np.ndindex(*random.integers(1, 10, 2)):
-        corner = (SIDE // 4 + step * [column - 1 + slant * row + row % 2 / 2, row - 1]).astype(int)
-        if are_letters:
-            letter = chr(random.integers(48, 123))
-            cv2.putText(scene, letter, corner, cv2.FONT_HERSHEY_SIMPLEX, step[1] / 25, colour.tolist(), 2)
-        else:
-            cv2.rectangle(scene, corner, corner + size, colour.tolist(), cv2.FILLED)
 
 
 def _later(scene: Image, random: Generator) -> Image:

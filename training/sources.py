@@ -1,6 +1,7 @@
 """Where the stock comes from. docs/methods.md has the credits."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -10,11 +11,15 @@ from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.core.frames import BACKGROUND, FOREGROUND, IGNORED, evenly_spaced
 from labgen_ray.core.pictures import colour_distance, shrink
 from labgen_ray.datasets.video import Video
+from labgen_ray.methods.auto.pipeline import auto
+from labgen_ray.registration.following import typical_frame
+from labgen_ray.selection.tiles import TilePool
 from labgen_ray.storage.location import Location
 from labgen_ray.video.images import read_image
-from training.stock import Stock
+from training.stock import Footage, Stock
 
 FRAMES, PIXELS = 40, 1280 * 720
+FOOTAGE_FRAMES, TREE_FRAMES = 150, 48
 DIFFERENT = 25
 LEAST_AREA = 200
 
@@ -70,6 +75,24 @@ def tuning_stock(data: Path, opencv: Path) -> Stock:
     )
 
 
+def tuning_footage(data: Path, opencv: Path) -> list[Footage]:
+    """The detector's real videos. Where one has no labels, only what is beyond doubt counts."""
+    footage = []
+    for path in [*(data / name for name in TUNING_VIDEOS if "Toscana" not in name), opencv / "vtest.avi"]:
+        video = Video.at(Location.parse(str(path)))
+        plate, real = auto(video.frames(), TilePool(tiles=1)).picture, video.labelled_frames()
+        clip = [real[t] for t in evenly_spaced(len(real), FOOTAGE_FRAMES)]
+        clip = clip or [
+            (frame, _sure_labels(frame, plate)) for frame in video.frames().sample(FOOTAGE_FRAMES)
+        ]
+        both = [np.stack([labels, _without_doubt(frame, labels, plate)]) for frame, labels in clip]
+        footage.append(Footage(plate, [frame for frame, _ in clip], both))
+    # A real tree in the wind, until a hand comes in.
+    tree = list(islice(Video.at(Location.parse(str(opencv / "tree.avi"))).frames(), TREE_FRAMES))
+    nothing = np.zeros((2, *tree[0].shape[:2]), np.uint8)
+    return [*footage, Footage(typical_frame(tree), tree, [nothing] * len(tree))]
+
+
 def unseen_stock(data: Path) -> Stock:
     return _gather(
         *([data / name for name in names] for names in (UNSEEN_VIDEOS, UNSEEN_PLATES, UNSEEN_PICTURES))
@@ -96,6 +119,11 @@ def _labels_by_difference(frame: Image, plate: Image) -> Plane:
     differs: Plane = (colour_distance(frame, plate) > DIFFERENT).astype(np.uint8)
     differs = cv2.morphologyEx(cv2.medianBlur(differs, 3), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
     return np.where(differs, FOREGROUND, BACKGROUND).astype(np.uint8)
+
+
+def _sure_labels(frame: Image, plate: Image) -> Plane:
+    core = cv2.erode(_labels_by_difference(frame, plate), np.ones((5, 5), np.uint8))
+    return _without_doubt(frame, core, plate)
 
 
 def _without_doubt(frame: Image, labels: Plane, plate: Image) -> Plane:

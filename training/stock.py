@@ -13,3 +13,13 @@ class Stock:
     """Cut-out objects, as 8-bit RGBA."""
     clips: list[list[tuple[Image, Plane]]] = field(default_factory=list)
     """Real frames of one scene each, with motion labels."""
+
+
+@dataclass(frozen=True)
+class Footage:
+    """A real video for the detector."""
+
+    plate: Image
+    frames: list[Image]
+    labels: list[Array]
+    """(2, H, W) each: of objects, and of objects or their shadows."""

@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from labgen_ray.cli.panels import four_panels
-from labgen_ray.cli.targets import Targets, label_folders
-from labgen_ray.core.arrays import Image, Shape, shape_of
+from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import Shot
-from labgen_ray.core.pictures import resized_plane
 from labgen_ray.core.progress import SILENT, Progress
-from labgen_ray.datasets.mask_output import replace_masks
+from labgen_ray.core.settings import split_off
+from labgen_ray.datasets.claims import Claims
 from labgen_ray.errors import SettingsError
 from labgen_ray.generation.machine import Budget
 from labgen_ray.generation.online import OnlineSelection
@@ -22,28 +21,29 @@ from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import find_background, open_for
 from labgen_ray.methods import names_where
 from labgen_ray.methods.base import Background
-from labgen_ray.motion.foreground import foreground_mask
+from labgen_ray.motion.detector import Detector
+from labgen_ray.motion.saving import Outputs
+from labgen_ray.motion.settings import MotionFiles, MotionSettings
 from labgen_ray.report.console import progress_bar
+from labgen_ray.selection.tiles import TilePool
 from labgen_ray.storage.location import Location
 from labgen_ray.video.blanks import WithoutBlanks
-from labgen_ray.video.images import is_image, read_image
 from labgen_ray.video.opened import OpenVideo
-from labgen_ray.video.own_pictures import write_signed
-from labgen_ray.video.writer import write_video
+from labgen_ray.video.own_pictures import PICTURE_FORMATS, write_signed
+from labgen_ray.video.writer import VIDEO_FORMATS, write_video
 
 
 def run(
     *,
     videos: list[str],
-    output: str,
+    output: str | None,
     confidence: str | None,
-    foreground: str | None,
-    threshold: int,
     online: str | None,
     panels: bool,
     quiet: bool,
     **keywords: Any,
 ) -> None:
+    files, looking = split_off(MotionFiles, keywords), split_off(MotionSettings, keywords)
     options = Options.of(**keywords)
     if keywords.get("detector") or keywords.get("segmenter") == "custom":
         sys.path.append(str(Path.cwd()))  # as under `python -m`
@@ -52,29 +52,56 @@ def run(
         raise SettingsError(f"only the method {able} gives a confidence map")
     if (panels or options.max_age) and not online:
         raise SettingsError(f"{'--panels' if panels else '--max-age'} needs --online VIDEO")
-    if not 0 <= threshold < 255:
-        raise SettingsError("--threshold must be from 0 to 254")
+    seeks_motion, is_auto = bool(files.model_fields_set), options.method.name == "auto"
+    for key in sorted(looking.model_fields_set - {"threshold"}) if not seeks_motion else ():
+        raise SettingsError(
+            f"--{key.replace('_', '-')} needs --foreground, --objects, --events, --erase or --matte"
+        )
+    if (
+        confidence
+        or online
+        or not seeks_motion
+        or (not looking.background and (files.foreground or not is_auto))
+    ):
+        output = output or "background.png"
+
     budget = Budget.of(options.memory_gb, baseline=0)
     video = open_for(videos, options, budget)
-    targets = Targets.of(
-        [Location.parse(text) for text in videos], video, output, confidence, online, foreground
+    claims = Claims(video, [*videos, looking.background, looking.region])
+    picture, sureness = (
+        claims.file(name, PICTURE_FORMATS) if name else None for name in (output, confidence)
     )
+    evolving = claims.file(online, VIDEO_FORMATS) if online else None
+    if seeks_motion:
+        outputs, detector = Outputs.claim(files, claims), Detector(video, looking)
+        budget.check(video.whole_shape(), detector.bytes_needed)
+    notes: list[str] = []
     with nullcontext(SILENT) if quiet else progress_bar(options.method.name) as progress:
-        generating = progress.part(0, 0.6 if foreground else 1)
-        if targets.online:
-            background = _follow(video, OnlineSelection(options, budget), targets.online, panels, generating)
-        else:
-            background = find_background(video, options, budget, generating)
-        notes = [note for note in background.notes if note not in video.notes()]
-        if foreground:  # which reads every frame, and so may find more damage
-            _subtract(video, background.picture, threshold, targets, progress.part(0.6, 1))
-    if targets.confidence and background.confidence is not None:
-        write_signed(targets.confidence, background.confidence)
-    write_signed(targets.picture, background.picture)
-    for note in video.notes() + notes:
+        share = (0.3 if seeks_motion else 1) * bool(picture)
+        if picture:
+            if evolving:
+                background = _follow(
+                    video, OnlineSelection(options, budget), evolving, panels, progress.part(0, share)
+                )
+            else:
+                background = find_background(video, options, budget, progress.part(0, share))
+            notes += [note for note in background.notes if note not in video.notes()]
+        if seeks_motion:  # which reads every frame, and so may find more damage
+            if picture and not looking.background and (looking.threshold is not None or not is_auto):
+                detector.background = background.picture
+            tiles = TilePool(memory=lambda: budget.for_tiles(video.whole_shape()))
+            outputs.save(
+                detector.moments(tiles, budget.threads, progress.part(share, 1), outputs.need_objects), video
+            )
+            notes += detector.notes
+    if sureness and background.confidence is not None:
+        write_signed(sureness, background.confidence)
+    if picture:
+        write_signed(picture, background.picture)
+    for note in dict.fromkeys(video.notes() + notes):
         print(f"labgen: warning: {note}", file=sys.stderr)
     if not quiet:
-        print(targets.picture)
+        print(*([picture] if picture else files.model_dump(exclude_none=True).values()), sep="\n")
 
 
 def _follow(
@@ -99,26 +126,3 @@ def _follow(
 
     write_video(file, views(), video.rate())
     return Background(selection.background(), notes=tuple(frames.notes()))
-
-
-def _subtract(
-    video: OpenVideo, background: Image, threshold: int, targets: Targets, progress: Progress
-) -> None:
-    shape = _labelled_shape(video) or shape_of(background)
-    masks = (
-        replace(shot, pixels=resized_plane(foreground_mask(shot.pixels, background, threshold), shape))
-        for shot in progress.track(video.shots(), video.estimate_length())
-    )
-    if targets.mask_video:
-        write_video(targets.mask_video, masks, video.rate())
-    elif targets.mask_folder:
-        replace_masks(targets.mask_folder, ((mask.number, mask.pixels) for mask in masks))
-
-
-def _labelled_shape(video: OpenVideo) -> Shape | None:
-    """The size that a file stores, if its pixels are not square and its labels were drawn on them."""
-    for folder in label_folders(video):
-        labels = list(filter(is_image, folder.contents()[0])) if folder.is_folder() else []
-        if labels and (shape := shape_of(read_image(labels[0]))) == video.stored_shape():
-            return shape
-    return None

@@ -14,8 +14,9 @@ from pydantic.fields import FieldInfo
 
 from labgen_ray.core.log import logged
 from labgen_ray.errors import LabgenError
-from labgen_ray.generation.options import KEYWORDS
+from labgen_ray.generation.options import KEYWORDS, keywords_of
 from labgen_ray.methods import METHODS
+from labgen_ray.motion.settings import MotionFiles, MotionSettings
 
 REFUSED, INTERRUPTED = 2, 130
 ALIASES = {"memory_gb": ["--memory"]}
@@ -56,7 +57,8 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "labgen",
         usage="labgen VIDEO... [-o FILE] [options]",
-        description="Get the empty scene out of a fixed camera's video. A TIME is seconds, M:SS or H:MM:SS.",
+        description="Get the empty scene out of a fixed camera's video, and what moved in it. "
+        "A TIME is seconds, M:SS or H:MM:SS.",
     )
     parser.add_argument(
         "videos",
@@ -64,12 +66,10 @@ def make_parser() -> argparse.ArgumentParser:
         nargs="+",
         help="a folder of frames, several pictures, or files that make one video; by path or URL",
     )
-    parser.add_argument(
-        "-o", "--output", metavar="FILE", default="background.png", help="default: background.png"
-    )
+    parser.add_argument("-o", "--output", metavar="FILE", help="the empty scene; default: background.png")
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     parser.add_argument("-v", "--verbose", action="store_true", help="say what is done, and trace errors")
-    for title, keywords in KEYWORDS.items():
+    for title, keywords in (KEYWORDS | {"what moved": keywords_of(MotionFiles, MotionSettings)}).items():
         add = parser.add_argument_group(title).add_argument
         if title == "method":
             about = (f"{name}: {str(kind.__doc__).splitlines()[0]}" for name, kind in METHODS.items())
@@ -95,12 +95,6 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="for auto: a picture that is dark where the result may not be the scene",
     )
-    add(
-        "--foreground",
-        metavar="OUT",
-        help="masks of what differs from the background: a video, or a folder in CDnet's layout",
-    )
-    add("--threshold", metavar="LEVELS", type=int, default=30, help="for those masks; default: 30")
     add("--online", metavar="VIDEO", help="for labgen_p and semantic: the background as it evolves")
     add("--panels", action="store_true", help="show it beside the input, the motion map and the window sums")
     return parser

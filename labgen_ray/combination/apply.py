@@ -9,9 +9,10 @@ from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
 from labgen_ray.combination.strategies import Combiner
 from labgen_ray.core.digest import digest
+from labgen_ray.core.frames import Shot
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.datasets.mask_files import MaskFolder, list_masks
-from labgen_ray.datasets.mask_output import replace_masks
+from labgen_ray.datasets.mask_output import mask_writer
 from labgen_ray.datasets.masks import Masks
 from labgen_ray.datasets.video import RESULTS, Video
 from labgen_ray.errors import MaskError, SettingsError
@@ -88,6 +89,8 @@ def _apply(combiner: Combiner, masks: Sequence[Masks], video: Video | None, outp
     folder = output.shared() / RESULTS / masks[0].video
     inputs = zip(numbers, *(one.read(numbers, (height, width)) for one in masks), strict=True)
     (folder / RECEIPT).remove()
-    replace_masks(folder, ((number, combiner.combine(planes) * np.uint8(255)) for number, *planes in inputs))
+    with mask_writer(folder) as add:
+        for number, *planes in inputs:
+            add(Shot(combiner.combine(planes) * np.uint8(255), number))
     Receipt(folder / RECEIPT, "").write(_stamp(combiner))
     return len(numbers)

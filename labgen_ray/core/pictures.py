@@ -24,6 +24,19 @@ def shrink(image: Array, pixels: int) -> Array:
     return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
 
 
+def even(image: Array) -> Array:
+    """With its last row or column repeated, where their number is odd."""
+    height, width = shape_of(image)
+    if height % 2 or width % 2:
+        return cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+    return image
+
+
+def halved(image: Array) -> Array:
+    """Much faster than any other ratio. An odd side is rounded up."""
+    return cv2.resize(even(image), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
 def stretch(image: Array, shape: Shape) -> Array:
     return (
         image if shape_of(image) == shape else cv2.resize(image, shape[::-1], interpolation=cv2.INTER_LINEAR)

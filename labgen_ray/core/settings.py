@@ -1,6 +1,7 @@
 """What users can set, with its ranges. An instance is valid."""
 
 import math
+import os
 import re
 from typing import Annotated, Any, TypeAlias, TypeVar
 
@@ -71,3 +72,16 @@ def checked(schema: type[S], values: Any) -> S:
                 is_group = isinstance(problem["input"], dict)
                 problems.append(message if is_group else f"{key}={problem['input']}: {message}")
         raise SettingsError("\n".join(problems)) from error
+
+
+def split_off(schema: type[S], keywords: dict[str, Any]) -> S:
+    """Takes its own out of a call's keywords, in which None stands for the default."""
+    own = {key: keywords.pop(key, None) for key in schema.model_fields}
+    return checked(schema, {key: plain(value) for key, value in own.items() if value is not None})
+
+
+def plain(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's arrays and numbers
+    if isinstance(value, list | tuple):
+        return tuple(map(plain, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

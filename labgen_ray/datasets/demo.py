@@ -13,6 +13,7 @@ from labgen_ray.core.arrays import Image, Plane
 from labgen_ray.core.frames import FrameSource, LabelledFrames, evenly_spaced
 from labgen_ray.datasets.video import Video
 from labgen_ray.storage.location import Location
+from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.opening import open_video
 from labgen_ray.video.writer import write_video
 
@@ -52,7 +53,7 @@ class DemoScene(FrameSource):
 class DemoVideo(Video):
     """The scene, encoded and read back, so that the demo shows whether this machine can read video."""
 
-    def frames(self) -> FrameSource:
+    def frames(self) -> OpenVideo:
         return open_video(_recording())
 
     def labelled_frames(self) -> LabelledFrames:

@@ -61,7 +61,7 @@ class Masks:
                 raise
             except DAMAGE as error:
                 raise self._error(number, f"{self.folder} is damaged: {error}") from error
-            if (levels := _levels(content)) is None:
+            if (levels := mask_levels(content)) is None:
                 raise self._error(number, "its mask is not a readable image")
             if shape and levels.shape != shape:
                 raise self._error(number, f"its mask is {size_text(levels.shape)}, not {size_text(shape)}")
@@ -93,7 +93,7 @@ def beside_labels(
     return ((truth, map(next, readers)) for truth in read_all_labels(list(labels.values())))
 
 
-def _levels(content: bytes) -> Plane | None:
+def mask_levels(content: bytes) -> Plane | None:
     """Of a colour it is the strongest channel, so that pure red is foreground too."""
     image = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED) if content else None
     if image is None or image.dtype not in (np.uint8, np.uint16):

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.digest import digest
-from labgen_ray.core.frames import FrameSource, LabelledFrames, Subject
+from labgen_ray.core.frames import LabelledFrames, Subject
 from labgen_ray.datasets.labels import LabelledFiles, read_temporal_roi
 from labgen_ray.errors import VideoError
 from labgen_ray.storage.location import Location
 from labgen_ray.video.folders import LABELS, TRUTHS, frames_folder, frames_in, is_frame, is_truth
 from labgen_ray.video.images import IMAGE_SUFFIXES, is_image, read_image
 from labgen_ray.video.numbering import by_frame_number
+from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.opening import open_video
 from labgen_ray.video.own_pictures import USUAL_NAMES, is_signed
 from labgen_ray.video.reading import Reading
@@ -53,7 +54,7 @@ class Video:
     def __str__(self) -> str:
         return f"{self.dataset}/{self.key}"
 
-    def frames(self) -> FrameSource:
+    def frames(self) -> OpenVideo:
         reading = Reading(accept_truncated=self.accept_truncated)
         return open_video(self.place, reading, has_own_clips=self.has_own_clips)
 

@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import wraps
@@ -11,7 +10,7 @@ from typing import Annotated, Any, Self, TypeVar, cast
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
-from labgen_ray.core.settings import Count, Positive, Settings, checked, setting
+from labgen_ray.core.settings import Count, Positive, Settings, checked, plain, setting
 from labgen_ray.errors import SettingsError
 from labgen_ray.methods import METHODS, AnyMethod, kind_named
 from labgen_ray.semantics.settings import SEGMENTERS, SegmenterSettings
@@ -32,7 +31,7 @@ class Options(Reading):
     def of(cls, method: str, **keywords: Any) -> Self:
         """None stands for the default."""
         kind = kind_named(method)
-        given = {key: _plain(value) for key, value in keywords.items() if value is not None}
+        given = {key: plain(value) for key, value in keywords.items() if value is not None}
         own = {key: given.pop(key) for key in KEYWORDS["method"] if key in given}
         for key in own.keys() - kind.model_fields.keys():
             takers = " or ".join(name for name, other in METHODS.items() if key in other.model_fields)
@@ -54,7 +53,7 @@ def _described(field: FieldInfo) -> str:
     return f"{field.description}{f' (default: {field.default})' * has_default}"
 
 
-def _keywords(*schemas: type[Settings]) -> dict[str, Keyword]:
+def keywords_of(*schemas: type[Settings]) -> dict[str, Keyword]:
     fields = (item for schema in schemas for item in schema.model_fields.items())
     return {key: Keyword(field, _described(field)) for key, field in fields if field.description}
 
@@ -64,7 +63,7 @@ def _method_keywords() -> dict[str, Keyword]:
     fields: dict[str, FieldInfo] = {}
     takers: dict[str, dict[str, list[str]]] = {}
     for name, kind in METHODS.items():
-        for key, keyword in _keywords(kind).items():
+        for key, keyword in keywords_of(kind).items():
             fields.setdefault(key, keyword.field)
             takers.setdefault(key, {}).setdefault(keyword.meaning, []).append(name)
     return {
@@ -80,9 +79,12 @@ _SEGMENTER = FieldInfo(
 )
 KEYWORDS = {
     "method": _method_keywords(),
-    "network": {"segmenter": Keyword(_SEGMENTER, _described(_SEGMENTER)), **_keywords(*SEGMENTERS.values())},
-    "input": _keywords(Reading),
-    "memory": {key: one for key, one in _keywords(Options).items() if key not in Reading.model_fields},
+    "network": {
+        "segmenter": Keyword(_SEGMENTER, _described(_SEGMENTER)),
+        **keywords_of(*SEGMENTERS.values()),
+    },
+    "input": keywords_of(Reading),
+    "memory": {key: one for key, one in keywords_of(Options).items() if key not in Reading.model_fields},
 }
 """By group."""
 
@@ -93,13 +95,13 @@ def with_keywords(keywords: Mapping[str, Keyword]) -> Callable[[Function], Funct
     """Spells out a function's `**settings`, in its signature and at `{settings}` in its docstring."""
 
     def decorate(function: Function) -> Function:
-        plain = inspect.signature(function)
+        bare = inspect.signature(function)
         kind = inspect.Parameter.KEYWORD_ONLY
         spelled = [
             inspect.Parameter(key, kind, default=None, annotation=cast(Any, one.field.annotation) | None)
             for key, one in keywords.items()
         ]
-        signature = plain.replace(parameters=[*list(plain.parameters.values())[:-1], *spelled])
+        signature = bare.replace(parameters=[*list(bare.parameters.values())[:-1], *spelled])
 
         @wraps(function)
         def bound(*arguments: Any, **given: Any) -> Any:
@@ -112,10 +114,3 @@ def with_keywords(keywords: Mapping[str, Keyword]) -> Callable[[Function], Funct
         return cast(Function, bound)
 
     return decorate
-
-
-def _plain(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value  # NumPy's arrays and numbers
-    if isinstance(value, list | tuple):
-        return tuple(map(_plain, value))
-    return os.fspath(value) if isinstance(value, os.PathLike) else value

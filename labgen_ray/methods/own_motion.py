@@ -34,10 +34,18 @@ def saved_maps(masks: str, video: str) -> Iterator[Masks]:
 
 
 def detect(name: str, options: Mapping[str, Any], frames: Iterable[Image]) -> Iterator[Scored]:
+    scores_of = own_detector(name, options)
+    scored = ((place, frame, scores_of(frame)) for place, frame in enumerate(frames))
+    return ((place, frame, scores) for place, frame, scores in scored if scores is not None)
+
+
+def own_detector(name: str, options: Mapping[str, Any]) -> Callable[[Image], Plane | None]:
+    """It gives uint8 or uint16 scores, or None for a frame that it leaves out."""
     detector = load_class(name)(**options)
-    for place, frame in enumerate(frames):
+
+    def scores_of(frame: Image) -> Plane | None:
         if (answer := detector(frame.copy())) is None:
-            continue
+            return None
         scores = np.array(answer)
         is_probability = scores.dtype.kind == "f" and bool(((scores >= 0) & (scores <= 1)).all())
         if scores.shape != frame.shape[:2] or not (
@@ -49,7 +57,9 @@ def detect(name: str, options: Mapping[str, Any], frames: Iterable[Image]) -> It
             )
         if is_probability:
             scores = np.round(scores.astype(np.float32) * MAX_OWN_SCORE).astype(np.uint16)
-        yield place, frame, scores.view(np.uint8) if scores.dtype == bool else scores
+        return scores.view(np.uint8) if scores.dtype == bool else scores
+
+    return scores_of
 
 
 def pair(maps: Masks, frames: FrameSource) -> Iterator[Scored]:

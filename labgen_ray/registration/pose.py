@@ -25,6 +25,19 @@ class Pose:
     def align(self, frame: Image) -> Image:
         return self._warp(frame, cv2.INTER_LANCZOS4, cv2.BORDER_REPLICATE)
 
+    def align_onto(self, frame: Image, scene: Image, top: int = 0, left: int = 0) -> Image:
+        """Quickly, by the matrix alone, onto a copy of the part of the scene that has this corner."""
+        matrix = self._matrix_at(shape_of(frame)) @ [[1, 0, left], [0, 1, top], [0, 0, 1]]
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpPerspective(
+            frame, matrix, scene.shape[1::-1], scene.copy(), flags, cv2.BORDER_TRANSPARENT
+        )
+
+    def undo(self, aligned: Array) -> Array:
+        """The reverse of `align_onto`. What the scene lacks is filled from its border."""
+        matrix = self._matrix_at(shape_of(aligned))
+        return cv2.warpPerspective(aligned, matrix, aligned.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+
     def travel(self) -> float:
         return travel(self.matrix, self.shape)
 
@@ -32,14 +45,15 @@ class Pose:
         """1 where the scene was outside this frame."""
         return 1 - self._warp(np.ones(self.shape, np.float32), cv2.INTER_LINEAR, cv2.BORDER_CONSTANT)
 
+    def _matrix_at(self, shape: Shape) -> Array:
+        enlarge = _enlarging(self.shape, shape)
+        return enlarge @ self.matrix @ np.linalg.inv(enlarge)
+
     def _warp(self, image: Array, interpolation: int, border: int) -> Array:
         height, width = shape = shape_of(image)
         enlarge = _enlarging(self.shape, shape)
         if self.bend is None:
-            matrix, flags = (
-                enlarge @ self.matrix @ np.linalg.inv(enlarge),
-                interpolation | cv2.WARP_INVERSE_MAP,
-            )
+            matrix, flags = self._matrix_at(shape), interpolation | cv2.WARP_INVERSE_MAP
             return cv2.warpPerspective(image, matrix, (width, height), flags=flags, borderMode=border)
         grid = places_of(self.shape)
         bent = grid + cv2.resize(self.bend, self.shape[::-1], interpolation=cv2.INTER_CUBIC)

@@ -9,7 +9,7 @@ from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
 from labgen_ray.core.pictures import between_captions, grey, places_of
 from labgen_ray.registration.pose import IDENTITY, Pose, moved
 
-PIXELS_PER_CORNER, LEAST_CORNERS = 400, 200
+PIXELS_PER_CORNER, LEAST_CORNERS, QUICK_CORNERS = 400, 200, 100
 MIN_POINTS = 12
 AGREEMENT_PIXELS = 0.7
 STILL_PIXELS = 0.3
@@ -30,11 +30,11 @@ class Match:
 
 
 class Tracker:
-    def __init__(self, reference: Image, least_share: float = 0.2) -> None:
-        """`least_share` of the corners must agree on a pose."""
-        self._least_share = least_share
+    def __init__(self, reference: Image, least_share: float = 0.2, *, quick: bool = False) -> None:
+        """`least_share` of the corners must agree on a pose. A `quick` one follows few, and finds no bend."""
+        self._least_share, self._is_quick = least_share, quick
         self._reference, self._shape = texture(reference), shape_of(reference)
-        count = max(LEAST_CORNERS, self._reference.size // PIXELS_PER_CORNER)
+        count = QUICK_CORNERS if quick else max(LEAST_CORNERS, self._reference.size // PIXELS_PER_CORNER)
         spacing = max(3, int((self._reference.size / count / 3) ** 0.5))
         # A time stamp stays put when the camera turns.
         corners = cv2.goodFeaturesToTrack(
@@ -60,9 +60,8 @@ class Tracker:
             return Match(Pose(matrix, self._shape), moved=False)
         if len(unmoved) >= max(MIN_POINTS, len(agreeing) / 3):
             return at_rest
-        return Match(
-            Pose(matrix, self._shape, _bend(start[is_alike], end[is_alike], matrix, self._shape)), moved=True
-        )
+        bend = None if self._is_quick else _bend(start[is_alike], end[is_alike], matrix, self._shape)
+        return Match(Pose(matrix, self._shape, bend), moved=True)
 
     def _follow(self, frame: Image, rough: Array) -> tuple[Array, Array, Array]:
         if len(self._corners) < MIN_POINTS:

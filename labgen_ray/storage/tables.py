@@ -11,10 +11,15 @@ from labgen_ray.storage.location import Location
 METADATA_KEY = b"labgen_ray"
 
 
+def metadata_of(kind: str, version: int, **details: Any) -> dict[bytes, str]:
+    return {METADATA_KEY: json.dumps({"format": kind, "version": version, **details})}
+
+
 def write_table(file: Location, table: pa.Table, kind: str, version: int, **details: Any) -> None:
-    header = json.dumps({"format": kind, "version": version, **details})
     sink = pa.BufferOutputStream()
-    pq.write_table(table.replace_schema_metadata({METADATA_KEY: header}), sink, compression="zstd")
+    pq.write_table(
+        table.replace_schema_metadata(metadata_of(kind, version, **details)), sink, compression="zstd"
+    )
     file.write(sink.getvalue().to_pybytes())
 
 

@@ -61,13 +61,13 @@ class WithoutBlanks(Altered):
     def _kept(self, frames: Iterable[Sized]) -> Iterator[Sized]:
         left_out = 0
         for frame in frames:
-            if self._counts(frame.pixels if isinstance(frame, Shot) else frame):
+            if self.counts(frame.pixels if isinstance(frame, Shot) else frame):
                 yield frame
             else:
                 left_out += 1
                 self._left_out[0] = max(self._left_out[0], left_out)
 
-    def _counts(self, frame: Image) -> bool:
+    def counts(self, frame: Image) -> bool:
         if not is_blank(frame):
             return True
         if (colour := colour_of(frame).tobytes()) not in self._verdicts:

@@ -48,8 +48,10 @@ def write_image(file: Location, image: Array) -> None:
 
 
 def encode_image(file: Location, image: Array) -> bytes:
-    """An RGB or a grey image, in the format of the file's extension."""
-    encoded, content = cv2.imencode(file.suffix, image[..., ::-1] if image.ndim == 3 else image)
+    """A grey, RGB or RGBA image, in the format of the file's extension."""
+    if image.ndim == 3:
+        image = cv2.cvtColor(image, cv2.COLOR_RGB2BGR if image.shape[2] == 3 else cv2.COLOR_RGBA2BGRA)
+    encoded, content = cv2.imencode(file.suffix, image)
     if not encoded:
         raise VideoError(f"{file}: that format cannot hold this picture; use .png")
     return content.tobytes()

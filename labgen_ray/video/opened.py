@@ -25,13 +25,13 @@ class OpenVideo(Altered):
     """If it was given as one. That of its labels and truths, where the frames are in `input/`."""
 
     def __iter__(self) -> Iterator[Image]:
-        return map(self._reframe, self.frames)
+        return map(self.reframe, self.frames)
 
     def sample(self, count: int) -> Iterator[Image]:
-        return map(self._reframe, self.frames.sample(count))
+        return map(self.reframe, self.frames.sample(count))
 
     def shots(self) -> Iterator[Shot]:
-        return (replace(shot, pixels=self._reframe(shot.pixels)) for shot in self.frames.shots())
+        return (replace(shot, pixels=self.reframe(shot.pixels)) for shot in self.frames.shots())
 
     def shape(self) -> Shape:
         return self._shapes[1]
@@ -55,9 +55,9 @@ class OpenVideo(Altered):
     @cached_property
     def _shapes(self) -> tuple[Shape, Shape]:
         first = next(iter(self.frames))
-        return shape_of(first), shape_of(self._reframe(first))
+        return shape_of(first), shape_of(self.reframe(first))
 
-    def _reframe(self, frame: Image) -> Image:
+    def reframe(self, frame: Image) -> Image:
         if self.reading.crop:
             left, top, width, height = self.reading.crop
             if left + width > frame.shape[1] or top + height > frame.shape[0]:

@@ -1,19 +1,18 @@
-"""Where the tool writes, checked before any work."""
+"""Where the tool and the API write, checked before any work."""
 
 import mimetypes
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
 
-from labgen_ray.datasets.mask_output import earlier_masks
+from labgen_ray.core.arrays import Shape, shape_of
+from labgen_ray.datasets.mask_output import MASK, Reel, earlier_masks
 from labgen_ray.datasets.video import RESULTS, may_be_truth
 from labgen_ray.errors import SettingsError
 from labgen_ray.storage.location import Location
 from labgen_ray.video.file import is_video
 from labgen_ray.video.folders import INPUT, LABELS, TRUTHS, frames_folder, is_frame, is_truth
-from labgen_ray.video.images import is_image
+from labgen_ray.video.images import is_image, read_image
 from labgen_ray.video.opened import OpenVideo
-from labgen_ray.video.own_pictures import PICTURE_FORMATS, UNSIGNED_FORMAT, USUAL_NAMES, is_signed
-from labgen_ray.video.writer import VIDEO_FORMATS
+from labgen_ray.video.own_pictures import UNSIGNED_FORMAT, USUAL_NAMES, is_signed
 
 _DATA_SUFFIXES = {
     ".arrow",
@@ -30,65 +29,65 @@ _DATA_SUFFIXES = {
 """Kinds of file that `mimetypes` does not know."""
 
 
-@dataclass(frozen=True)
-class Targets:
-    picture: Location
-    confidence: Location | None
-    online: Location | None
-    mask_video: Location | None
-    mask_folder: Location | None
+class Claims:
+    """Each call checks one output against the input and against the outputs before it."""
 
-    @classmethod
-    def of(
-        cls,
-        videos: Sequence[Location],
-        source: OpenVideo,
-        output: str,
-        confidence: str | None,
-        online: str | None,
-        foreground: str | None,
-    ) -> "Targets":
-        taken = list(videos)
+    def __init__(self, source: OpenVideo, other_inputs: Iterable[str | None] = ()) -> None:
+        self._source, self._folders = source, list[Location]()
+        self._taken = [Location.parse(text) for text in other_inputs if text]
+        if not source.folder:
+            self._taken += source.files
 
-        def claim(text: str, formats: Collection[str]) -> Location:
-            file = Location.parse(text)
-            if any(map(file.is_same, taken)):
-                raise SettingsError(f"{file} is the input, or another output: choose another name")
-            if file.suffix not in formats:
-                raise SettingsError(f"{file} must end in one of {', '.join(formats)}")
-            file.check_writable()
-            for place in dict.fromkeys([file, file.real()]):
-                _keep_clear(place, source)
-            taken.append(file)
-            return file
+    def file(self, text: str, formats: Collection[str]) -> Location:
+        file = Location.parse(text)
+        if any(map(file.is_same, self._taken)):
+            raise SettingsError(f"{file} is the input, or another output: choose another name")
+        if file.suffix not in formats:
+            raise SettingsError(f"{file} must end in one of {', '.join(formats)}")
+        file.check_writable()
+        for place in dict.fromkeys([file, file.real()]):
+            _keep_clear(place, self._source)
+        self._taken.append(file)
+        return file
 
-        picture = claim(output, PICTURE_FORMATS)
-        sureness = claim(confidence, PICTURE_FORMATS) if confidence else None
-        evolving = claim(online, VIDEO_FORMATS) if online else None
-        if not foreground:
-            return cls(picture, sureness, evolving, None, None)
-        if _names_a_file(masks := Location.parse(foreground)):
-            return cls(picture, sureness, evolving, claim(foreground, VIDEO_FORMATS), None)
-        folder = _cdnet_folder(masks, source.key)
+    def sequence(self, text: str, formats: Collection[str], kind: str) -> Reel:
+        """A video file, or a folder of numbered pictures. Claim single pictures first."""
+        source, root = self._source, Location.parse(text)
+        if _names_a_file(root):
+            return Reel(self.file(text, formats))
+        folder = _cdnet_folder(root, source.key) if kind == MASK else root
         frames = [frames_folder(source.folder)] if source.folder else []
-        for place in (masks, folder):
+        for place in (root, folder):
             if any(map(place.is_same, frames)) or any(map(place.is_within, _reserved_folders(source))):
-                raise SettingsError(f"{foreground} is the input: write the masks to another folder")
-        if any(folder.is_same(file.parent) for file in taken if is_image(file)):
+                raise SettingsError(f"{text} is the input: write the masks to another folder")
+        if any(
+            map(folder.is_same, [*self._folders, *(file.parent for file in self._taken if is_image(file))])
+        ):
             raise SettingsError(f"{folder} is for the masks alone, but would hold another picture")
+        if source.folder and folder.is_same(source.folder):
+            raise SettingsError(
+                f"pictures in {folder} would be taken for the input's truths: choose another folder"
+            )
         (folder / "bin.png").check_writable()
-        earlier_masks(folder)
-        return cls(picture, sureness, evolving, None, folder)
+        earlier_masks(folder, kind)
+        self._folders.append(folder)
+        return Reel(folder, kind)
 
 
-def label_folders(source: OpenVideo) -> list[Location]:
-    """Where this video's motion labels would be."""
-    return [home / LABELS for home in _homes(source)]
+def labelled_shape(video: OpenVideo) -> Shape | None:
+    """The size that a file stores, if its pixels are not square and its labels were drawn on them."""
+    for folder in (home / LABELS for home in _homes(video)):
+        labels = list(filter(is_image, folder.contents()[0])) if folder.is_folder() else []
+        if labels and (shape := shape_of(read_image(labels[0]))) == video.stored_shape():
+            return shape
+    return None
 
 
 def _homes(source: OpenVideo) -> list[Location]:
     if source.folder:
         return [source.folder]
+    if not source.files:
+        return []
     parent = source.files[0].parent
     return [parent.parent] if parent.name == INPUT else [parent / source.files[0].stem, parent]
 

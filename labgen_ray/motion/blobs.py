@@ -1,0 +1,68 @@
+"""The separate patches of a mask."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Plane
+
+SPLITTING_STEPS = 5
+
+
+@dataclass(frozen=True)
+class Blob:
+    left: int
+    top: int
+    stencil: Plane
+    """Its pixels within its box."""
+    area: int
+    centre: Array
+    """Its x and y."""
+
+    @classmethod
+    def of(cls, stencil: Plane, left: int, top: int) -> "Blob":
+        x, y, width, height = cv2.boundingRect(stencil)
+        stencil, left, top = stencil[y : y + height, x : x + width], left + x, top + y
+        sums = cv2.moments(stencil, binaryImage=True)
+        centre = np.array([left + sums["m10"] / sums["m00"], top + sums["m01"] / sums["m00"]])
+        return cls(left, top, stencil, round(sums["m00"]), centre)
+
+    @property
+    def size(self) -> int:
+        return max(self.stencil.shape)
+
+    def distance_to(self, place: Array) -> float:
+        """From its box."""
+        corner = np.array([self.left, self.top])
+        return float(np.linalg.norm(place - place.clip(corner, corner + self.stencil.shape[::-1])))
+
+    def split(self, seeds: Array) -> list["Blob"]:
+        """By k-means from these places, for animals that touch."""
+        points = np.argwhere(self.stencil)[:, ::-1]
+        centres = seeds - seeds.mean(axis=0) + self.centre - [self.left, self.top]
+        for _ in range(SPLITTING_STEPS):
+            owners = np.square(points[:, None] - centres).sum(axis=2).argmin(axis=1)
+            centres = np.array([points[owners == k].mean(axis=0) for k in np.unique(owners)])
+        numbered = np.zeros(self.stencil.shape, np.int32)
+        numbered[points[:, 1], points[:, 0]] = owners + 1
+        return [Blob.of((numbered == k + 1).view(np.uint8), self.left, self.top) for k in np.unique(owners)]
+
+
+def find_blobs(mask: Plane, least_area: float) -> Iterator[Blob]:
+    """By their outlines, which is much quicker on a large, nearly empty mask than numbering its pixels."""
+    left, top, width, height = cv2.boundingRect(mask)
+    if not width:
+        return
+    part = mask[top : top + height, left : left + width]
+    for outline in cv2.findContours(part, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, width, height = cv2.boundingRect(outline)
+        if width * height >= least_area:
+            inside = cv2.drawContours(
+                np.zeros((height, width), np.uint8), [outline], 0, 255, cv2.FILLED, offset=(-x, -y)
+            )
+            if (
+                blob := Blob.of(inside & part[y : y + height, x : x + width], left + x, top + y)
+            ).area >= least_area:
+                yield blob

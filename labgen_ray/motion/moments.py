@@ -1,0 +1,95 @@
+"""What is known of each frame, as users get it."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, Plane
+from labgen_ray.motion.blobs import Blob, find_blobs
+from labgen_ray.motion.cutting import cut_out, erased, footprint
+from labgen_ray.motion.detection import Detection
+from labgen_ray.motion.settings import MotionSettings
+from labgen_ray.motion.tracks import Tracks
+from labgen_ray.video.opened import OpenVideo
+
+
+class MovingObject(NamedTuple):
+    """One object in one frame, in the input's pixels. The centre of the top left pixel is at 0, 0."""
+
+    frame: int
+    time: float
+    track: int
+    x: float
+    y: float
+    area: int
+    left: int
+    top: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One frame. Its pictures are cropped and scaled as the video was read."""
+
+    frame: int
+    """Its number, which counts from 1."""
+    time: float
+    """Seconds from the start of the input."""
+    objects: list[MovingObject]
+    detection: Detection = field(repr=False)
+    neighbours: Sequence[Detection] = field(repr=False)
+
+    @property
+    def picture(self) -> Image:
+        """(H, W, 3) uint8 RGB."""
+        return self.detection.shot.pixels
+
+    @property
+    def mask(self) -> Plane:
+        """(H, W) uint8: 255 on objects, and 0 elsewhere."""
+        return self.detection.mask
+
+    def erased(self) -> Image:
+        """The picture with the scene in place of objects and shadows, and of those in the frames beside it."""
+        return erased(self.detection, footprint([self.detection, *self.neighbours]))
+
+    def matte(self) -> Array:
+        """(H, W, 4) uint8 RGBA: the objects alone, with soft edges."""
+        return cut_out(self.detection)
+
+
+def moments_of(
+    detections: Iterable[Detection], video: OpenVideo, settings: MotionSettings, with_objects: bool
+) -> Iterator[Moment]:
+    reading, rate, tracks = video.reading, video.rate(), Tracks(video.shape(), settings.count)
+    corner, size = np.reshape(reading.crop or (0, 0, *video.whole_shape()[::-1]), (2, 2))
+    zoom = size / video.shape()[::-1]
+    start = math.ceil(round(reading.start * rate * reading.step, 6)) / float(rate * reading.step)
+
+    def in_the_input(blob: Blob) -> list[float]:
+        centre = corner + zoom * (blob.centre + 0.5) - 0.5
+        box = np.round([corner + zoom * (blob.left, blob.top), zoom * blob.stencil.shape[::-1]]).astype(int)
+        return [*centre.round(2).tolist(), round(blob.area * zoom.prod()), *box.ravel().tolist()]
+
+    for index, (detection, neighbours) in enumerate(_with_neighbours(detections)):
+        shot = detection.shot
+        time = round(start + (float(index / rate) if shot.time is None else shot.time), 6)
+        blobs = list(find_blobs(detection.mask, settings.min_area / zoom.prod())) if with_objects else []
+        found = [
+            MovingObject._make([shot.number, time, n, *in_the_input(blob)])
+            for n, blob in tracks.follow(blobs, time)
+        ]
+        yield Moment(shot.number, time, found, detection, neighbours)
+
+
+def _with_neighbours(detections: Iterable[Detection]) -> Iterator[tuple[Detection, list[Detection]]]:
+    before = current = None
+    for after in chain(detections, [None]):
+        if current:
+            yield current, [one for one in (before, after) if one]
+        before, current = current, after

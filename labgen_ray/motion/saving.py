@@ -1,0 +1,67 @@
+"""Writing all that was asked for, in one pass over a video's moments."""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from labgen_ray.core.arrays import Array
+from labgen_ray.core.pictures import resized_plane
+from labgen_ray.datasets.claims import Claims, labelled_shape
+from labgen_ray.datasets.mask_output import MASK, MATTE, Reel
+from labgen_ray.motion.events import Event, EventFinder
+from labgen_ray.motion.moments import Moment, MovingObject
+from labgen_ray.motion.settings import MotionFiles
+from labgen_ray.storage.location import Location
+from labgen_ray.video.opened import OpenVideo
+from labgen_ray.video.writer import ALPHA_FORMATS, VIDEO_FORMATS
+
+TABLE_FORMATS = (".csv", ".parquet")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    objects: Location | None = None
+    events: Location | None = None
+    erased: Reel | None = None
+    masks: Reel | None = None
+    mattes: Reel | None = None
+
+    @classmethod
+    def claim(cls, files: MotionFiles, claims: Claims) -> "Outputs":
+        return cls(
+            claims.file(files.objects, TABLE_FORMATS) if files.objects else None,
+            claims.file(files.events, TABLE_FORMATS) if files.events else None,
+            Reel(claims.file(files.erase, VIDEO_FORMATS)) if files.erase else None,
+            claims.sequence(files.foreground, VIDEO_FORMATS, MASK) if files.foreground else None,
+            claims.sequence(files.matte, ALPHA_FORMATS, MATTE) if files.matte else None,
+        )
+
+    @property
+    def need_objects(self) -> bool:
+        return bool(self.objects or self.events)
+
+    def save(self, moments: Iterable[Moment], video: OpenVideo) -> list[Event]:
+        """No file appears unless the whole video could be read."""
+        from labgen_ray.motion.tables import table_writer  # a background alone does without pyarrow
+
+        mask_shape, finder = (self.masks and labelled_shape(video)) or video.shape(), EventFinder()
+        makers: list[tuple[Reel | None, Callable[[Moment], Array]]] = [
+            (self.masks, lambda moment: resized_plane(moment.mask, mask_shape)),
+            (self.erased, Moment.erased),
+            (self.mattes, Moment.matte),
+        ]
+        with ExitStack() as opened:
+            reels = [(opened.enter_context(reel.writer(video.rate())), make) for reel, make in makers if reel]
+            add_objects = self.objects and opened.enter_context(
+                table_writer(self.objects, "objects", MovingObject)
+            )
+            for moment in moments:
+                for add, make in reels:
+                    add(replace(moment.detection.shot, pixels=make(moment)))
+                if add_objects:
+                    add_objects(moment.objects)
+                finder.add(moment.time, moment.objects)
+            events = finder.finish()
+            if self.events:
+                opened.enter_context(table_writer(self.events, "events", Event))(events)
+        return events

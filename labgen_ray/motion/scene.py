@@ -1,0 +1,85 @@
+"""The empty scene in one lighting, and how a frame is brought to its view and its light."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, Shape, shape_of
+from labgen_ray.core.pictures import halved, stretch
+from labgen_ray.motion.evidence import Usual
+from labgen_ray.motion.light import colour_grid, log_gain, relit
+from labgen_ray.registration.pose import Pose
+from labgen_ray.registration.shake import Shake
+
+SAMPLES = 48
+FINEST_PIXELS, COARSEST_PIXELS = 2_400_000, 160_000
+GATE, GATE_PER_FLICKER = 7, 2.5
+"""Levels by which a pixel must differ for the network to look there."""
+
+
+def finest(frame: Array) -> Array:
+    """The size that the detector starts from."""
+    while frame.shape[0] * frame.shape[1] > FINEST_PIXELS:
+        frame = halved(frame)
+    return frame
+
+
+def pyramid(frame: Array) -> list[Array]:
+    """From the finest size to the coarsest, each half of the one before."""
+    levels = [finest(frame)]
+    while levels[-1].shape[0] * levels[-1].shape[1] > COARSEST_PIXELS:
+        levels.append(halved(levels[-1]))
+    return levels
+
+
+class Scene:
+    def __init__(self, picture: Image, samples: Sequence[Image]) -> None:
+        self.levels = pyramid(picture)
+        self.colours, self._shake = colour_grid(self.levels[-1]), Shake(self.levels[-1])
+        views = [self.view(pyramid(sample)) for sample in samples]
+        self.usual = [
+            Usual.of(empty, [view.halved(k) for view in views]) for k, empty in enumerate(self.levels)
+        ]
+        flicker = stretch(self.usual[-1].flicker, shape_of(self.levels[-1]))
+        self.gate = cv2.convertScaleAbs(flicker, alpha=GATE_PER_FLICKER, beta=GATE)
+
+    def view(self, levels: Sequence[Image]) -> "View":
+        """Of a frame's pyramid."""
+        pose = self._shake.pose_of(levels[-1])
+        aligned = levels[-1] if pose is None else pose.align_onto(levels[-1], self.levels[-1])
+        gain = log_gain(colour_grid(aligned), self.colours)
+        return View(self, levels, pose, gain, relit(aligned, None if gain is None else -gain))
+
+
+@dataclass(frozen=True)
+class View:
+    """A frame, as the camera would have shown it in the scene's pose and light."""
+
+    scene: Scene
+    levels: Sequence[Image]
+    pose: Pose | None
+    gain: Array | None
+    coarsest: Image
+
+    def halved(self, level: int) -> Image:
+        if level == len(self.levels) - 1:
+            return halved(self.coarsest)
+        return self.part(level + 1, 0, 0, shape_of(self.levels[level + 1]))
+
+    def part(self, level: int, top: int, left: int, shape: Shape) -> Image:
+        box = np.s_[top : top + shape[0], left : left + shape[1]]
+        if level == len(self.levels) - 1:
+            return self.coarsest[box]
+        frame, empty = self.levels[level], self.scene.levels[level]
+        aligned = frame[box] if self.pose is None else self.pose.align_onto(frame, empty[box], top, left)
+        return relit(aligned, None if self.gain is None else -self.gain, shape_of(frame), top, left)
+
+    def as_filmed(self, plane: Array) -> Array:
+        """From the scene's view to the frame's."""
+        return plane if self.pose is None else self.pose.undo(plane)
+
+    def empty(self) -> Image:
+        """The scene in this frame's pose and light, at the finest size."""
+        return self.as_filmed(relit(self.scene.levels[0], self.gain))

@@ -1,0 +1,94 @@
+"""The scenes of a video: one for each lighting, and in a long recording, new ones for each stretch."""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, compress, repeat
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Image
+from labgen_ray.core.frames import ArrayFrames, Shot, chunks
+from labgen_ray.core.pictures import colour_distance
+from labgen_ray.errors import VideoError
+from labgen_ray.methods.auto.lighting import find_lighting
+from labgen_ray.methods.auto.pipeline import auto
+from labgen_ray.motion.cutting import erased, footprint
+from labgen_ray.motion.detection import by_network
+from labgen_ray.motion.light import colour_grid, log_gain, relit
+from labgen_ray.motion.scene import SAMPLES, Scene, finest, pyramid
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.video.blanks import WithoutBlanks
+
+NEIGHBOURHOOD = 3
+"""A stretch's scenes come from it and from its two neighbours."""
+LEAST_FRAMES = 100
+OTHER_LIGHT, LEAST_SAMPLES, MOST_LIGHTINGS = 0.3, 4, 3
+LARGEST_VISITOR, SAME_LOOK = 0.3, 12
+
+
+class Stretches:
+    def __init__(self, frames: WithoutBlanks, span: float, tiles: TilePool, given: Image | None) -> None:
+        """`span` is in frames. A `given` picture is the scene throughout."""
+        self._frames, self._tiles, self._given = frames, tiles, given
+        self._length = frames.estimate_length()
+        self._count = min(math.ceil(NEIGHBOURHOOD * self._length / span), self._length // LEAST_FRAMES)
+        samples = list(map(finest, frames.sample(SAMPLES)))
+        self.notes: list[str] = []
+        self.overall = self._scenes_of(samples, is_whole=True)
+        self._ends = samples[0], samples[-1]
+
+    def __iter__(self) -> Iterator[Sequence[Scene]]:
+        """For each frame in turn, and without end, since the length is an estimate."""
+        scenes, done = self.overall, 0
+        if self._count > NEIGHBOURHOOD:
+            per_stretch = SAMPLES // NEIGHBOURHOOD
+            samples = map(finest, self._frames.frames.sample(per_stretch * self._count))
+            near: deque[list[Image]] = deque(maxlen=NEIGHBOURHOOD)
+            for read, stretch in enumerate(chunks(samples, per_stretch), 1):
+                near.append(list(filter(self._frames.counts, stretch)))
+                if read >= NEIGHBOURHOOD:
+                    scenes = self._scenes_near(list(chain.from_iterable(near)))
+                    yield from repeat(scenes, (end := (read - 1) * self._length // self._count) - done)
+                    done = end
+        yield from repeat(scenes)
+
+    def _scenes_near(self, samples: list[Image]) -> list[Scene]:
+        with suppress(VideoError):  # the camera is being turned
+            if len(samples) >= LEAST_SAMPLES:
+                return self._scenes_of(samples, is_whole=False)
+        return self.overall
+
+    def _scenes_of(self, samples: list[Image], *, is_whole: bool) -> list[Scene]:
+        if self._given is not None:
+            return [Scene(self._given, samples)]
+        scenes: list[Scene] = []
+        while not scenes or (len(samples) >= LEAST_SAMPLES and len(scenes) < MOST_LIGHTINGS):
+            try:
+                background = auto(ArrayFrames(samples), self._tiles)
+            except VideoError:
+                if scenes:
+                    break
+                raise
+            if is_whole and not scenes:
+                self.notes += background.notes
+            lightings = find_lighting([pyramid(sample)[-1] for sample in samples])
+            is_own = np.array([not one or one.strangeness < OTHER_LIGHT for one in lightings])
+            picture = background.picture if is_whole else self._without_visitors(background.picture)
+            scenes.append(Scene(picture, list(compress(samples, is_own)) or samples))
+            samples = list(compress(samples, ~is_own))
+        return scenes
+
+    def _without_visitors(self, picture: Image) -> Image:
+        """What rests through a whole stretch is still no scene, if it came after the start and left again."""
+        detection = by_network(Shot(picture, 0), self.overall)
+        count, numbered = cv2.connectedComponents(covered := footprint([detection]))
+        objects = numbered[detection.mask > 0]
+        areas = np.bincount(objects, minlength=count)
+        is_visitor = (areas > 0) & (areas < LARGEST_VISITOR * covered.size)
+        for end in self._ends:
+            distances = colour_distance(picture, relit(end, log_gain(colour_grid(picture), colour_grid(end))))
+            is_visitor &= np.bincount(objects, distances[detection.mask > 0], count) > SAME_LOOK * areas
+        return erased(detection, covered * is_visitor[numbered])

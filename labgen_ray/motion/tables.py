@@ -1,0 +1,39 @@
+"""Tables that are written as their rows come."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, get_type_hints
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from labgen_ray.storage.location import Location
+from labgen_ray.storage.tables import metadata_of
+
+FORMAT_VERSION = 1
+BATCH_ROWS = 20_000
+
+
+@contextmanager
+def table_writer(file: Location, kind: str, row: type) -> Iterator[Callable[[Iterable[Any]], None]]:
+    """For named tuples of numbers."""
+    columns = {name: pa.int64() if one is int else pa.float64() for name, one in get_type_hints(row).items()}
+    schema, waiting = pa.schema(columns, metadata_of(kind, FORMAT_VERSION)), list[Any]()
+
+    def add(rows: Iterable[Any], least: int = BATCH_ROWS) -> None:
+        waiting.extend(rows)
+        if len(waiting) >= least:
+            writer.write_table(pa.table(list(zip(*waiting, strict=True)), schema=schema))
+            waiting.clear()
+
+    with file.writing() as path, path.open("wb") as sink:
+        if file.suffix == ".csv":
+            writer = pyarrow.csv.CSVWriter(
+                sink, schema, write_options=pyarrow.csv.WriteOptions(quoting_header="none")
+            )
+        else:
+            writer = pq.ParquetWriter(sink, schema, compression="zstd")
+        with writer:
+            yield add
+            add([], least=1)
