@@ -40,6 +40,7 @@ S = TypeVar("S", bound=Settings)
 CONF = Path(__file__).resolve().parent.parent / "conf"
 """By path: as a package, a `conf.py` in the user's folder would shadow it."""
 PATH_KEYS = {
+    "background",
     "combiner",
     "counts",
     "data",
@@ -49,6 +50,7 @@ PATH_KEYS = {
     "method.masks",
     "method.priors",
     "output",
+    "region",
     "segmenter.model",
     "universal_priors",
 }
@@ -57,6 +59,7 @@ NAME_LIST_KEYS = {
     "compare",
     "dataset.exclude",
     "dataset.include",
+    "detectors",
     "exclude",
     "include",
     "require",

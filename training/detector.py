@@ -17,7 +17,7 @@ from training.network import DetectorNetwork
 from training.stock import Footage, Stock
 
 STEPS, BATCH = 60_000, 16
-STEPS_PER_EPISODE, REMEMBERED = 5, 2000
+STEPS_PER_EPISODE, REMEMBERED = 4, 1500
 SPRITES = 10_000
 
 
@@ -35,7 +35,7 @@ class Episodes(Dataset[tuple[Array, Array]]):
 
 
 def loss_of(logits: Tensor, labels: Tensor) -> Tensor:
-    """The mean error, with the gradient of cross-entropy, whose own logarithms would take a third of the time.
+    """The mean error, with the gradient of cross-entropy, whose logarithms would slow each step.
 
     A label's sign is the truth, and its size the weight.
     """
@@ -76,5 +76,5 @@ def fit_detector(stock: Stock, footage: list[Footage], steps: int, seed: int) ->
     torch.set_flush_denormal(True)
     network, count = DetectorNetwork(), -(-steps // STEPS_PER_EPISODE)
     episodes = DataLoader(Episodes(stock, footage, count, seed), None, num_workers=1, prefetch_factor=8)
-    fit(network, _replayed(episodes, count), loss_of, steps, halved=True)
+    fit(network, _replayed(episodes, count), loss_of, steps, halved=True, by_muon=True)
     return network

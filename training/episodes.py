@@ -15,7 +15,7 @@ from labgen_ray.motion.scene import SAMPLES
 from labgen_ray.registration.following import typical_frame
 from training import unrest
 from training.backdrops import any_backdrop
-from training.figures import in_any_colours, recoloured, view_of
+from training.figures import in_any_colours, recoloured, specimen, view_of
 from training.painting import (
     VISIBLE_SHADE,
     Sun,
@@ -37,7 +37,7 @@ SMALL_OBJECT_WEIGHT, SHARES = 4, (3, 1)
 """The shares are those of the two answers."""
 _WEIGHTS = np.r_[2, np.round(2 + 2 * SMALL_OBJECT_WEIGHT * np.linspace(1, 0, 255) ** 8)].astype(np.int8)
 _SIGNS = np.array([{BACKGROUND: -1, FOREGROUND: 1}.get(label, 0) for label in range(256)], np.int8)
-BEHIND = {unrest.wind: 0.3, unrest.water: 0.2, unrest.branches: 0.24}
+BEHIND = {unrest.wind: 0.3, unrest.water: 0.23, unrest.branches: 0.28}
 IN_FRONT = {unrest.branches: 0.06, unrest.light: 0.55, unrest.shake: 0.3, unrest.clock: 0.05}
 """The chance of each."""
 
@@ -45,24 +45,28 @@ IN_FRONT = {unrest.branches: 0.06, unrest.light: 0.55, unrest.shake: 0.3, unrest
 def episode(
     stock: Stock, footage: list[Footage], sprites: list[Array], random: Generator
 ) -> tuple[Array, Array]:
-    """Each (LESSONS, H / 2, W / 2, channels): the evidence, and labels laid out like the network's answers."""
+    """The evidence, and labels like the network's answers. Each is (LESSONS, H / 2, W / 2, channels)."""
     count = SAMPLES if random.random() < 0.75 else int(log_uniform(random, 4, SAMPLES))
     first = count - 1 if count > SAMPLES / 2 else count // 2  # a frame may be among the samples itself
     is_real = random.random() < 0.25
+    is_arena = not is_real and random.random() < 0.13
     if is_real:
         plate, takes = _real_takes(footage[random.integers(len(footage))], count + LESSONS, random)
     else:
         plate = any_backdrop(stock, sprites, SIDE, random)
-        if random.random() < 0.1:  # overexposed
+        if is_arena:
+            plate = cv2.addWeighted(plate, log_uniform(random, 0.01, 0.5), plate, 0, random.uniform(10, 220))
+            sprites = [specimen(random) for _ in range(6)]
+        elif random.random() < 0.1:  # overexposed
             plate = cv2.convertScaleAbs(plate, alpha=random.uniform(1.3, 2.2))
         takes = [Take(plate.copy(), np.zeros((2, *SHAPE), np.uint8)) for _ in range(count + LESSONS)]
-        for change in _drawn(BEHIND, 1, random):
+        for change in _drawn(BEHIND, not is_arena, random):
             for take in takes:
                 take.picture = change(take.picture)
         plate = typical_frame([take.picture for take in takes[: int(log_uniform(random, 1, 40))]])
     if not is_real or random.random() < 0.6:
-        _populate(plate, takes, count, first, sprites, random)
-    for change in _drawn(IN_FRONT, 0.4 if is_real else 1, random):
+        _populate(plate, takes, count, first, sprites, 60 if is_arena else 240, random)
+    for change in _drawn(IN_FRONT, 0.4 if is_real or is_arena else 1, random):
         for take in takes:
             take.picture = change(take.picture)
         if change.__name__ in ("swayed", "stamped"):
@@ -124,9 +128,15 @@ def _real_takes(footage: Footage, count: int, random: Generator) -> tuple[Image,
 
 
 def _populate(
-    plate: Image, takes: list[Take], samples: int, first: int, sprites: list[Array], random: Generator
+    plate: Image,
+    takes: list[Take],
+    samples: int,
+    first: int,
+    sprites: list[Array],
+    largest: int,
+    random: Generator,
 ) -> None:
-    usual_size = log_uniform(random, 4, 240)
+    usual_size = log_uniform(random, 4, largest)
     at_once = log_uniform(random, 0.7, max(1, min(10, 250 / usual_size)))
     suns, tint = _any_suns(usual_size, random), 1 - random.uniform(0, 0.15) * np.array([0, 0.4, 1])
     smear = int(log_uniform(random, 2, 12)) if random.random() < 0.2 else 1

@@ -52,6 +52,24 @@ def any_sprite(stock: Stock, random: Generator) -> Array:
     return np.ascontiguousarray(sprite[:, :: random.choice([-1, 1])])
 
 
+def specimen(random: Generator) -> Array:
+    """An animal as a laboratory's camera sees it: nearly of one colour, and perhaps with thin legs."""
+    outline = np.zeros((SIDE, SIDE), np.uint8)
+    body = log_uniform(random, 25, 120), random.uniform(0.3, 1)
+    cv2.ellipse(outline, ((64, 64), (body[0], body[0] * body[1]), random.uniform(0, 180)), 255, cv2.FILLED)
+    if random.random() < 0.6:
+        legs = 64 + np.cumsum(
+            random.normal(0, 22, (random.integers(1, 9), 3, 2)) * [[0.1], [1], [0.8]], axis=1
+        )
+        outline |= 255 * _stroke(legs, random.uniform(2, 6))
+    colour = random.choice([random.uniform(0, 110), random.uniform(0, 255)]) * (1 + random.normal(0, 0.1, 3))
+    shading = 1 + random.uniform(0, 0.15) * smooth_noise(random, (SIDE, SIDE), 30)[..., None]
+    x, y, width, height = cv2.boundingRect(outline)
+    return np.dstack([(colour * shading).clip(0, 255).astype(np.uint8), outline])[
+        y : y + height, x : x + width
+    ]
+
+
 def _rim(sprite: Array) -> Image:
     """Colour just outside the outline, for resampling to blend with."""
     spread = cv2.dilate(sprite[..., :3], np.ones((5, 5)))

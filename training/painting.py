@@ -51,7 +51,7 @@ class Sun:
 
 
 def shadow_of(sprite: Array, centre: Array, sun: Sun, shape: Shape) -> tuple[tuple[slice, slice], Plane]:
-    """The part of a picture that it falls on, which may be empty, and the share of the light that it takes."""
+    """The part of a picture that it falls on, if any, and the share of the light that it takes."""
     foot = np.array([centre[0], centre[1] + len(sprite) / 2])
     box, shade = _laid(sprite[..., 3], foot, sun.reach, shape, sun.softness)
     if shade.size:

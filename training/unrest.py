@@ -51,9 +51,9 @@ def branches(random: Generator, shape: Shape) -> Unrest:
     is_shadow = random.random() < 0.2
 
     def swayed(picture: Image) -> Image:
-        field = sway * (smooth_noise(random, shape, 90, 2) * np.float32([1, 0.6])) + flutter * smooth_noise(
-            random, shape, 2 * grain, 2
-        )
+        field = sway * (
+            smooth_noise(random, shape, 90, 2) * np.array([1, 0.6], np.float32)
+        ) + flutter * smooth_noise(random, shape, 2 * grain, 2)
         moved = warped(layer, _gust(random) ** 1.3 * field)
         alpha = moved[..., 3] / np.float32(255)
         front = picture // 2 if is_shadow else cv2.cvtColor(moved, cv2.COLOR_RGBA2RGB)

@@ -12,6 +12,10 @@ COARSEST_CELL = 32
 """The sides of their input are multiples of this."""
 
 
+def rounded_up(side: int) -> int:
+    return side + -side % COARSEST_CELL
+
+
 class SmallNetwork(threading.local):
     def __init__(self, package: str, name: str) -> None:
         self._file = files(package) / name

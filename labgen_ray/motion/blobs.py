@@ -1,12 +1,12 @@
 """The separate patches of a mask."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Plane
+from labgen_ray.motion.detection import Patch
 
 SPLITTING_STEPS = 5
 
@@ -50,19 +50,15 @@ class Blob:
         return [Blob.of((numbered == k + 1).view(np.uint8), self.left, self.top) for k in np.unique(owners)]
 
 
-def find_blobs(mask: Plane, least_area: float) -> Iterator[Blob]:
-    """By their outlines, which is much quicker on a large, nearly empty mask than numbering its pixels."""
-    left, top, width, height = cv2.boundingRect(mask)
-    if not width:
-        return
-    part = mask[top : top + height, left : left + width]
-    for outline in cv2.findContours(part, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+def find_blobs(mask: Patch, least_area: float) -> list[Blob]:
+    """By their outlines, which is much quicker on a nearly empty mask than numbering its pixels."""
+    blobs = []
+    for outline in cv2.findContours(mask.values, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, width, height = cv2.boundingRect(outline)
         if width * height >= least_area:
-            inside = cv2.drawContours(
-                np.zeros((height, width), np.uint8), [outline], 0, 255, cv2.FILLED, offset=(-x, -y)
+            inside = np.zeros((height, width), np.uint8)
+            cv2.drawContours(inside, [outline], 0, 255, cv2.FILLED, offset=(-x, -y))
+            blobs.append(
+                Blob.of(inside & mask.values[y : y + height, x : x + width], mask.left + x, mask.top + y)
             )
-            if (
-                blob := Blob.of(inside & part[y : y + height, x : x + width], left + x, top + y)
-            ).area >= least_area:
-                yield blob
+    return [blob for blob in blobs if blob.area >= least_area]

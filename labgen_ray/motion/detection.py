@@ -1,7 +1,7 @@
 """One frame's verdict: a small network's, or that of a plain rule."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -10,17 +10,39 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
 from labgen_ray.core.frames import Shot
 from labgen_ray.core.pictures import colour_distance, stretch
-from labgen_ray.core.small_networks import COARSEST_CELL, SmallNetwork
+from labgen_ray.core.small_networks import SmallNetwork, rounded_up
 from labgen_ray.motion.light import colour_grid
 from labgen_ray.motion.scene import Scene, View, pyramid
 from labgen_ray.motion.windows import Window, plan_windows
+from labgen_ray.simd.compiling import kernel
 from labgen_ray.video.blanks import colour_of
 
 OBJECT, OBJECT_OR_SHADOW = 0, 1
 EVEN, STEPS_PER_LOGIT = 127, 16
 """Scores are 8-bit log-odds. One above `EVEN` is more likely than not."""
+CAUTION, SURE = 6, EVEN + 16
+"""Training weighs objects above their surroundings, and `CAUTION` takes that back."""
 SPECK = 5
 _network = SmallNetwork(__package__, "shipped/detector.onnx")
+
+
+@dataclass(frozen=True)
+class Patch:
+    """The part of a plane outside of which it is 0."""
+
+    values: Plane
+    top: int = 0
+    left: int = 0
+
+    def within(self, plane: Plane) -> Plane:
+        return plane[self.top :, self.left :][: self.values.shape[0], : self.values.shape[1]]
+
+    def whole(self, shape: Shape) -> Plane:
+        if shape_of(self.values) == shape:
+            return self.values
+        plane = np.zeros(shape, np.uint8)
+        self.within(plane)[:] = self.values
+        return plane
 
 
 @dataclass(frozen=True)
@@ -28,14 +50,22 @@ class Detection:
     """Its pictures are made on demand, since at a large size they cost more than the verdict."""
 
     shot: Shot
-    scores: Callable[[int], Plane]
-    """Of `OBJECT` or `OBJECT_OR_SHADOW`."""
+    patch: Callable[[int], Patch]
+    """The scores of `OBJECT` or `OBJECT_OR_SHADOW`."""
     empty: Callable[[], Image]
     """The scene as this frame would show it."""
 
+    def scores(self, kind: int) -> Plane:
+        return self.patch(kind).whole(shape_of(self.shot.pixels))
+
+    @cached_property
+    def objects(self) -> Patch:
+        patch = self.patch(OBJECT)
+        return replace(patch, values=_likely(patch.values))
+
     @cached_property
     def mask(self) -> Plane:
-        return cv2.threshold(self.scores(OBJECT), EVEN, 255, cv2.THRESH_BINARY)[1]
+        return self.objects.whole(shape_of(self.shot.pixels))
 
     @cached_property
     def trace(self) -> Plane:
@@ -50,15 +80,19 @@ class Region:
         self.coarsest = cv2.threshold(pyramid(inside)[-1], 0, 255, cv2.THRESH_BINARY)[1]
 
 
-def _within(region: Region | None, plane: Plane) -> Plane:
-    return plane & region.inside if region else plane
+def _inside(region: Region | None, patch: Patch) -> Patch:
+    return replace(patch, values=patch.values & patch.within(region.inside)) if region else patch
+
+
+def _likely(scores: Plane) -> Plane:
+    return cv2.threshold(scores, EVEN, 255, cv2.THRESH_BINARY)[1]
 
 
 def by_blank(shot: Shot) -> Detection:
     """A blank frame has no objects, and whatever little it shows is erased."""
     return Detection(
         shot,
-        lambda kind: np.full(shape_of(shot.pixels), 255 * (kind == OBJECT_OR_SHADOW), np.uint8),
+        lambda kind: Patch(np.full(shape_of(shot.pixels), 255 * (kind == OBJECT_OR_SHADOW), np.uint8)),
         lambda: np.full_like(shot.pixels, colour_of(shot.pixels)),
     )
 
@@ -66,8 +100,8 @@ def by_blank(shot: Shot) -> Detection:
 def by_threshold(shot: Shot, background: Image, threshold: int, region: Region | None = None) -> Detection:
     """Where most pixels nearby differ by more than `threshold` in some channel."""
     _, differs = cv2.threshold(colour_distance(shot.pixels, background), threshold, 255, cv2.THRESH_BINARY)
-    mask = _within(region, cv2.medianBlur(differs, SPECK))
-    return Detection(shot, lambda _: mask, lambda: background)
+    patch = _inside(region, Patch(cv2.medianBlur(differs, SPECK)))
+    return Detection(shot, lambda _: patch, lambda: background)
 
 
 def by_network(shot: Shot, scenes: Sequence[Scene], region: Region | None = None) -> Detection:
@@ -80,13 +114,12 @@ def by_network(shot: Shot, scenes: Sequence[Scene], region: Region | None = None
     view = scene.view(levels)
     excess = cv2.subtract(colour_distance(view.coarsest, scene.levels[-1]), scene.gate)
     if region and view.pose is None:
-        excess &= region.coarsest
-    verdicts = [
-        (window, _scores_in(view, window)) for window in plan_windows(excess, list(map(shape_of, levels)))
-    ]
+        excess = cv2.min(excess, region.coarsest)
+    windows = plan_windows(excess, list(map(shape_of, levels)))
+    verdicts = [(window, _scores_in(view, window)) for window in windows]
     return Detection(
         shot,
-        lambda kind: _within(region, _painted(view, verdicts, shape, kind)),
+        lambda kind: _inside(region, _painted(view, verdicts, shape, kind)),
         lambda: stretch(view.empty(), shape),
     )
 
@@ -94,25 +127,59 @@ def by_network(shot: Shot, scenes: Sequence[Scene], region: Region | None = None
 def _scores_in(view: View, window: Window) -> Array:
     """(2, h, w)."""
     (height, width), corner = window.shape, (window.top, window.left)
-    padded = -(-height // COARSEST_CELL) * COARSEST_CELL // 2, -(-width // COARSEST_CELL) * COARSEST_CELL // 2
+    rows, columns = rounded_up(height) // 2, rounded_up(width) // 2
     part = view.part(window.level, *corner, window.shape)
-    logits = _network(view.scene.usual[window.level].evidence(part, *corner, padded))
-    rows, columns = logits.shape[1:]
-    flat = logits.reshape(-1, columns)
-    squares = cv2.addWeighted(flat, STEPS_PER_LOGIT, flat, 0, EVEN + 0.5, dtype=cv2.CV_8U).reshape(
-        2, 2, 2, rows, columns
-    )
-    scores = np.empty((2, 2 * rows, 2 * columns), np.uint8)
-    for y, x in ((0, 0), (0, 1), (1, 0), (1, 1)):
-        scores[:, y::2, x::2] = squares[:, y, x]
-    return scores[:, :height, :width]
+    logits = _network(view.scene.usual[window.level].evidence(part, *corner, (rows, columns)))
+    scores = _unfolded(logits)[:, :height, :width]
+    _drop_doubtful(scores[OBJECT])
+    return scores
 
 
-def _painted(view: View, verdicts: Sequence[tuple[Window, Array]], shape: Shape, kind: int) -> Plane:
-    canvas = np.zeros(shape_of(view.levels[0]), np.uint8)
-    for window, scores in verdicts:
-        zoom = 1 << window.level
-        enlarged = cv2.resize(scores[kind], None, fx=zoom, fy=zoom)
-        part = canvas[zoom * window.top :, zoom * window.left :][: len(enlarged), : enlarged.shape[1]]
-        np.maximum(part, enlarged[: len(part), : part.shape[1]], out=part)
-    return stretch(view.as_filmed(canvas), shape)
+@kernel()
+def _unfolded(logits: Array) -> Array:
+    scores = np.empty((2, 2 * logits.shape[1], 2 * logits.shape[2]), np.uint8)
+    for channel, y in np.ndindex(4, logits.shape[1]):
+        kind, lower = divmod(channel, 2)
+        row, lefts, rights = scores[kind, 2 * y + lower], logits[2 * channel, y], logits[2 * channel + 1, y]
+        for x in range(len(lefts)):
+            row[2 * x], row[2 * x + 1] = _score(lefts[x]), _score(rights[x])
+    return scores
+
+
+@kernel(inline="always")
+def _score(logit: float) -> int:
+    return min(255, max(0, int(np.float32(STEPS_PER_LOGIT) * logit + np.float32(EVEN + 1 - CAUTION))))
+
+
+def _drop_doubtful(scores: Plane) -> None:
+    """A patch that is nowhere sure is no object."""
+    likely = _likely(scores)
+    for outline in cv2.findContours(likely, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, width, height = cv2.boundingRect(outline)
+        if cv2.norm(part := scores[y : y + height, x : x + width], cv2.NORM_INF) < SURE:
+            part[:] = 0
+
+
+def _painted(view: View, verdicts: Sequence[tuple[Window, Array]], shape: Shape, kind: int) -> Patch:
+    patches = [
+        Patch(
+            cv2.resize(scores[kind], None, fx=1 << one.level, fy=1 << one.level),
+            one.top << one.level,
+            one.left << one.level,
+        )
+        for one, scores in verdicts
+        if kind != OBJECT or scores[kind].max() > EVEN
+    ]
+    if not patches:
+        return Patch(np.zeros((1, 1), np.uint8))
+    finest = shape_of(view.levels[0])
+    top, left = min(one.top for one in patches), min(one.left for one in patches)
+    bottom = min(finest[0], max(one.top + one.values.shape[0] for one in patches))
+    right = min(finest[1], max(one.left + one.values.shape[1] for one in patches))
+    canvas = Patch(np.zeros((bottom - top, right - left), np.uint8), top, left)
+    for patch in patches:
+        part = Patch(patch.values, patch.top - top, patch.left - left).within(canvas.values)
+        np.maximum(part, patch.values[: part.shape[0], : part.shape[1]], out=part)
+    if view.pose is None and finest == shape:
+        return canvas
+    return Patch(stretch(view.as_filmed(canvas.whole(finest)), shape))

@@ -60,6 +60,7 @@ class Detector:
         return moments_of(detections, self._video, self._settings, with_objects)
 
     def detections(self, tiles: TilePool, threads: int) -> Iterator[Detection]:
+        calls: Iterator[partial[Detection]]
         if (threshold := self._settings.threshold) is None:
             span = self._settings.settle * self._video.rate()
             stretches = Stretches(self._frames, span, tiles, self.background)

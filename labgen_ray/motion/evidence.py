@@ -41,8 +41,6 @@ class Usual:
     """(H / 2, W / 2, 9): the scene, and the lowest and highest levels nearby."""
     history: Array
     """(H / 2, samples, 3, W / 2)."""
-    flicker: Plane
-    """The median change from one sample to the next: high on leaves, but not on a person who stands."""
     fixed: Array
     """The channels that no frame changes."""
 
@@ -55,14 +53,13 @@ class Usual:
         for k, sample in enumerate(halved_samples):
             history[:, k] = sample.transpose(0, 2, 1)
             spread += colour_distance(sample, half).clip(max=SPREAD_CAP)
-        steps = [colour_distance(a, b) for a, b in pairwise(halved_samples)]
-        flicker = _lower_median(np.stack(steps or [np.zeros_like(spread, np.uint8)]))
+        flicker = flicker_of(halved_samples)
         fixed = [(grey(half) ^ 128).view(np.int8), _ROOTS[flicker], _ROOTS[spread // len(halved_samples)]]
         colours = np.dstack([half, cv2.erode(half, near), cv2.dilate(half, near)])
-        return cls(np.ascontiguousarray(even(picture)), colours, history, flicker, np.stack(fixed))
+        return cls(np.ascontiguousarray(even(picture)), colours, history, np.stack(fixed))
 
     def evidence(self, part: Image, top: int = 0, left: int = 0, shape: Shape | None = None) -> Array:
-        """For the part of a frame that has this even corner. Its border is repeated to fill a larger `shape`."""
+        """For the part of a frame that has this even corner. Its border is repeated to fill `shape`."""
         part = np.ascontiguousarray(even(part))
         half = halved(part)
         height, width = shape_of(half)
@@ -75,6 +72,12 @@ class Usual:
         planes[:, height:] = planes[:, height - 1 : height]
         planes[:, :, width:] = planes[:, :, width - 1 : width]
         return planes
+
+
+def flicker_of(samples: Sequence[Image]) -> Plane:
+    """The median change from one sample to the next: high on leaves, but not on a person who stands."""
+    steps = [colour_distance(a, b) for a, b in pairwise(samples)]
+    return _lower_median(np.stack(steps or [np.zeros(shape_of(samples[0]), np.uint8)]))
 
 
 @kernel()

@@ -5,12 +5,15 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Shape, shape_of
 from labgen_ray.core.pictures import halved
+from labgen_ray.simd.compiling import kernel
 
-GRID_CELLS = 2400
+GRID_CELLS = 2000
 DARK = 4
 """Levels that are added, so that noise in the dark is no large ratio."""
 AGREEMENT, LEEWAY, NEGLIGIBLE = 0.03, 0.09, 0.015
 """In the logarithm of a gain."""
+STEPS = 145
+"""Of `AGREEMENT`, from no gain to more than any that 8 bits can show."""
 REACH = 0.09
 """The share of a side over which the light is taken to be smooth."""
 _LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + DARK)
@@ -29,27 +32,47 @@ def log_gain(seen: Array, empty: Array) -> Array | None:
     The overall gain is the one on which most cells agree, so an object may cover more than half of them.
     """
     ratios = seen - empty
-    cells = ratios.reshape(-1, 3)
-    levels = cells[:, 1] / AGREEMENT
-    lowest = int(levels.min()) - 1
-    votes = np.convolve(np.bincount((levels - lowest).astype(np.intp)), [1, 2, 1])[1:-1].astype(float)
-    # Of two that are about as common, the one that changes less.
-    mode = (
-        lowest + 0.5 + np.argmax(votes / (1 + np.abs(np.arange(len(votes)) + lowest + 0.5).clip(max=6) / 3))
-    )
-    overall = np.median(cells[np.abs(levels - mode) <= 1.5], axis=0)
-    rest = ratios - overall
-    field = np.zeros_like(rest)
+    overall = _commonest(ratios.reshape(-1, 3))
+    field, reach = np.zeros_like(ratios), REACH * (ratios.size / 3) ** 0.5
     for _ in range(2):
-        misses = cv2.transform(np.square((rest - field) / np.float32(LEEWAY)), np.ones((3, 3)) / 3)
-        trust = np.reciprocal(np.square(1 + np.square(misses)))
-        field = _smooth(rest * trust) / (_smooth(trust) + np.float32(0.02))
+        field = _means(cv2.GaussianBlur(_trusted(ratios, overall, field), (0, 0), reach))
     field += overall
-    return field if np.abs(field).max() > NEGLIGIBLE else None
+    return field if cv2.norm(field, cv2.NORM_INF) > NEGLIGIBLE else None
 
 
-def _smooth(grid: Array) -> Array:
-    return cv2.GaussianBlur(grid, (0, 0), REACH * (grid.size / 3) ** 0.5)
+@kernel()
+def _commonest(ratios: Array) -> Array:
+    """Of two gains that are about as common, the one that changes less."""
+    steps = (ratios[:, 1] / AGREEMENT + STEPS + 0.5).astype(np.intp)
+    votes = np.zeros(2 * STEPS + 1)
+    for step in steps:
+        for near in (step - 1, step, step, step + 1):
+            votes[near] += 1 / (3 + min(6, abs(near - STEPS)))
+    mode, total, count = votes.argmax(), np.zeros(3, np.float32), 0
+    for cell, step in enumerate(steps):
+        if abs(step - mode) <= 1:
+            count += 1
+            for channel in range(3):
+                total[channel] += ratios[cell, channel]
+    return total / np.float32(count)
+
+
+@kernel()
+def _trusted(ratios: Array, overall: Array, field: Array) -> Array:
+    """What is left of each ratio, times its weight, and that weight. It is next to 0 on an object."""
+    weighed = np.empty((ratios.shape[0], ratios.shape[1], 4), np.float32)
+    for y, x in np.ndindex(ratios.shape[0], ratios.shape[1]):
+        miss = 0.0
+        for channel in range(3):
+            miss += (ratios[y, x, channel] - overall[channel] - field[y, x, channel]) ** 2 / (3 * LEEWAY**2)
+        weighed[y, x, 3] = trust = 1 / (1 + miss**2) ** 2 + 1e-6
+        for channel in range(3):
+            weighed[y, x, channel] = trust * (ratios[y, x, channel] - overall[channel])
+    return weighed
+
+
+def _means(weighed: Array) -> Array:
+    return weighed[..., :3] / (weighed[..., 3:] + np.float32(0.02))
 
 
 def relit(part: Image, gain: Array | None, whole: Shape | None = None, top: int = 0, left: int = 0) -> Image:

@@ -55,7 +55,7 @@ class Moment:
         return self.detection.mask
 
     def erased(self) -> Image:
-        """The picture with the scene in place of objects and shadows, and of those in the frames beside it."""
+        """The picture, with the scene wherever it or a frame beside it has objects or shadows."""
         return erased(self.detection, footprint([self.detection, *self.neighbours]))
 
     def matte(self) -> Array:
@@ -79,7 +79,7 @@ def moments_of(
     for index, (detection, neighbours) in enumerate(_with_neighbours(detections)):
         shot = detection.shot
         time = round(start + (float(index / rate) if shot.time is None else shot.time), 6)
-        blobs = list(find_blobs(detection.mask, settings.min_area / zoom.prod())) if with_objects else []
+        blobs = find_blobs(detection.objects, settings.min_area / zoom.prod()) if with_objects else []
         found = [
             MovingObject._make([shot.number, time, n, *in_the_input(blob)])
             for n, blob in tracks.follow(blobs, time)

@@ -7,15 +7,15 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Shape, shape_of
-from labgen_ray.core.pictures import halved, stretch
-from labgen_ray.motion.evidence import Usual
+from labgen_ray.core.pictures import colour_distance, halved
+from labgen_ray.motion.evidence import Usual, flicker_of
 from labgen_ray.motion.light import colour_grid, log_gain, relit
 from labgen_ray.registration.pose import Pose
 from labgen_ray.registration.shake import Shake
 
 SAMPLES = 48
 FINEST_PIXELS, COARSEST_PIXELS = 2_400_000, 160_000
-GATE, GATE_PER_FLICKER = 7, 2.5
+GATE, GATE_PER_FLICKER, GATE_PER_EDGE = 8, 2, 0.25
 """Levels by which a pixel must differ for the network to look there."""
 
 
@@ -42,8 +42,10 @@ class Scene:
         self.usual = [
             Usual.of(empty, [view.halved(k) for view in views]) for k, empty in enumerate(self.levels)
         ]
-        flicker = stretch(self.usual[-1].flicker, shape_of(self.levels[-1]))
-        self.gate = cv2.convertScaleAbs(flicker, alpha=GATE_PER_FLICKER, beta=GATE)
+        coarsest, near = self.levels[-1], np.ones((3, 3), np.uint8)
+        flicker = cv2.dilate(flicker_of([view.coarsest for view in views]), near)
+        edges = colour_distance(cv2.dilate(coarsest, near), cv2.erode(coarsest, near))
+        self.gate = cv2.addWeighted(flicker, GATE_PER_FLICKER, edges, GATE_PER_EDGE, GATE)
 
     def view(self, levels: Sequence[Image]) -> "View":
         """Of a frame's pyramid."""

@@ -84,7 +84,8 @@ class Stretches:
     def _without_visitors(self, picture: Image) -> Image:
         """What rests through a whole stretch is still no scene, if it came after the start and left again."""
         detection = by_network(Shot(picture, 0), self.overall)
-        count, numbered = cv2.connectedComponents(covered := footprint([detection]))
+        count, parts = cv2.connectedComponents(covered := footprint([detection]))
+        numbered = parts.astype(np.intp)
         objects = numbered[detection.mask > 0]
         areas = np.bincount(objects, minlength=count)
         is_visitor = (areas > 0) & (areas < LARGEST_VISITOR * covered.size)

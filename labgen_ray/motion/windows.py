@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Plane, Shape
-from labgen_ray.core.small_networks import COARSEST_CELL
+from labgen_ray.core.small_networks import rounded_up
 
 CELL = 4
 """Pixels of the coarsest size."""
@@ -39,28 +39,31 @@ def plan_windows(excess: Plane, shapes: Sequence[Shape]) -> list[Window]:
     for x, y, width, height in map(cv2.boundingRect, outlines):
         part = cells[y : y + height, x : x + width]
         left, top, width, height = cv2.boundingRect(part)
-        changes.append((int(part.max()), CELL * np.array([[y + top, x + left], [height, width]])))
+        changes.append(
+            (cv2.norm(part, cv2.NORM_INF), (y + top, x + left, y + top + height, x + left + width))
+        )
     coarsest, close, distant, spent = len(shapes) - 1, [], [], 0
-    for _, box in sorted(changes, key=lambda change: -change[0]):
-        closer = min(coarsest, max(0, int(np.log2(CLOSE_SIDE / box[1].max())))) * (spent < CLOSE_PIXELS)
-        if closer:
-            close.append(_around(box << closer, coarsest - closer, shapes))
+    for _, box in sorted(changes, reverse=True):
+        side = CELL * max(box[2] - box[0], box[3] - box[1])
+        if spent < CLOSE_PIXELS and (closer := min(coarsest, (CLOSE_SIDE // side).bit_length() - 1)) > 0:
+            close.append(_around(box, coarsest - closer, shapes))
             spent += close[-1].cost
         else:
             distant.append(box)
     if not distant:
         return close
-    apart, boxes = [_around(box, coarsest, shapes) for box in distant], np.array(distant)
-    first, last = boxes[:, 0].min(axis=0), boxes.sum(axis=1).max(axis=0)
-    together = _around(np.array([first, last - first]), coarsest, shapes)
+    tops, lefts, bottoms, rights = zip(*distant, strict=True)
+    together = _around((min(tops), min(lefts), max(bottoms), max(rights)), coarsest, shapes)
+    apart = [_around(box, coarsest, shapes) for box in distant]
     return close + (apart if sum(window.cost for window in apart) < together.cost else [together])
 
 
-def _around(box: Plane, level: int, shapes: Sequence[Shape]) -> Window:
-    spans = []
-    for start, length, whole in zip(*box.tolist(), shapes[level], strict=True):
+def _around(cells: Sequence[int], level: int, shapes: Sequence[Shape]) -> Window:
+    """`cells` are the top, left, bottom and right of a box. A window's corner and sides are even."""
+    zoom, spans = CELL << (len(shapes) - 1 - level), []
+    for first, last, whole in zip(cells[:2], cells[2:], shapes[level], strict=True):
         whole += whole % 2
-        side = min(whole, max(LEAST_SIDE, -(-(length + 2 * MARGIN) // COARSEST_CELL) * COARSEST_CELL))
-        spans.append((min(max(0, start - (side - length) // 2), whole - side) // 2 * 2, side))
+        side = min(whole, max(LEAST_SIDE, rounded_up(zoom * (last - first) + 2 * MARGIN)))
+        spans.append((min(max(0, zoom * (first + last) - side) // 2, whole - side) // 2 * 2, side))
     (top, height), (left, width) = spans
     return Window(level, top, left, (height, width))

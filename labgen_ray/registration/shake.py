@@ -9,11 +9,11 @@ from labgen_ray.core.arrays import Image, Plane, shape_of
 from labgen_ray.core.pictures import between_captions, grey
 from labgen_ray.registration.pose import IDENTITY, Pose
 from labgen_ray.registration.steadying import LEAST_SIDE
-from labgen_ray.registration.tracking import STILL_PIXELS, Tracker
+from labgen_ray.registration.tracking import STILL_PIXELS, Match, Tracker
 
 PROBES, LEAST_PROBES, LEAST_STEP = 150, 12, 16
 LEAST_SHARE = 0.12
-RESTING_SHARE = 0.5
+RESTING_SHARE, MUCH_BETTER = 0.5, 0.9
 
 
 class Shake:
@@ -29,8 +29,18 @@ class Shake:
         match = self._tracker.match(frame)
         if match is None:  # a jolt, from which the corners' own search does not reach
             (x, y), _ = cv2.phaseCorrelate(self._levels, levels.astype(np.float32))
-            match = self._tracker.match(frame, IDENTITY + np.array([[0, 0, x], [0, 0, y], [0, 0, 0]]))
-        return match.pose if match and match.moved else None
+            shift = Pose(IDENTITY + np.array([[0, 0, x], [0, 0, y], [0, 0, 0]]), shape_of(frame))
+            if np.hypot(x, y) < 1 or self._error(
+                shift.align_onto(frame, self._scene)
+            ) > MUCH_BETTER * self._error(frame):
+                return None
+            match = self._tracker.match(frame, shift.matrix) or Match(
+                shift, moved=True
+            )  # blur hides the corners
+        return match.pose if match.moved else None
+
+    def _error(self, frame: Image) -> float:
+        return cv2.norm(frame, self._scene, cv2.NORM_L1)
 
     def _rests(self, levels: Plane) -> bool:
         """Whether the scene's sharpest edges, upright and level, are mostly where they were."""

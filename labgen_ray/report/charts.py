@@ -11,9 +11,9 @@ from labgen_ray.report.page import Chart
 
 
 @contextmanager
-def new_figure(height: float = 5.5) -> Iterator[Figure]:
+def new_figure(height: float = 5.5, width: float = 9) -> Iterator[Figure]:
     with matplotlib.rc_context({"text.parse_math": False}):  # a name with dollar signs stays text
-        yield Figure(figsize=(9, height), layout="constrained")
+        yield Figure(figsize=(width, height), layout="constrained")
 
 
 def as_chart(name: str, title: str, figure: Figure) -> Chart:

@@ -28,8 +28,8 @@ class Gallery:
     """A table whose rows open to show pictures."""
 
     table: Table
-    pictures: Sequence[tuple[str, Sequence[str]]]
-    """For each row, its folder below the page, and the views in it."""
+    pictures: Sequence[tuple[str, Sequence[str | tuple[str, str]]]]
+    """For each row, its folder below the page, and the views in it: by name, or as a file and a caption."""
 
 
 def write_page(

@@ -1,0 +1,60 @@
+"""Find what moved in every video of a dataset."""
+
+from jobs._command_line import open_output, output_location, run_job
+from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.core.settings import Text
+from labgen_ray.datasets.layouts import dataset_root, find_dataset
+from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.errors import SettingsError
+from labgen_ray.motion.driver import DetectionSettings, detect_all, mask_path, takeaway_path
+from labgen_ray.motion.others import OURS, check_detectors, folder_name
+from labgen_ray.motion.report import write_motion_report
+from labgen_ray.report.console import progress_bar, say, show_failures
+from labgen_ray.storage.marker import is_output_folder
+from labgen_ray.video.losses import passed_over_notes
+
+
+class DetectMotionSettings(DetectionSettings):
+    dataset: DatasetSettings | None = None
+    cluster: ClusterSettings
+    data: Text | None
+    output: Text | None
+    redo: bool
+
+
+def main(settings: DetectMotionSettings) -> bool:
+    if (dataset := settings.dataset) is None:
+        raise SettingsError("choose a dataset: +dataset=demo, sbmnet, sbi, cdnet or folder")
+    check_detectors(names := settings.detectors)
+    if OURS not in names and (settings.erase or settings.matte):
+        raise SettingsError(f"erase and matte need {OURS} among the detectors")
+    if not settings.foreground and names != (OURS,):
+        raise SettingsError(f"only {OURS} writes anything but masks, so foreground=false is for it alone")
+    pictures = settings.pictures()
+    for key in (key for key, file in pictures.items() if not file.exists()):
+        raise SettingsError(f"{key}: {pictures[key]} does not exist")
+    found = find_dataset(dataset, settings.data)
+    videos, notes = found.videos, passed_over_notes(found.passed_over)
+    location = output_location(settings.output, f"detect_motion/{dataset.name}")
+    for folder in (location / folder_name(name) for name in names if not is_output_folder(location)):
+        if folder.exists():
+            raise SettingsError(f"{folder} holds masks that this job did not write: choose another output")
+    parts = [*map(takeaway_path, videos), *(mask_path(name, video) for name in names for video in videos)]
+    title = f"{', '.join(map(folder_name, names))} on {dataset.name}"
+    with open_output(settings, location, [dataset_root(dataset, settings.data)], videos, parts) as output:
+        with progress_bar(title) as progress:
+            own = DetectionSettings(**settings.model_dump(include={*DetectionSettings.model_fields}))
+            outcomes = detect_all(
+                videos, output, own, cluster=settings.cluster, redo=settings.redo, progress=progress
+            )
+        write_motion_report(location, title, outcomes, notes)
+    for note in [f"WARNING {video}: {text}" for video, one in outcomes.done for text in one.notes] + notes:
+        say(note)
+    show_failures(outcomes.failed)
+    done, reused = len(outcomes.done), sum(one.reused for _, one in outcomes.done)
+    say(f"{done} of {len(videos)} videos done, {reused} of them earlier; see {location / 'report.html'}")
+    return not outcomes.failed
+
+
+if __name__ == "__main__":
+    run_job("detect_motion", DetectMotionSettings, main)
