@@ -5,13 +5,15 @@ import argparse
 from benchmarks.measuring import Inputs, in_fresh_process, print_suite
 
 MAIN = ("selection", "decoding", "median", "job", "scaling", "segmenter", "combinations")
-MORE = ("tool", "auto", "grid", "cluster", "stages", "cameras")
+MORE = ("tool", "auto", "motion", "grid", "cluster", "stages", "cameras")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("--video", help="such as OpenCV's vtest.avi")
-    parser.add_argument("--data", help="a folder that holds sbi/, cdnet/ and cdnet_masks/")
+    parser.add_argument(
+        "--data", help="a folder that holds sbi/, cdnet/, cdnet_masks/, cdnet_whole/ and videos/"
+    )
     parser.add_argument(
         "--peer",
         metavar="PROGRAM",

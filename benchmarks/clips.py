@@ -41,10 +41,14 @@ def looped(video: VideoFile, file: Path, length: int) -> VideoFile:
             for frame in video:
                 container.mux(encoder.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
             container.mux(encoder.encode())
+    return repeated(once, file, round(length / VideoFile(Location.parse(str(once))).estimate_length()))
+
+
+def repeated(once: Path, file: Path, laps: int) -> VideoFile:
     with av.open(once) as source, av.open(file, "w") as container:
         original = source.streams.video[0]
         stream = container.add_stream_from_template(original)
-        for lap in range(round(length / original.frames)):
+        for lap in range(laps):
             source.seek(0)
             for packet in source.demux(original):
                 if packet.pts is not None and packet.dts is not None:

@@ -1,20 +1,38 @@
-"""Draws what the tutorial works on, in the current folder: clip.mp4, photos/ and videos/."""
+"""Draws what the tutorial works on, in the current folder: clip.mp4, arena.mp4, photos/ and videos/."""
 
 from fractions import Fraction
 from itertools import count
 
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import Shot
 from labgen_ray.datasets.demo import DemoScene
 from labgen_ray.storage.location import Location
 from labgen_ray.video.images import write_image
 from labgen_ray.video.writer import write_video
 
+
+def arena_at(t: int) -> Image:
+    """A mouse that roams a round arena, with its shadow."""
+    floor = cv2.circle(
+        np.full((240, 320, 3), 70, np.uint8), (160, 120), 112, (215, 210, 195), cv2.FILLED, cv2.LINE_AA
+    )
+    before, place = (160 + 120j + 60 * np.exp(1j * s / 37) + 32 * np.exp(-1j * s / 13) for s in (t - 1, t))
+    heading = float(np.angle(place - before, deg=True))
+    for centre, colour in ((place + 3 + 3j, (170, 166, 154)), (place, (75, 55, 45))):
+        cv2.ellipse(floor, ((centre.real, centre.imag), (22, 11), heading), colour, cv2.FILLED, cv2.LINE_AA)
+    return floor
+
+
 if __name__ == "__main__":
     here, frames = Location.parse("."), list(DemoScene())
-    if taken := [name for name in ("clip.mp4", "photos", "videos") if (here / name).exists()]:
+    if taken := [name for name in ("clip.mp4", "arena.mp4", "photos", "videos") if (here / name).exists()]:
         raise SystemExit(f"{taken[0]} is already here: run this in another folder")
     for name, part in {
         "clip": frames,
+        "arena": list(map(arena_at, range(400))),
         "videos/arrival": frames[:80],
         "videos/departure": frames[80:],
     }.items():

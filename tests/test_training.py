@@ -1,4 +1,8 @@
-"""The made scenes, and the training of the judge."""
+"""The made scenes, and the training of the two networks."""
+
+import subprocess
+import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -7,15 +11,19 @@ import pytest
 from labgen_ray.core.frames import FOREGROUND
 from labgen_ray.core.pictures import colour_distance
 from tests.scenes import STREET, error, mosaic, with_box
+from tests.servers import PROJECT
+from training.episodes import episode
+from training.figures import sprite_pool
 from training.painting import Sun, paste
-from training.pairs import lesson, sprite_pool
+from training.pairs import lesson
 from training.scenes import KINDS, Scene
-from training.stock import Stock
+from training.stock import Footage, Stock
 
 SPRITE = np.full((30, 12, 4), (200, 20, 20, 255), np.uint8)
 BOXED = with_box(STREET, 80)
 CLIP = [(frame, (frame != STREET).any(axis=2).astype(np.uint8)) for frame in (STREET, BOXED)]
 STOCK = Stock([mosaic()], [SPRITE], [CLIP])
+FOOTAGE = [Footage(STREET, [frame for frame, _ in CLIP], [np.stack([labels] * 2) for _, labels in CLIP])]
 
 
 @pytest.mark.parametrize("centre", [(90, 70), (0, 140), (-99, 0)])
@@ -46,20 +54,36 @@ def test_a_scene_is_repeatable_and_mostly_shows_its_truth(seed):
     assert error(scene.truth_for(0 * frames[0]), 0) > 80
 
 
+def test_the_detectors_lessons_follow_from_their_seed_and_differ_where_they_are_labelled():
+    sprites = sprite_pool(STOCK, np.random.default_rng(0), 20)
+    episodes = [episode(STOCK, FOOTAGE, sprites, np.random.default_rng(seed)) for seed in (*range(8), 0)]
+    assert np.array_equal(episodes[0][0], episodes[-1][0])
+    evidence, labels = map(np.concatenate, zip(*episodes, strict=True))
+    distances = evidence[..., 12:16]
+    assert distances[labels[..., :4] > 0].mean() > 50 + distances[labels[..., 4:] < 0].mean()
+
+
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-def test_a_trained_network_gives_the_same_in_opencv(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["judge", "detector"])
+def test_a_trained_network_gives_the_same_in_opencv(tmp_path, name):
+    """In a process of its own, since training changes the threads and the arithmetic."""
+    script = (
+        f"from tests.test_training import train_and_compare; train_and_compare({name!r}, {str(tmp_path)!r})"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=PROJECT, check=True)
+
+
+def train_and_compare(name, folder):
     import torch
 
-    from training import fitting
+    from training import detector, fitting, judge
 
-    for name, value in {"BATCH": 2, "NEW_LESSONS": 2, "REMEMBERED": 2}.items():
-        monkeypatch.setattr(fitting, name, value)
-    threads = cv2.getNumThreads()
-    network = fitting.fit(STOCK, 21, seed=0)
-    cv2.setNumThreads(threads)
-    fitting.export(network, tmp_path / "judge.onnx")
-    pair = np.dstack([STREET, BOXED])[:128].transpose(2, 0, 1)[None].astype(np.float32, order="C")
-    exported = cv2.dnn.readNetFromONNX(str(tmp_path / "judge.onnx"))
-    exported.setInput(pair)
-    assert np.allclose(exported.forward(), network(torch.from_numpy(pair)).detach(), atol=1e-3)
+    judge.BATCH = judge.NEW_LESSONS = judge.REMEMBERED = detector.BATCH = 2
+    network = (
+        judge.fit_judge(STOCK, 21, 0) if name == "judge" else detector.fit_detector(STOCK, FOOTAGE, 21, 0)
+    )
+    fitting.export(network, file := Path(folder, "network.onnx"))
+    planes = np.random.default_rng(0).uniform(0, 100, (1, network.inputs, 64, 96)).astype(np.float32)
+    exported = cv2.dnn.readNetFromONNX(str(file))
+    exported.setInput(planes)
+    assert np.allclose(exported.forward(), network(torch.from_numpy(planes)).detach(), atol=1e-3)

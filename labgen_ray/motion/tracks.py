@@ -16,7 +16,7 @@ PATIENCE_SECONDS, PATIENCE_FRAMES = 1.0, 3
 REACH_SIZES, REACH_SHARE = 1.5, 0.05
 """How far from where it is expected an object may turn up: in its own size, plus a share of the picture."""
 MOMENTUM, MOST_COASTED = 0.5, 5
-OTHER_SIZE_COST = 0.25
+OTHER_SIZE_COST, CRUMB = 0.25, 0.4
 
 
 @dataclass
@@ -42,10 +42,10 @@ class Tracks:
 
     def follow(self, blobs: Sequence[Blob], time: float) -> list[tuple[int, Blob]]:
         """The next frame's blobs, in the order of their tracks' numbers."""
-        blobs = sorted(blobs, key=lambda blob: -blob.area)[: self._known_count]
-        if self._known_count and 0 < len(blobs) < len(self._tracks):
-            blobs = self._parted(blobs)
-        if not self._known_count:
+        blobs = sorted(blobs, key=lambda blob: -blob.area)
+        if self._known_count:
+            blobs = self._animals_among(blobs[: self._known_count])[: self._known_count]
+        else:
             self._tracks = [
                 one
                 for one in self._tracks
@@ -80,6 +80,12 @@ class Tracks:
         costs = np.linalg.norm(centres[:, None] - expected, axis=2) / reach
         costs += OTHER_SIZE_COST * np.abs(np.log(areas[:, None] / old_areas)).clip(max=2)
         return lap.lapjv(costs, extend_cost=True, cost_limit=np.inf if self._known_count else 1)[1].tolist()
+
+    def _animals_among(self, largest: list[Blob]) -> list[Blob]:
+        """Where two touch, the next largest blob is a crumb, and comes after their parts."""
+        least = CRUMB * min((track.blob.area for track in self._tracks), default=0)
+        whole = [blob for blob in largest if blob.area >= least]
+        return self._parted(whole) + largest[len(whole) :] if 0 < len(whole) < len(self._tracks) else largest
 
     def _parted(self, blobs: Sequence[Blob]) -> list[Blob]:
         """A blob is split among the tracks that have just run into it."""

@@ -1,5 +1,6 @@
 """Frames that a caller hands over: arrays, lists, and iterables that can be read only once."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Shape, shape_of
-from labgen_ray.core.frames import VERY_SHORT, FrameSource, check_size, evenly_spaced, of_one_size
+from labgen_ray.core.frames import VERY_SHORT, FrameSource, Shot, check_size, evenly_spaced, of_one_size
 from labgen_ray.core.pictures import is_blank
 from labgen_ray.core.spool import Spool
 from labgen_ray.errors import VideoError
@@ -25,7 +26,7 @@ def given_frames(
     if isinstance(video, np.ndarray) and (video.ndim < 3 or (video.ndim == 3 and video.shape[2] in (3, 4))):
         raise VideoError(f"an array of shape {video.shape} is not a video: give (frames, height, width, 3)")
     if isinstance(video, list | tuple | np.ndarray):
-        return IndexedFrames(video[chosen])
+        return IndexedFrames(video[chosen], chosen)
     if not isinstance(video, Iterable):
         raise VideoError(
             f"a video is a path, a URL, an array or an iterable of frames, not {type(video).__name__}"
@@ -39,7 +40,7 @@ def given_frames(
     spool = temporary.enter_context(Spool())
     for frame in chain(head, frames):
         spool.append(frame)
-    return IndexedFrames(spool)
+    return IndexedFrames(spool, chosen)
 
 
 def as_rgb(given: Any, name: str) -> Array:
@@ -61,6 +62,11 @@ def rgb_frames(given: Iterable[Any]) -> Iterator[Array]:
 @dataclass(frozen=True)
 class IndexedFrames(FrameSource):
     frames: Sequence[Any] | Array | Spool
+    chosen: slice
+    """Which of the given frames these are."""
+
+    def shots(self) -> Iterator[Shot]:
+        return map(Shot, self, itertools.count(1 + self.chosen.start, self.chosen.step))
 
     def __iter__(self) -> Iterator[Image]:
         return self.sample(len(self.frames))

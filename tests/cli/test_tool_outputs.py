@@ -91,7 +91,7 @@ def test_a_failure_among_the_masks_keeps_the_earlier_ones(tmp_path, monkeypatch)
             raise KeyboardInterrupt
         return mask
 
-    monkeypatch.setattr("labgen_ray.cli.command.foreground_mask", interrupted)
+    monkeypatch.setattr("labgen_ray.motion.saving.resized_plane", interrupted)
     assert labgen("set/c/v --foreground out") == 130
     assert snapshot(tmp_path) == before
 

@@ -39,6 +39,13 @@ JOBS = {
         *SEGMENTER,
     ),
     "clips": ("generate_all", "+dataset=folder", "method=labgen_p"),
+    "motion": (
+        "detect_motion",
+        "+dataset=sbi",
+        "dataset.include=[0,1]",
+        "detectors=[auto,mog2]",
+        "tables=parquet",
+    ),
     "cells": (
         "sweep_parameters",
         "+dataset=sbi",

@@ -1,7 +1,7 @@
 """A small network that looks at two pictures of one scene, and says which has an object where.
 
 Time cannot tell a parked car from the road under it. But where two pictures differ, the outline of the
-difference is an edge in the one with the object. `python -m training` teaches it that and more.
+difference is an edge in the one with the object. `training/` teaches it that and more.
 """
 
 import cv2

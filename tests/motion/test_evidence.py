@@ -1,0 +1,77 @@
+"""The detector's parts, against their plain definitions."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from labgen_ray.core.pictures import colour_distance, halved
+from labgen_ray.motion.evidence import SAME, SIMILAR, Usual, flicker_of
+from labgen_ray.motion.light import colour_grid, log_gain, relit
+from labgen_ray.motion.scene import pyramid
+from labgen_ray.motion.windows import plan_windows
+from labgen_ray.registration.shake import Shake
+from tests.files import noise
+from tests.motion.drawing import ROOM, noisy, with_figure
+from tests.scenes import dimmed, error, shifted
+
+
+@given(st.integers(2, 12), st.integers(1, 9), st.integers(1, 70), st.integers(0, 99))
+def test_flicker_is_the_lower_median_of_the_steps(count, height, width, seed):
+    samples = noise(count, height, width, seed)
+    steps = np.sort(np.abs(np.diff(samples.astype(int), axis=0)).max(axis=3), axis=0)
+    assert np.array_equal(flicker_of(list(samples)), steps[(len(steps) - 1) // 2])
+
+
+@given(st.integers(1, 9), st.integers(3, 11), st.integers(3, 90), st.integers(0, 99))
+def test_familiarity_counts_samples_and_a_part_is_a_part_of_the_whole(count, height, width, seed):
+    scene, frame, *samples = 100 + noise(count + 2, height, width, seed) // 4
+    halves = np.array(list(map(halved, samples)))
+    usual = Usual.of(scene, list(halves))
+    whole, distances = usual.evidence(frame), np.abs(halves.astype(int) - halved(frame)).max(axis=3)
+    for channel, tolerance in ((7, SAME), (8, SIMILAR)):
+        shares = (distances <= tolerance).mean(axis=0)
+        assert np.array_equal(whole[channel], (160 * np.sqrt(shares) - 100).astype(np.int8))
+    padded = usual.evidence(frame[2:, 2:], 2, 2, (whole.shape[1], whole.shape[2] + 1))
+    assert np.array_equal(padded, np.pad(whole[:, 1:, 1:], [(0, 0), (0, 1), (0, 2)], "edge"))
+
+
+@given(
+    st.sampled_from([(1, 1), (37, 53), (240, 320), (577, 769), (1080, 1920)]),
+    st.integers(0, 999),
+    st.integers(0, 40),
+)
+def test_every_change_is_in_a_window(shape, seed, changes):
+    shapes = [level.shape for level in pyramid(np.zeros(shape, np.uint8))]
+    random, excess = np.random.default_rng(seed), np.zeros(shapes[-1], np.uint8)
+    for _ in range(changes):
+        (y, x), side = random.integers(excess.shape), int(random.exponential(8)) + 1
+        excess[y : y + side, x : x + side] = 9
+    windows = plan_windows(excess, shapes)
+    assert bool(windows) == bool(changes)
+    for one in windows:
+        zoom, (height, width) = 1 << (len(shapes) - 1 - one.level), one.shape
+        assert not any(number % 2 for number in (one.top, one.left, height, width))
+        assert one.top + height <= shapes[one.level][0] + 1 and one.left + width <= shapes[one.level][1] + 1
+        excess[
+            one.top // zoom : -(-(one.top + height) // zoom),
+            one.left // zoom : -(-(one.left + width) // zoom),
+        ] = 0
+    assert not excess.any()
+
+
+def test_the_light_is_found_behind_an_object_that_covers_most_of_the_picture():
+    frame = dimmed(ROOM)
+    frame[:, :130] = 200, 40, 40
+    lit = relit(ROOM, log_gain(colour_grid(frame), colour_grid(ROOM)))
+    assert error(lit, dimmed(ROOM)) < 3
+    assert log_gain(colour_grid(ROOM), colour_grid(ROOM)) is None
+
+
+@pytest.mark.parametrize("shift", [(0.6, 0), (-3, 2.5), (24, -9)])
+def test_a_shake_is_undone_and_a_camera_at_rest_is_left_alone(shift):
+    shake, (resting, moved) = Shake(ROOM), noisy([with_figure(ROOM, 90), shifted(ROOM, shift)])
+    assert shake.pose_of(resting) is None
+    pose = shake.pose_of(moved)
+    assert pose.matrix[:2, 2] == pytest.approx(shift, abs=0.2)
+    assert np.median(colour_distance(pose.align_onto(moved, ROOM), ROOM)) <= 3
