@@ -6,12 +6,13 @@ This is the only thing that differs between the in-process form (a thread, here)
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, count, islice, takewhile
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 class Pending(Protocol):
@@ -41,6 +42,15 @@ def read_ahead(items: Iterable[T], depth: int) -> Iterator[T]:
         yield from chain.from_iterable(takewhile(bool, results_in_order(draws, depth)))
     finally:
         thread.shutdown(cancel_futures=True)
+
+
+def in_parallel(work: Callable[[T], U], items: Iterable[T], threads: int) -> Iterator[U]:
+    """Like `map`, and as lazy, but for a few items ahead."""
+    if threads == 1:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from results_in_order((pool.submit(work, item) for item in items), 2 * threads)
 
 
 def results_in_order(calls: Iterable[Pending], in_flight: int) -> Iterator[Any]:

@@ -1,8 +1,8 @@
 """The detector over a whole video, in one reading after its samples."""
 
 import math
+import operator
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import cv2
@@ -10,7 +10,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, shape_of
 from labgen_ray.core.frames import Shot, size_text
-from labgen_ray.core.hosts import results_in_order
+from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.progress import Progress
 from labgen_ray.datasets.masks import mask_levels
 from labgen_ray.errors import SettingsError
@@ -71,11 +71,7 @@ class Detector:
             calls = (
                 partial(by_threshold, shot, empty, threshold, self._region) for shot in self._video.shots()
             )
-        if threads == 1:
-            yield from (call() for call in calls)
-            return
-        with ThreadPoolExecutor(threads) as pool:
-            yield from results_in_order(map(pool.submit, calls), 2 * threads)
+        yield from in_parallel(operator.call, calls, threads)
 
     def _call_for(self, shot: Shot, scenes: Sequence[Scene]) -> partial[Detection]:
         if self._frames.counts(shot.pixels):

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Image
-from labgen_ray.core.frames import ArrayFrames, Shot, chunks
+from labgen_ray.core.frames import ArrayFrames, FrameSource, Shot, chunks, evenly_spaced
 from labgen_ray.core.pictures import colour_distance
 from labgen_ray.errors import VideoError
 from labgen_ray.methods.auto.lighting import find_lighting
@@ -25,8 +25,17 @@ from labgen_ray.video.blanks import WithoutBlanks
 NEIGHBOURHOOD = 3
 """A stretch's scenes come from it and from its two neighbours."""
 LEAST_FRAMES = 100
+CHEAP_PIXELS, DENSE_SAMPLES = 1_000_000, 240
 OTHER_LIGHT, LEAST_SAMPLES, MOST_LIGHTINGS = 0.3, 4, 3
 LARGEST_VISITOR, SAME_LOOK = 0.3, 12
+
+
+def _spread_sample(frames: FrameSource) -> Iterator[Image]:
+    """A sparse sample crowds after a file's key frames. Where decoding is cheap, a dense one is thinned."""
+    if math.prod(frames.shape()) > CHEAP_PIXELS:
+        return frames.sample(SAMPLES)
+    wanted = {0, *evenly_spaced(min(DENSE_SAMPLES, frames.estimate_length()), SAMPLES)}
+    return (frame for place, frame in enumerate(frames.sample(DENSE_SAMPLES)) if place in wanted)
 
 
 class Stretches:
@@ -35,7 +44,7 @@ class Stretches:
         self._frames, self._tiles, self._given = frames, tiles, given
         self._length = frames.estimate_length()
         self._count = min(math.ceil(NEIGHBOURHOOD * self._length / span), self._length // LEAST_FRAMES)
-        samples = list(map(finest, frames.sample(SAMPLES)))
+        samples = list(map(finest, _spread_sample(frames)))
         self.notes: list[str] = []
         self.overall = self._scenes_of(samples, is_whole=True)
         self._ends = samples[0], samples[-1]

@@ -7,6 +7,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Image, shape_of
 from labgen_ray.core.frames import ArrayFrames, evenly_spaced
+from labgen_ray.core.hosts import in_parallel
 from labgen_ray.registration.landmarks import Landmarks
 from labgen_ray.registration.pose import IDENTITY, Pose
 from labgen_ray.registration.tracking import Match, Tracker
@@ -43,15 +44,22 @@ class Follower:
 
 
 def settle(
-    scouts: Sequence[Image], start: int, landmarks_of: Callable[[Image], Landmarks], reach: float = np.inf
+    scouts: Sequence[Image],
+    start: int,
+    landmarks_of: Callable[[Image], Landmarks],
+    reach: float,
+    threads: int,
 ) -> tuple[Follower, list[Match | None]]:
     """From one scout, which has passers-by, to the median of those that can be aligned with it."""
-    follower = Follower(scouts[start], LEAST_SHARE_OF_A_FRAME, landmarks_of)
-    matches = [follower.match(scout, reach) for scout in scouts]
+
+    def matches_by(follower: Follower) -> list[Match | None]:
+        return list(in_parallel(lambda scout: follower.match(scout, reach), scouts, threads))
+
+    matches = matches_by(Follower(scouts[start], LEAST_SHARE_OF_A_FRAME, landmarks_of))
     for _ in range(2):
         aligned = [m.pose.align(one) if m.moved else one for one, m in zip(scouts, matches, strict=True) if m]
         follower = Follower(typical_frame(aligned or [scouts[start]]), LEAST_SHARE_OF_A_MEDIAN, landmarks_of)
-        before, matches = matches, [follower.match(scout, reach) for scout in scouts]
+        before, matches = matches, matches_by(follower)
         if sum(map(bool, matches)) <= sum(map(bool, before)):
             break
     return follower, matches

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from threading import Lock
 
 import cv2
 import numpy as np
@@ -9,12 +10,14 @@ from cachetools import LRUCache, cached
 
 from labgen_ray.core.arrays import Array, Image, shape_of
 from labgen_ray.core.frames import evenly_spaced
+from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.pictures import MINIATURE_PIXELS, saturated, shrink
 from labgen_ray.errors import VideoError
+from labgen_ray.registration.edges import Edges
 from labgen_ray.registration.following import SURELY_NEAR, Follower, settle, typical_frame
 from labgen_ray.registration.held_view import LEAST_SHARE, SAME_EDGES, Outlines, find_held_view
 from labgen_ray.registration.landmarks import Landmarks
-from labgen_ray.registration.pose import Pose, travel
+from labgen_ray.registration.pose import IDENTITY, Pose, travel
 from labgen_ray.registration.tracking import Match, Tracker, texture
 
 SCOUTS = 30
@@ -39,7 +42,12 @@ class Steadied:
 
 
 def steady(
-    frames: Sequence[Image], weights: Array, *, photographs: bool, whole_video: Iterable[Image] = ()
+    frames: Sequence[Image],
+    weights: Array,
+    *,
+    photographs: bool,
+    whole_video: Iterable[Image] = (),
+    threads: int = 1,
 ) -> Steadied:
     """Photographs get the framing of one of them, and a video its mean pose, with frames of these `weights`.
 
@@ -50,31 +58,42 @@ def steady(
     scouts, side = [frames[t] for t in evenly_spaced(len(frames), SCOUTS)], max(shape_of(frames[0]))
     at_rest = Tracker(typical := typical_frame(frames))
 
+    edges, unmoved = Edges(typical), Match(Pose(IDENTITY, shape_of(typical)), moved=False)
+
+    def match_at_rest(frame: Image) -> Match | None:
+        if id(frame) in known:
+            return known[id(frame)]
+        return unmoved if is_firm and edges.are_in_place(frame) else at_rest.match(frame)
+
     def as_they_stand() -> Steadied:
-        matches = dict(enumerate(map(at_rest.match, frames)))
+        matches = dict(enumerate(in_parallel(match_at_rest, frames, threads)))
         if _share_within(list(matches.values()), np.inf) > MOSTLY_MATCHED:
             # A title or a short cut would be judged like any other frame, and might win in places.
             matches = {t: m for t, m in matches.items() if m or _shows(frames[t], typical)}
         return Steadied(_to_one_pose(matches, weights, photographs))
 
-    matches = list(map(at_rest.match, scouts))
+    matches = list(in_parallel(at_rest.match, scouts, threads))
+    known = dict(zip(map(id, scouts), matches, strict=True))
+    is_firm = edges.are_enough and all(match and not match.moved for match in matches)
     if _share_within(matches, SURELY_NEAR * side) == 1 and _rests(matches):
         return as_they_stand()
 
-    follower, matches, reach = _find_view(scouts, photographs)
+    follower, matches, reach = _find_view(scouts, photographs, threads)
     is_lost = _share_within(matches, reach) <= (0 if photographs else LEAST_MATCHED)
     if reach == np.inf and (is_lost or _rests(matches)):
         return as_they_stand()
     if len(frames) > len(scouts):
-        matches = [follower.match(frame, reach) for frame in frames]
+        matches = list(in_parallel(lambda frame: follower.match(frame, reach), frames, threads))
     found = {t: match for t, match in enumerate(matches) if match}
-    everywhere = map(follower.match, whole_video if reach == np.inf else ())
+    everywhere = in_parallel(follower.match, whole_video if reach == np.inf else (), threads)
     return Steadied(_to_one_pose(found, weights, photographs, everywhere), bool(reach < np.inf))
 
 
-def _find_view(scouts: Sequence[Image], photographs: bool) -> tuple[Follower, list[Match | None], float]:
+def _find_view(
+    scouts: Sequence[Image], photographs: bool, threads: int
+) -> tuple[Follower, list[Match | None], float]:
     """With the scouts' matches, and the view's reach in pixels, which is infinite if there is no other."""
-    landmarks_of = cached(LRUCache(2 * SCOUTS), key=id)(lambda frame: (frame, Landmarks(frame)))
+    landmarks_of = cached(LRUCache(2 * SCOUTS), key=id, lock=Lock())(lambda frame: (frame, Landmarks(frame)))
 
     def landmarks(frame: Image) -> Landmarks:
         return landmarks_of(frame)[1]  # the cache holds the frame, so that no other gets its id
@@ -83,14 +102,16 @@ def _find_view(scouts: Sequence[Image], photographs: bool) -> tuple[Follower, li
         return not photographs and _share_within(matches, ONE_VIEW * max(shape_of(scouts[0]))) >= NEARLY_ALL
 
     if not photographs:
-        follower, matches = settle(scouts, len(scouts) // 2, landmarks)
+        follower, matches = settle(scouts, len(scouts) // 2, landmarks, np.inf, threads)
         if is_one_view(matches):
             return follower, matches, np.inf
-    view = find_held_view(scouts, list(map(landmarks, scouts)), photographs=photographs)
-    follower, matches = settle(scouts, view.centre, landmarks, view.reach or np.inf)
+    view = find_held_view(scouts, list(in_parallel(landmarks, scouts, threads)), photographs=photographs)
+    follower, matches = settle(scouts, view.centre, landmarks, view.reach or np.inf, threads)
     if photographs and any(match and match.moved for match in matches):
         # Its borders are in few others, so it had better be a clean one.
-        follower, matches = settle(scouts, _most_typical(scouts, matches), landmarks, view.reach or np.inf)
+        follower, matches = settle(
+            scouts, _most_typical(scouts, matches), landmarks, view.reach or np.inf, threads
+        )
     # People who walk together can pass for a pan in two frames, but not against the empty scene.
     if view.reach == np.inf or is_one_view(matches) or _share_a_backdrop(scouts, view.pans):
         return follower, matches, np.inf

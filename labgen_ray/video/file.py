@@ -27,6 +27,8 @@ VIDEO_SUFFIXES = {
     *(".rm", ".rmvb", ".tod", ".ts", ".vob", ".webm", ".wmv", ".y4m"),
 }
 READ_AHEAD = 4
+DENSE = 4
+"""Where samples are more strides apart, threads would mostly decode frames that the next seek drops."""
 
 
 def is_video(file: Location) -> bool:
@@ -48,11 +50,11 @@ class VideoFile(FrameSource):
         return (shot.pixels for shot in self.shots())
 
     def shots(self) -> Iterator[Shot]:
-        return self._shown(read_ahead(self._frames(), READ_AHEAD) if self.threads > 1 else self._frames())
+        return self._shown(self._ahead(self._frames()))
 
     def sample(self, count: int) -> Iterator[Image]:
         """Evenly spaced frames of a short file; of a long one, frames at or just after key frames."""
-        return (shot.pixels for shot in self._shown(self._sample(count)))
+        return (shot.pixels for shot in self._shown(self._ahead(self._sample(count))))
 
     def notes(self) -> list[str]:
         return self._losses.notes()
@@ -130,14 +132,20 @@ class VideoFile(FrameSource):
 
     def _frames(self) -> Iterator[Decoded]:
         with self._open() as video:
-            codec = video.stream.codec_context
-            codec.thread_type, codec.thread_count = "AUTO", self.threads
+            self._use_threads(video)
             frames = self._from_start(video) if self.start else decode(video, video.packets())
             read = 0
             for read, one in enumerate(takewhile(lambda one: one.time < self.end, frames), 1):
                 if (read - 1) % self.step == 0:
                     yield one
             video.judge_losses(read + video.lost)
+
+    def _use_threads(self, video: Demuxer) -> None:
+        codec = video.stream.codec_context
+        codec.thread_type, codec.thread_count = "AUTO", self.threads
+
+    def _ahead(self, frames: Iterator[Decoded]) -> Iterator[Decoded]:
+        return read_ahead(frames, READ_AHEAD) if self.threads > 1 else frames
 
     def _from_start(self, video: Demuxer) -> Iterator[Decoded]:
         if self._indexed_end:
@@ -157,6 +165,8 @@ class VideoFile(FrameSource):
             # Without an index, a seek goes on to the next key frame, and there may be none.
             is_seekable = span > 0 and seeking.key_frame_from(scout, self.start + span * 3 / 4) is not None
         with self._open() as video:
+            if length <= DENSE * many:
+                self._use_threads(video)
             if is_seekable:
                 yield from seeking.sample_by_time(video, self.start, self.start + span, count)
             else:

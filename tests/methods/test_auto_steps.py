@@ -1,6 +1,7 @@
 """Each step of `auto`, on drawn scenes."""
 
 from itertools import product
+from unittest import mock
 
 import cv2
 import numpy as np
@@ -9,14 +10,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labgen_ray.core.frames import ArrayFrames
-from labgen_ray.methods.auto.blend import MAX_SAMPLES, STEPS_PER_UNIT, TOLERANCE, blend_pictures
+from labgen_ray.core.progress import SILENT
+from labgen_ray.methods.auto.blend import (
+    MAX_SAMPLES,
+    STEPS_PER_UNIT,
+    TOLERANCE,
+    as_scores,
+    blend_pictures,
+    blend_stream,
+)
 from labgen_ray.methods.auto.candidates import SMEAR_COST, find_candidates, pick_key_moments
 from labgen_ray.methods.auto.judge import judge
 from labgen_ray.methods.auto.lighting import choose_lighting, find_lighting
 from labgen_ray.methods.auto.montage import FINENESS, cheapest_labels, unlike_montage
+from labgen_ray.methods.auto.sample import MAX_FRAMES
 from labgen_ray.methods.auto.sharpness import motion_blur, undo_resampling
 from labgen_ray.methods.auto.standstill import find_moments
-from labgen_ray.methods.auto.survey import MAX_FRAMES, survey_video
+from labgen_ray.methods.auto.survey import survey_video
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.blanks import WithoutBlanks
 from tests.files import noise
@@ -41,13 +51,17 @@ def test_blend_equals_its_definition_for_any_tiling(seed, count, spread, tiles):
     random = np.random.default_rng(seed)
     pictures = (random.integers(0, 216) + random.integers(0, 41, (count, 3, 4, 3))).astype(np.uint8)
     costs = (spread * random.random((count, 3, 4))).astype(np.float32)
-    blended = blend_pictures(list(pictures), list(costs), TilePool(tiles=tiles))
+    blended = blend_pictures(list(pictures), as_scores(costs), tiles)
     assert np.array_equal(blended, plain_blend(pictures, costs))
+    coarse = as_scores(costs)[:, ::2, ::3].copy()
+    streamed = blend_stream(lambda: pictures, coarse, pictures.shape[1:3], TilePool(tiles=tiles), SILENT)
+    with mock.patch("labgen_ray.methods.auto.blend.BAND_BYTES", 1000):
+        assert np.array_equal(blend_pictures(list(pictures), coarse, tiles), streamed)
 
 
 def test_a_steady_video_is_left_untouched():
     frames = street_frames(30)
-    views = survey_video(ArrayFrames(frames)).views
+    views = survey_video(ArrayFrames(frames), TilePool()).views
     assert all(np.array_equal(view.correct(f), f) for view, f in zip(views, frames, strict=True))
 
 
@@ -83,13 +97,13 @@ def test_a_standstill_is_one_moment_despite_noise():
 
 def test_a_black_lead_in_with_a_time_stamp_is_dropped():
     black = cv2.putText(np.zeros_like(STREET), "12:00", (4, 12), cv2.FONT_HERSHEY_PLAIN, 0.8, (255,) * 3)
-    survey = survey_video(WithoutBlanks(ArrayFrames([black] * 30 + street_frames(5))))
-    assert np.array_equal([frame for _, frame in survey.full_size()], street_frames(5))
+    survey = survey_video(WithoutBlanks(ArrayFrames([black] * 30 + street_frames(5))), TilePool())
+    assert np.array_equal([view.picture for view in survey.views], street_frames(5))
 
 
 def test_a_long_video_is_sampled_to_its_end():
     frames = [STREET[:40, :40]] * 2000 + [STREET[40:80, :40]]
-    views = survey_video(ArrayFrames(frames)).views
+    views = survey_video(ArrayFrames(frames), TilePool()).views
     assert len(views) == MAX_FRAMES
     assert error(views[-1].picture, frames[-1]) < error(views[-1].picture, frames[0])
 
@@ -98,7 +112,7 @@ def test_a_first_guess_that_no_frame_shows_is_handicapped():
     frames = [STREET.copy() for _ in range(30)]
     for frame, patch in zip(frames, noise(30, 30, 30), strict=True):
         frame[60:90, 80:110] = patch
-    candidates, _ = find_candidates(survey_video(ArrayFrames(frames)), TilePool())
+    candidates, _ = find_candidates(survey_video(ArrayFrames(frames), TilePool()), TilePool())
     assert candidates[-1].handicap[75, 95] > SMEAR_COST / 2
     assert candidates[-1].handicap[20, 20] < 0.1
 

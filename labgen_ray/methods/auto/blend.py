@@ -3,24 +3,27 @@
 A sample's score is its cost: it weighs exp(-cost). Weights are integers, so any tiling gives the same bits.
 """
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 from numba import njit
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
-from labgen_ray.core.pictures import stretch
-from labgen_ray.core.progress import SILENT, Progress
+from labgen_ray.core.hosts import in_parallel
+from labgen_ray.core.progress import Progress
 from labgen_ray.selection.samples import Selection, SelectionRecipe
-from labgen_ray.selection.strips import Strip
+from labgen_ray.selection.strips import Strip, cut_strips
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.simd.compiling import kernel
 from labgen_ray.simd.lanes import LANES, every_lane, load, store, where, widened
 
 MAX_SAMPLES, MIN_SAMPLES, MAX_SLOTS = 96, 24, 256_000_000
 """Pictures larger than full HD keep fewer samples, to need fewer turns. More samples gain nothing."""
+BAND_BYTES = 6e6
 STEPS_PER_UNIT = 64
 MAX_COST = 65535
 TOLERANCE = 12
@@ -28,25 +31,61 @@ TOLERANCE = 12
 _WEIGHTS = np.round(4096 * np.exp(-np.arange(10 * STEPS_PER_UNIT) / STEPS_PER_UNIT)).astype(np.int32)
 
 
-def blend(
-    read: Callable[[], Iterable[tuple[Image, Plane]]],
-    shape: Shape,
-    count: int,
-    tiles: TilePool,
-    progress: Progress = SILENT,
+def as_scores(cost: Plane) -> Plane:
+    return (cost * STEPS_PER_UNIT).clip(0, MAX_COST).astype(np.uint16)
+
+
+def blend_pictures(pictures: Sequence[Image], scores: Array, threads: int) -> Image:
+    """Each picture has a plane of scores, of any size. A band at a time stays in the processor's cache."""
+    shape = shape_of(pictures[0])
+    recipe = _recipe(shape, len(pictures))
+
+    def band(strip: Strip) -> Image:
+        state = recipe.build(strip)
+        state.add([one[strip.top : strip.bottom] for one in pictures], list(_enlarged(scores, shape, strip)))
+        return state.finish_pass()
+
+    bands = min(shape[0], math.ceil(shape[0] * shape[1] * recipe.bytes_per_pixel / BAND_BYTES))
+    return np.concatenate(list(in_parallel(band, cut_strips(shape, bands, 0), threads)))
+
+
+def blend_stream(
+    read: Callable[[], Iterable[Image]], scores: Array, shape: Shape, tiles: TilePool, progress: Progress
 ) -> Image:
-    """Blend the `count` frames that `read` yields, each with its costs at any resolution."""
+    """The same bits, for pictures that do not fit in memory together."""
+    (whole,) = cut_strips(shape, 1, 0)
 
     def samples() -> Iterable[tuple[Image, Plane]]:
-        for frame, cost in read():
-            yield frame, stretch((cost * STEPS_PER_UNIT).clip(0, MAX_COST).astype(np.uint16), shape)
+        return ((frame, _enlarged(scores[k : k + 1], shape, whole)[0]) for k, frame in enumerate(read()))
 
+    return tiles.run(_recipe(shape, len(scores)), samples, shape, len(scores), progress)
+
+
+def _recipe(shape: Shape, count: int) -> "BlendRecipe":
     kept = min(count, MAX_SAMPLES, max(MIN_SAMPLES, MAX_SLOTS // (shape[0] * shape[1])))
-    return tiles.run(BlendRecipe(kept, 0, MAX_COST), samples, shape, count, progress)
+    return BlendRecipe(kept, 0, MAX_COST)
 
 
-def blend_pictures(pictures: Sequence[Image], costs: Sequence[Plane], tiles: TilePool) -> Image:
-    return blend(lambda: zip(pictures, costs, strict=True), shape_of(pictures[0]), len(pictures), tiles)
+def _enlarged(scores: Array, shape: Shape, strip: Strip) -> Array:
+    """A strip of each plane, at the size `shape`. Rows first and then columns, so any strips fit together."""
+    count, height, width = scores.shape
+    if (height, width) == shape:
+        return scores[:, strip.top : strip.bottom]
+    places = ((np.arange(strip.top, strip.bottom) + 0.5) * height / shape[0] - 0.5).clip(0, height - 1)
+    rows = _between_rows(scores, places).reshape(-1, width)
+    return cv2.resize(rows, (shape[1], len(rows))).reshape(count, strip.height, shape[1])
+
+
+@kernel()
+def _between_rows(planes: Array, places: Array) -> Array:
+    rows = np.empty((len(planes), len(places), planes.shape[2]), np.uint16)
+    for k in range(len(planes)):
+        for y in range(len(places)):
+            above, share = int(places[y]), np.uint32(256 * (places[y] % 1))
+            upper, lower, row = planes[k, above], planes[k, min(above + 1, planes.shape[1] - 1)], rows[k, y]
+            for x in range(len(row)):
+                row[x] = np.uint32(upper[x] * np.uint32(256 - share) + lower[x] * share) >> 8
+    return rows
 
 
 @dataclass(frozen=True)

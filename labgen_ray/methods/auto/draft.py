@@ -11,7 +11,7 @@ from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.core.frames import VERY_SHORT
 from labgen_ray.core.pictures import mismatch
 from labgen_ray.methods.auto.blame import Hearing, blame_among
-from labgen_ray.methods.auto.blend import blend_pictures
+from labgen_ray.methods.auto.blend import as_scores, blend_pictures
 from labgen_ray.methods.auto.candidates import Candidate
 from labgen_ray.methods.auto.confidence import Confidence
 from labgen_ray.methods.auto.montage import unlike_montage
@@ -78,7 +78,7 @@ def _compose(candidates: Sequence[Candidate], blame: Array, tiles: TilePool, ste
         sweeps = SWEEPS_FOR_FEW if len(pictures) <= VERY_SHORT else SWEEPS
         unlike = unlike_montage(pictures, costs, by_doubt(SEAM_COSTS), sweeps)
         costs = handicaps + OWN_SHARE * costs + UNLIKE_COST * np.square(unlike)
-    return blend_pictures(pictures, list(costs), tiles)
+    return blend_pictures(pictures, as_scores(costs), tiles.cores)
 
 
 def _without_slivers(blame: Array, candidates: Sequence[Candidate]) -> Array:

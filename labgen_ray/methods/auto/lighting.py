@@ -8,6 +8,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.frames import evenly_spaced
+from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.pictures import grey, shrink, stretch
 
 PIXELS = 160 * 120
@@ -33,9 +34,9 @@ class Relighting:
         return cv2.multiply(frame, stretch(self.gain, shape_of(frame)), dtype=cv2.CV_8U)
 
 
-def find_lighting(frames: Sequence[Image]) -> list[Relighting | None]:
+def find_lighting(frames: Sequence[Image], threads: int = 1) -> list[Relighting | None]:
     """None for a frame that already has the chosen lighting."""
-    readings = [_Reading(frame) for frame in frames]
+    readings = list(in_parallel(_Reading, frames, threads))
     overall, _ = _log_gains(readings, readings)
     chosen = choose_lighting(overall.mean(axis=1))
     overall, local = _log_gains(

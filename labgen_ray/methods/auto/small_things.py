@@ -1,15 +1,16 @@
 """Things that are too small to judge at the working size, such as an insect in full HD."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Image, shape_of
+from labgen_ray.core.arrays import Image, Shape, shape_of
 from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.core.pictures import colour_distance, stretch
 from labgen_ray.methods.auto.judge import judge
-from labgen_ray.methods.auto.survey import Survey
+from labgen_ray.methods.auto.survey import View
 
 FAINT, DIFFERENT = 8, 20
 """Grey levels at the working size, which dilutes a small thing, and at full size."""
@@ -79,12 +80,12 @@ class Spot:
             held[thing] = other[thing]
 
 
-def find_spots(survey: Survey, draft: Image) -> list[Spot]:
+def find_spots(views: Sequence[View], shape: Shape, draft: Image) -> list[Spot]:
     """The most telling ones."""
-    if (scale := survey.shape[0] / len(draft)) < LEAST_ENLARGEMENT:
+    if (scale := shape[0] / len(draft)) < LEAST_ENLARGEMENT:
         return []
-    distances = np.stack([colour_distance(view.picture, draft) for view in survey.views])
-    for plane, view in zip(distances, survey.views, strict=True):
+    distances = np.stack([colour_distance(view.picture, draft) for view in views])
+    for plane, view in zip(distances, views, strict=True):
         if view.pose:
             plane[view.pose.unseen() > 0] = 0
     # What differs along with its wider surroundings is part of something large.

@@ -8,17 +8,17 @@ import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, Shape, shape_of
 from labgen_ray.core.frames import VERY_SHORT, FrameSource
-from labgen_ray.core.pictures import shrink
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.methods.auto.lighting import Relighting, find_lighting
+from labgen_ray.methods.auto.sample import MAX_FRAMES, Sample, at_working_size, read_sample
 from labgen_ray.methods.auto.sharpness import motion_blur
 from labgen_ray.methods.auto.standstill import find_moments
 from labgen_ray.methods.auto.steps import ALL_STEPS, Steps
 from labgen_ray.registration.pose import Pose
 from labgen_ray.registration.steadying import Steadied, steady
+from labgen_ray.selection.tiles import TilePool
 
-MAX_FRAMES, SHORT = 240, 1000
-PIXELS, PIXELS_OF_PHOTOGRAPHS, PIXELS_OF_ALL_PHOTOGRAPHS = 110_000, 500_000, 5_500_000
+SHORT = 1000
 UNSEEN_COST = 400
 STRANGE_LIGHT_COST, BLUR_COST = 20, 20
 MAX_FLAW_COST = 4
@@ -59,42 +59,46 @@ class View:
 
 @dataclass(frozen=True)
 class Survey:
-    source: FrameSource
-    shape: Shape
-    """Of the video itself."""
+    sample: Sample
     views: list[View]
     moments: list[range]
     """The views, grouped into runs in which nothing changes."""
     elsewhere: float
     """The share of the frames that were left out because the camera showed another view."""
 
+    @property
+    def shape(self) -> Shape:
+        """Of the video itself."""
+        return self.sample.shape
+
     def notes(self) -> list[str]:
         held = f"{1 - self.elsewhere:.0%} of the frames"
         note = f"the camera moves or cuts: this is the view that it holds longest, for {held}"
         return [note] * bool(self.elsewhere)
 
-    def full_size(self) -> Iterator[tuple[int, Image]]:
-        """Read the video again: each view's place in `views`, and its corrected frame."""
-        places = {view.index: place for place, view in enumerate(self.views)}
-        for index, frame in enumerate(self.source.sample(MAX_FRAMES)):
-            if index in places:
-                yield places[index], self.views[places[index]].correct(frame)
 
-
-def survey_video(frames: FrameSource, steps: Steps = ALL_STEPS, progress: Progress = SILENT) -> Survey:
-    sampled, shape = _read_small(frames, progress.part(0, 0.6))
+def survey_video(
+    frames: FrameSource, tiles: TilePool, steps: Steps = ALL_STEPS, progress: Progress = SILENT
+) -> Survey:
+    sample, sampled = read_sample(frames, tiles, progress.part(0, 0.6))
     count, photographs = len(sampled), len(sampled) <= VERY_SHORT
     steadied = Steadied(dict.fromkeys(range(count)))
     if steps.registration:
         weights = np.array([1 / len(moment) for moment in find_moments(sampled) for _ in moment])
-        steadied = steady(sampled, weights, photographs=photographs, whole_video=_whole_if_short(frames))
+        steadied = steady(
+            sampled,
+            weights,
+            photographs=photographs,
+            whole_video=_whole_if_short(frames),
+            threads=tiles.cores,
+        )
     indices = sorted(steadied.poses)
     poses, pictures = [steadied.poses[index] for index in indices], [sampled[index] for index in indices]
     del sampled
     for place, pose in enumerate(poses):
         if pose:
             pictures[place] = pose.align(pictures[place])
-    relightings = find_lighting(pictures) if steps.lighting else [None] * len(pictures)
+    relightings = find_lighting(pictures, tiles.cores) if steps.lighting else [None] * len(pictures)
     for place, relighting in enumerate(relightings):
         if relighting:
             pictures[place] = relighting.apply(pictures[place])
@@ -102,21 +106,10 @@ def survey_video(frames: FrameSource, steps: Steps = ALL_STEPS, progress: Progre
     moments = find_moments(pictures) if steps.standstills else [range(t, t + 1) for t in range(len(pictures))]
     progress.report(1)
     views = list(map(View, indices, pictures, poses, relightings, blurs))
-    return Survey(frames, shape, views, moments, steadied.has_other_views * (1 - len(views) / count))
+    return Survey(sample, views, moments, steadied.has_other_views * (1 - len(views) / count))
 
 
 def _whole_if_short(frames: FrameSource) -> Iterator[Image]:
     """The mean pose of a sample is off by a twentieth of the shake."""
     if MAX_FRAMES < frames.estimate_length() <= SHORT:
-        yield from (shrink(frame, PIXELS) for frame in islice(frames, SHORT))
-
-
-def _read_small(frames: FrameSource, progress: Progress) -> tuple[list[Image], Shape]:
-    pictures: list[Image] = []
-    for frame in progress.track(frames.sample(MAX_FRAMES), min(MAX_FRAMES, frames.estimate_length())):
-        shape = shape_of(frame)
-        pictures.append(shrink(frame, PIXELS))
-    if len(pictures) <= VERY_SHORT and shape_of(pictures[0]) != shape:
-        pixels = min(PIXELS_OF_PHOTOGRAPHS, PIXELS_OF_ALL_PHOTOGRAPHS // len(pictures))
-        pictures = [shrink(frame, pixels) for frame in frames.sample(MAX_FRAMES)]
-    return pictures, shape
+        yield from (at_working_size(frame) for frame in islice(frames, SHORT))

@@ -1,0 +1,79 @@
+"""From the draft to the full size: the samples that agree with it are averaged."""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, Plane, shape_of
+from labgen_ray.core.hosts import in_parallel
+from labgen_ray.core.progress import Progress
+from labgen_ray.methods.auto.blend import STEPS_PER_UNIT, as_scores, blend_pictures, blend_stream
+from labgen_ray.methods.auto.draft import Draft
+from labgen_ray.methods.auto.sharpness import undo_resampling
+from labgen_ray.methods.auto.small_things import find_spots
+from labgen_ray.methods.auto.steps import Steps
+from labgen_ray.methods.auto.survey import Survey, View
+from labgen_ray.selection.tiles import TilePool
+
+STANDSTILL_DISCOUNT = 0.75
+"""Each of a moment's n frames weighs 1 / n to this power."""
+GOLDEN_STEP, TIE_BREAK = 0.618, 0.25
+AS_GOOD, WITNESSES, BARE_SHARE = 2 * STEPS_PER_UNIT, 2, 0.0005
+
+
+def refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress: Progress) -> Image:
+    # By place only: weighing a whole frame by its error loses more on some scenes than it gains elsewhere.
+    def scores_of(view: View) -> Plane:
+        return as_scores(view.handicap() + draft.cost_of(view.picture))
+
+    planes = list(in_parallel(scores_of, survey.views, tiles.cores))
+    places = [place for place, view in enumerate(survey.views) if view.index in survey.sample.usual]
+    if not _suffice(places, planes):
+        places = list(range(len(planes)))
+    discounts, views = as_scores(_discounts(survey)), [survey.views[place] for place in places]
+    scores = np.empty((len(places), *shape_of(planes[0])), np.uint16)
+    for plane, place in zip(scores, places, strict=True):
+        cv2.add(planes[place], np.full_like(plane, discounts[place]), plane)
+    del planes
+    spots = find_spots(views, survey.shape, draft.picture) if steps.small_things else []
+
+    def corrected() -> Iterator[Image]:
+        frames = zip(views, survey.sample.full_size({view.index for view in views}), strict=True)
+        threads = tiles.cores if is_held else 1  # each holds a few frames
+        for place, frame in enumerate(in_parallel(lambda pair: pair[0].correct(pair[1]), frames, threads)):
+            for spot in spots:
+                spot.watch(place, frame)
+            yield frame
+
+    if is_held := survey.sample.holds({view.index for view in views}):
+        picture = blend_pictures(
+            list(progress.part(0, 0.5).track(corrected(), len(views))), scores, tiles.cores
+        )
+    else:
+        picture = blend_stream(corrected, scores, survey.shape, tiles, progress)
+    for spot in spots:
+        spot.settle(picture)
+    progress.report(1)
+    is_resampled = 2 * sum(view.pose is not None for view in survey.views) > len(survey.views)
+    return undo_resampling(picture) if is_resampled else picture
+
+
+def _suffice(places: list[int], scores: list[Plane]) -> bool:
+    """Whether these views show nearly every place about as well as all do."""
+    if len(places) == len(scores):
+        return True
+    if len(places) < len(scores) / 10:
+        return False
+    coarse = np.stack([plane[::2, ::2] for plane in scores])
+    is_good = coarse - coarse.min(axis=0) <= AS_GOOD
+    return bool(np.mean(is_good[places].sum(axis=0) < is_good.sum(axis=0).clip(max=WITNESSES)) < BARE_SHARE)
+
+
+def _discounts(survey: Survey) -> Array:
+    discounts = np.array(
+        [STANDSTILL_DISCOUNT * math.log(len(moment)) for moment in survey.moments for _ in moment]
+    )
+    # Equal costs would go to the newest frames, and so to whatever rests in those.
+    return discounts + np.arange(len(discounts)) * GOLDEN_STEP % 1 * TIE_BREAK
