@@ -4,7 +4,7 @@ import argparse
 
 from benchmarks.measuring import Inputs, in_fresh_process, print_suite
 
-MAIN = ("selection", "decoding", "median", "job", "scaling", "segmenter", "combinations")
+MAIN = ("default", "selection", "decoding", "median", "job", "scaling", "segmenter", "combinations")
 MORE = ("tool", "auto", "motion", "grid", "cluster", "stages", "cameras")
 
 
@@ -12,7 +12,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("--video", help="such as OpenCV's vtest.avi")
     parser.add_argument(
-        "--data", help="a folder that holds sbi/, cdnet/, cdnet_masks/, cdnet_whole/ and videos/"
+        "--data", help="a folder that holds sbi/, cdnet/, cdnet_masks/, cdnet_whole/, photos/ and videos/"
     )
     parser.add_argument(
         "--peer",
@@ -20,6 +20,7 @@ def main() -> None:
         help="called as PROGRAM FRAMES WIDTH HEIGHT N S OUTPUT.png, where FRAMES holds raw RGB frames. "
         "It loads them all, prints the seconds that LaBGen-P alone took, and writes the background",
     )
+    parser.add_argument("--earlier", metavar="PROGRAM", help="the `labgen` of release 0.2.0")
     parser.add_argument("--bucket", help="for cameras, such as s3://videos")
     parser.add_argument("--only", nargs="+", choices=MAIN + MORE, default=MAIN, help="default: %(default)s")
     options = vars(parser.parse_args())

@@ -28,5 +28,5 @@ def measure(inputs: Inputs) -> Iterator[Row]:
 
 
 def _run(video: VideoFile) -> tuple[float, float]:
-    """Seconds and peak GB, with loading torch and the model, and decoding."""
+    """Seconds and peak GB, with decoding."""
     return timed(lambda: generate_background(str(video.file)))[0], peak_gb()

@@ -1,6 +1,7 @@
 """What every suite is given, how it times things, and the rows that it answers with."""
 
 import re
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -16,6 +17,7 @@ import numpy as np
 import psutil
 
 T = TypeVar("T")
+LABGEN = [sys.executable, "-m", "labgen_ray", "--quiet"]
 
 
 class NotGivenError(Exception):
@@ -28,6 +30,7 @@ class Inputs:
     data: str | None
     peer: str | None
     bucket: str | None
+    earlier: str | None
 
     def need(self, name: str) -> str:
         if not (value := getattr(self, name)):
@@ -115,3 +118,15 @@ def peak_gb(process: int | str = "self") -> float:
 def require_same(ours: Any, reference: Any) -> None:
     if not np.array_equal(ours, reference):
         raise SystemExit("the pictures differ")
+
+
+def peak_of(*arguments: str) -> float:
+    """Of the tool, in GB."""
+    peak = 0.0
+    with subprocess.Popen([*LABGEN, *arguments]) as tool:
+        while tool.poll() is None:
+            peak = max(peak, peak_gb(tool.pid))
+            time.sleep(0.02)
+    if tool.returncode:
+        raise SystemExit("labgen failed")
+    return peak

@@ -27,7 +27,7 @@ PAWCS = {
     "dynamicBackground/fall": 0.826,
 }
 """BGSLibrary's F1 on these videos. It is not run here."""
-RUNS, LAPS = 3, 15
+RUNS, LAPS = 3, 5
 
 
 def measure(inputs: Inputs) -> Iterator[Row]:

@@ -1,8 +1,6 @@
 """`labgen` as a whole process beside the peer, and its memory on a 4K clip."""
 
 import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,12 +8,21 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.clips import given_video, resized
-from benchmarks.measuring import Inputs, Row, bounded, peak_gb, require_same, side_by_side, speed_up, timed
+from benchmarks.measuring import (
+    LABGEN,
+    Inputs,
+    Row,
+    bounded,
+    peak_of,
+    require_same,
+    side_by_side,
+    speed_up,
+    timed,
+)
 from benchmarks.peer import run_peer
 from labgen_ray.storage.location import Location
 from labgen_ray.video.images import read_image
 
-LABGEN = [sys.executable, "-m", "labgen_ray", "--quiet"]
 RUNS, S = 5, 19
 FRAMES_AT_4K = {"auto": 300, "labgen_p": 300, "median": 300, "semantic": 100}
 BUDGET_GB = 2
@@ -39,20 +46,9 @@ def measure(inputs: Inputs) -> Iterator[Row]:
         clip = resized(video, Path(scratch, "4k.mp4"), (3840, 2160), max(FRAMES_AT_4K.values()))
         for method, length in FRAMES_AT_4K.items():
             options = f"--method={method}", f"--end={float(length / clip.rate())}", f"--memory-gb={BUDGET_GB}"
-            peak = _peak_of(str(clip.file), "-o", picture, *options)
+            peak = peak_of(str(clip.file), "-o", picture, *options)
             yield bounded(f"`{method}` on {length} frames of 4K: peak memory", peak, "GB", at_most=BUDGET_GB)
 
 
 def _run(*arguments: str) -> None:
     subprocess.run([*LABGEN, *arguments], check=True, stdout=subprocess.DEVNULL)
-
-
-def _peak_of(*arguments: str) -> float:
-    peak = 0.0
-    with subprocess.Popen([*LABGEN, *arguments]) as tool:
-        while tool.poll() is None:
-            peak = max(peak, peak_gb(tool.pid))
-            time.sleep(0.02)
-    if tool.returncode:
-        raise SystemExit("labgen failed")
-    return peak

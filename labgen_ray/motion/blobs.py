@@ -1,5 +1,6 @@
 """The separate patches of a mask."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -9,6 +10,9 @@ from labgen_ray.core.arrays import Array, Plane
 from labgen_ray.motion.detection import Patch
 
 SPLITTING_STEPS = 5
+FRAGMENT, GAP, GAP_PER_SIZE = 0.5, 6, 0.05
+"""A fragment has less than this share of its owner's area, and is within this many pixels of it."""
+MOST_JOINED = 300
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,24 @@ class Blob:
         corner = np.array([self.left, self.top])
         return float(np.linalg.norm(place - place.clip(corner, corner + self.stencil.shape[::-1])))
 
+    def nearly_touches(self, fragment: "Blob") -> bool:
+        gap, (height, width) = round(GAP + GAP_PER_SIZE * self.size), fragment.stencil.shape
+        top, left = fragment.top - self.top - gap, fragment.left - self.left - gap
+        near = self.stencil[
+            max(0, top) : max(0, top + height + 2 * gap), max(0, left) : max(0, left + width + 2 * gap)
+        ]
+        return fragment.area < FRAGMENT * self.area and bool(near.size and near.any())
+
+    def together_with(self, other: "Blob") -> "Blob":
+        top, left = min(self.top, other.top), min(self.left, other.left)
+        ends = np.max(
+            [np.add(one.stencil.shape, (one.top - top, one.left - left)) for one in (self, other)], axis=0
+        )
+        both = np.zeros(ends.tolist(), np.uint8)
+        for one in (self, other):
+            Patch(one.stencil, one.top - top, one.left - left).within(both)[one.stencil > 0] = 1
+        return Blob.of(both, left, top)
+
     def split(self, seeds: Array) -> list["Blob"]:
         """By k-means from these places, for animals that touch."""
         points = np.argwhere(self.stencil)[:, ::-1]
@@ -62,3 +84,17 @@ def find_blobs(mask: Patch, least_area: float) -> list[Blob]:
                 Blob.of(inside & mask.values[y : y + height, x : x + width], mask.left + x, mask.top + y)
             )
     return [blob for blob in blobs if blob.area >= least_area]
+
+
+def with_fragments_joined(blobs: Sequence[Blob]) -> list[Blob]:
+    """A leg or a hand that the mask has cut off goes back to the much larger blob that it nearly touches."""
+    blobs = sorted(blobs, key=lambda blob: -blob.area)
+    if len(blobs) < 2 or len(blobs) > MOST_JOINED:
+        return blobs
+    joined: list[Blob] = []
+    for blob in blobs:
+        if (owner := next((k for k, other in enumerate(joined) if other.nearly_touches(blob)), None)) is None:
+            joined.append(blob)
+        else:
+            joined[owner] = joined[owner].together_with(blob)
+    return joined

@@ -11,6 +11,7 @@ from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
 from labgen_ray.core.frames import Shot
 from labgen_ray.core.pictures import colour_distance, stretch
 from labgen_ray.core.small_networks import SmallNetwork, rounded_up
+from labgen_ray.motion.evidence import FLICKER
 from labgen_ray.motion.light import colour_grid
 from labgen_ray.motion.scene import Scene, View, pyramid
 from labgen_ray.motion.windows import Window, plan_windows
@@ -20,8 +21,12 @@ from labgen_ray.video.blanks import colour_of
 OBJECT, OBJECT_OR_SHADOW = 0, 1
 EVEN, STEPS_PER_LOGIT = 127, 16
 """Scores are 8-bit log-odds. One above `EVEN` is more likely than not."""
-CAUTION, SURE = 6, EVEN + 16
-"""Training weighs objects above their surroundings, and `CAUTION` takes that back."""
+SHADOW_DOUBT = 0.35
+"""The network learnt from drawn shadows, and takes the dark parts of real objects for them too readily."""
+CAUTION = 0.7
+"""Log-odds. Training weighs objects above their surroundings, and this takes that back."""
+SURE, FLICKERS, AROUND = (EVEN + 3, EVEN + 2 * STEPS_PER_LOGIT), (-40, -15), 8
+"""The score that a patch must reach somewhere, as the flicker around it goes from about 1.5 to 6 levels."""
 SPECK = 5
 _network = SmallNetwork(__package__, "shipped/detector.onnx")
 
@@ -129,35 +134,41 @@ def _scores_in(view: View, window: Window) -> Array:
     (height, width), corner = window.shape, (window.top, window.left)
     rows, columns = rounded_up(height) // 2, rounded_up(width) // 2
     part = view.part(window.level, *corner, window.shape)
-    logits = _network(view.scene.usual[window.level].evidence(part, *corner, (rows, columns)))
-    scores = _unfolded(logits)[:, :height, :width]
-    _drop_doubtful(scores[OBJECT])
+    evidence = view.scene.usual[window.level].evidence(part, *corner, (rows, columns))
+    scores = _unfolded(_network(evidence))[:, :height, :width]
+    _drop_doubtful(scores[OBJECT], evidence[FLICKER])
     return scores
 
 
 @kernel()
 def _unfolded(logits: Array) -> Array:
     scores = np.empty((2, 2 * logits.shape[1], 2 * logits.shape[2]), np.uint8)
-    for channel, y in np.ndindex(4, logits.shape[1]):
-        kind, lower = divmod(channel, 2)
-        row, lefts, rights = scores[kind, 2 * y + lower], logits[2 * channel, y], logits[2 * channel + 1, y]
-        for x in range(len(lefts)):
-            row[2 * x], row[2 * x + 1] = _score(lefts[x]), _score(rights[x])
+    for pixel in range(4):
+        for y in range(logits.shape[1]):
+            alone, either, (lower, right) = logits[pixel, y], logits[4 + pixel, y], divmod(pixel, 2)
+            objects, traces = scores[0, 2 * y + lower][right:], scores[1, 2 * y + lower][right:]
+            for x in range(len(alone)):
+                objects[2 * x] = _score(alone[x] + SHADOW_DOUBT * (either[x] - alone[x]) - CAUTION)
+                traces[2 * x] = _score(either[x])
     return scores
 
 
 @kernel(inline="always")
 def _score(logit: float) -> int:
-    return min(255, max(0, int(np.float32(STEPS_PER_LOGIT) * logit + np.float32(EVEN + 1 - CAUTION))))
+    return min(255, max(0, int(STEPS_PER_LOGIT * logit + EVEN + 1)))
 
 
-def _drop_doubtful(scores: Plane) -> None:
-    """A patch that is nowhere sure is no object."""
-    likely = _likely(scores)
-    for outline in cv2.findContours(likely, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+def _drop_doubtful(scores: Plane, flicker: Plane) -> None:
+    """A patch that is nowhere sure is no object. Among leaves that takes more than on a quiet floor."""
+    for outline in cv2.findContours(_likely(scores), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, width, height = cv2.boundingRect(outline)
-        if cv2.norm(part := scores[y : y + height, x : x + width], cv2.NORM_INF) < SURE:
-            part[:] = 0
+        if (peak := cv2.norm(part := scores[y : y + height, x : x + width], cv2.NORM_INF)) < SURE[1]:
+            near = flicker[
+                max(0, y // 2 - AROUND) : (y + height) // 2 + AROUND,
+                max(0, x // 2 - AROUND) : (x + width) // 2 + AROUND,
+            ]
+            if peak < np.interp(cv2.mean(near)[0], FLICKERS, SURE):
+                part[:] = 0
 
 
 def _painted(view: View, verdicts: Sequence[tuple[Window, Array]], shape: Shape, kind: int) -> Patch:

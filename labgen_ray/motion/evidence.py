@@ -21,7 +21,7 @@ from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
 from labgen_ray.core.pictures import colour_distance, even, grey, halved
 from labgen_ray.simd.compiling import kernel
 
-CHANNELS, PER_SQUARE = 24, 12
+CHANNELS, PER_SQUARE, FLICKER = 24, 12, 10
 SAME, SIMILAR = 6, 18
 """Levels, in every channel."""
 SPREAD_CAP, NEARBY = 64, 5

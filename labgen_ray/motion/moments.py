@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane
-from labgen_ray.motion.blobs import Blob, find_blobs
+from labgen_ray.motion.blobs import Blob, find_blobs, with_fragments_joined
 from labgen_ray.motion.cutting import cut_out, erased, footprint
 from labgen_ray.motion.detection import Detection
 from labgen_ray.motion.settings import MotionSettings
@@ -82,7 +82,7 @@ def moments_of(
         blobs = find_blobs(detection.objects, settings.min_area / zoom.prod()) if with_objects else []
         found = [
             MovingObject._make([shot.number, time, n, *in_the_input(blob)])
-            for n, blob in tracks.follow(blobs, time)
+            for n, blob in tracks.follow(with_fragments_joined(blobs), time)
         ]
         yield Moment(shot.number, time, found, detection, neighbours)
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labgen_ray import detect_motion
-from labgen_ray.motion.blobs import find_blobs
+from labgen_ray.motion.blobs import find_blobs, with_fragments_joined
 from labgen_ray.motion.detection import Patch
 from labgen_ray.motion.events import EventFinder
 from labgen_ray.motion.moments import MovingObject
@@ -92,3 +92,10 @@ def test_a_flicker_and_a_parked_car_are_no_events():
     assert events_of(rest(10, 12, 70), rest(0, 999, 300)) == []
     (event,) = events_of(rest(0, 999, 300), walk(500, 520))
     assert (event.peak_area, event.width) == (100, 30)
+
+
+def test_a_fragment_joins_its_owner_but_an_equal_or_a_stranger_does_not():
+    mask = np.zeros((60, 90), np.uint8)
+    mask[10:30, 10:20] = mask[32:36, 12:15] = mask[10:30, 22:32] = mask[50:54, 60:63] = 255
+    blobs = with_fragments_joined(find_blobs(Patch(mask), 1))
+    assert sorted((blob.area, len(blob.stencil)) for blob in blobs) == [(12, 4), (200, 20), (212, 26)]
