@@ -27,6 +27,7 @@ CAUTION = 0.7
 """Log-odds. Training weighs objects above their surroundings, and this takes that back."""
 SURE, FLICKERS, AROUND = (EVEN + 3, EVEN + 2 * STEPS_PER_LOGIT), (-40, -15), 8
 """The score that a patch must reach somewhere, as the flicker around it goes from about 1.5 to 6 levels."""
+QUIET_SHARE = 0.001
 SPECK = 5
 _network = SmallNetwork(__package__, "shipped/detector.onnx")
 
@@ -116,8 +117,12 @@ def by_network(shot: Shot, scenes: Sequence[Scene], region: Region | None = None
     if scenes[1:]:
         colours = colour_grid(levels[-1])
         scene = min(scenes, key=lambda one: np.median(np.abs(colours - one.colours)))
-    view = scene.view(levels)
-    excess = cv2.subtract(colour_distance(view.coarsest, scene.levels[-1]), scene.gate)
+    view = View(scene, levels, None, None, levels[-1])
+    excess = view.excess()
+    is_quiet = cv2.countNonZero(excess) <= QUIET_SHARE * excess.size  # so pose and light cannot be far off
+    if not is_quiet:
+        view = scene.view(levels)
+        excess = view.excess()
     if region and view.pose is None:
         excess = cv2.min(excess, region.coarsest)
     windows = plan_windows(excess, list(map(shape_of, levels)))
@@ -125,7 +130,7 @@ def by_network(shot: Shot, scenes: Sequence[Scene], region: Region | None = None
     return Detection(
         shot,
         lambda kind: _inside(region, _painted(view, verdicts, shape, kind)),
-        lambda: stretch(view.empty(), shape),
+        lambda: stretch((scene.view(levels) if is_quiet else view).empty(), shape),
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Shape, shape_of
+from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
 from labgen_ray.core.pictures import colour_distance, halved
 from labgen_ray.motion.evidence import Usual, flicker_of
 from labgen_ray.motion.light import colour_grid, log_gain, relit
@@ -64,6 +64,10 @@ class View:
     pose: Pose | None
     gain: Array | None
     coarsest: Image
+
+    def excess(self) -> Plane:
+        """At the coarsest size, how far each pixel is past the gate."""
+        return cv2.subtract(colour_distance(self.coarsest, self.scene.levels[-1]), self.scene.gate)
 
     def halved(self, level: int) -> Image:
         if level == len(self.levels) - 1:
