@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import psutil
 
 from labgen_ray.core.arrays import Shape
@@ -48,7 +49,7 @@ class Budget:
 
     @property
     def threads(self) -> int:
-        return max(1, min(psutil.cpu_count() or 1, int(self.size / THREAD_BYTES)))
+        return max(1, min(cv2.getNumberOfCPUs(), int(self.size / THREAD_BYTES)))
 
     def check(self, shape: Shape, growth: float = 0) -> None:
         """Before the work, which will add `growth` to the process. What it asks for is enough."""

@@ -57,8 +57,10 @@ class Blob:
         )
         both = np.zeros(ends.tolist(), np.uint8)
         for one in (self, other):
-            Patch(one.stencil, one.top - top, one.left - left).within(both)[one.stencil > 0] = 1
-        return Blob.of(both, left, top)
+            part = Patch(one.stencil, one.top - top, one.left - left).within(both)
+            part |= one.stencil
+        area = self.area + other.area
+        return Blob(left, top, both, area, (self.area * self.centre + other.area * other.centre) / area)
 
     def split(self, seeds: Array) -> list["Blob"]:
         """By k-means from these places, for animals that touch."""

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
-from labgen_ray.motion.detection import EVEN, OBJECT, STEPS_PER_LOGIT, Detection
+from labgen_ray.motion.detection import Detection
+from labgen_ray.motion.scores import EVEN, OBJECT, STEPS_PER_LOGIT
 
 DOUBT = EVEN - 2 * STEPS_PER_LOGIT
 """A chance of one in eight is enough to be erased."""

@@ -10,26 +10,14 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
 from labgen_ray.core.frames import Shot
 from labgen_ray.core.pictures import colour_distance, stretch
-from labgen_ray.core.small_networks import SmallNetwork, rounded_up
-from labgen_ray.motion.evidence import FLICKER
 from labgen_ray.motion.light import colour_grid
 from labgen_ray.motion.scene import Scene, View, pyramid
+from labgen_ray.motion.scores import EVEN, OBJECT, OBJECT_OR_SHADOW, likely, scores_in
 from labgen_ray.motion.windows import Window, plan_windows
-from labgen_ray.simd.compiling import kernel
 from labgen_ray.video.blanks import colour_of
 
-OBJECT, OBJECT_OR_SHADOW = 0, 1
-EVEN, STEPS_PER_LOGIT = 127, 16
-"""Scores are 8-bit log-odds. One above `EVEN` is more likely than not."""
-SHADOW_DOUBT = 0.35
-"""The network learnt from drawn shadows, and takes the dark parts of real objects for them too readily."""
-CAUTION = 0.7
-"""Log-odds. Training weighs objects above their surroundings, and this takes that back."""
-SURE, FLICKERS, AROUND = (EVEN + 3, EVEN + 2 * STEPS_PER_LOGIT), (-40, -15), 8
-"""The score that a patch must reach somewhere, as the flicker around it goes from about 1.5 to 6 levels."""
 QUIET_SHARE = 0.001
 SPECK = 5
-_network = SmallNetwork(__package__, "shipped/detector.onnx")
 
 
 @dataclass(frozen=True)
@@ -67,7 +55,7 @@ class Detection:
     @cached_property
     def objects(self) -> Patch:
         patch = self.patch(OBJECT)
-        return replace(patch, values=_likely(patch.values))
+        return replace(patch, values=likely(patch.values))
 
     @cached_property
     def mask(self) -> Plane:
@@ -88,10 +76,6 @@ class Region:
 
 def _inside(region: Region | None, patch: Patch) -> Patch:
     return replace(patch, values=patch.values & patch.within(region.inside)) if region else patch
-
-
-def _likely(scores: Plane) -> Plane:
-    return cv2.threshold(scores, EVEN, 255, cv2.THRESH_BINARY)[1]
 
 
 def by_blank(shot: Shot) -> Detection:
@@ -126,54 +110,12 @@ def by_network(shot: Shot, scenes: Sequence[Scene], region: Region | None = None
     if region and view.pose is None:
         excess = cv2.min(excess, region.coarsest)
     windows = plan_windows(excess, list(map(shape_of, levels)))
-    verdicts = [(window, _scores_in(view, window)) for window in windows]
+    verdicts = [(window, scores_in(view, window)) for window in windows]
     return Detection(
         shot,
         lambda kind: _inside(region, _painted(view, verdicts, shape, kind)),
         lambda: stretch((scene.view(levels) if is_quiet else view).empty(), shape),
     )
-
-
-def _scores_in(view: View, window: Window) -> Array:
-    """(2, h, w)."""
-    (height, width), corner = window.shape, (window.top, window.left)
-    rows, columns = rounded_up(height) // 2, rounded_up(width) // 2
-    part = view.part(window.level, *corner, window.shape)
-    evidence = view.scene.usual[window.level].evidence(part, *corner, (rows, columns))
-    scores = _unfolded(_network(evidence))[:, :height, :width]
-    _drop_doubtful(scores[OBJECT], evidence[FLICKER])
-    return scores
-
-
-@kernel()
-def _unfolded(logits: Array) -> Array:
-    scores = np.empty((2, 2 * logits.shape[1], 2 * logits.shape[2]), np.uint8)
-    for pixel in range(4):
-        for y in range(logits.shape[1]):
-            alone, either, (lower, right) = logits[pixel, y], logits[4 + pixel, y], divmod(pixel, 2)
-            objects, traces = scores[0, 2 * y + lower][right:], scores[1, 2 * y + lower][right:]
-            for x in range(len(alone)):
-                objects[2 * x] = _score(alone[x] + SHADOW_DOUBT * (either[x] - alone[x]) - CAUTION)
-                traces[2 * x] = _score(either[x])
-    return scores
-
-
-@kernel(inline="always")
-def _score(logit: float) -> int:
-    return min(255, max(0, int(STEPS_PER_LOGIT * logit + EVEN + 1)))
-
-
-def _drop_doubtful(scores: Plane, flicker: Plane) -> None:
-    """A patch that is nowhere sure is no object. Among leaves that takes more than on a quiet floor."""
-    for outline in cv2.findContours(_likely(scores), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        x, y, width, height = cv2.boundingRect(outline)
-        if (peak := cv2.norm(part := scores[y : y + height, x : x + width], cv2.NORM_INF)) < SURE[1]:
-            near = flicker[
-                max(0, y // 2 - AROUND) : (y + height) // 2 + AROUND,
-                max(0, x // 2 - AROUND) : (x + width) // 2 + AROUND,
-            ]
-            if peak < np.interp(cv2.mean(near)[0], FLICKERS, SURE):
-                part[:] = 0
 
 
 def _painted(view: View, verdicts: Sequence[tuple[Window, Array]], shape: Shape, kind: int) -> Patch:
@@ -189,13 +131,16 @@ def _painted(view: View, verdicts: Sequence[tuple[Window, Array]], shape: Shape,
     if not patches:
         return Patch(np.zeros((1, 1), np.uint8))
     finest = shape_of(view.levels[0])
-    top, left = min(one.top for one in patches), min(one.left for one in patches)
-    bottom = min(finest[0], max(one.top + one.values.shape[0] for one in patches))
-    right = min(finest[1], max(one.left + one.values.shape[1] for one in patches))
-    canvas = Patch(np.zeros((bottom - top, right - left), np.uint8), top, left)
+    margin = 1 + view.pose.reach(finest) if view.pose else 0
+    top, left = (
+        max(0, min(one.top for one in patches) - margin),
+        max(0, min(one.left for one in patches) - margin),
+    )
+    bottom = min(finest[0], margin + max(one.top + one.values.shape[0] for one in patches))
+    right = min(finest[1], margin + max(one.left + one.values.shape[1] for one in patches))
+    canvas = np.zeros((bottom - top, right - left), np.uint8)
     for patch in patches:
-        part = Patch(patch.values, patch.top - top, patch.left - left).within(canvas.values)
+        part = Patch(patch.values, patch.top - top, patch.left - left).within(canvas)
         np.maximum(part, patch.values[: part.shape[0], : part.shape[1]], out=part)
-    if view.pose is None and finest == shape:
-        return canvas
-    return Patch(stretch(view.as_filmed(canvas.whole(finest)), shape))
+    painted = Patch(view.pose.undo(canvas, finest, top, left) if view.pose else canvas, top, left)
+    return painted if finest == shape else Patch(stretch(painted.whole(finest), shape))

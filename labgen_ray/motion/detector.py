@@ -2,8 +2,9 @@
 
 import math
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import repeat
 
 import cv2
 import numpy as np
@@ -17,10 +18,11 @@ from labgen_ray.errors import SettingsError
 from labgen_ray.methods.auto import Auto
 from labgen_ray.methods.auto.pipeline import auto
 from labgen_ray.motion.detection import Detection, Region, by_blank, by_network, by_threshold
-from labgen_ray.motion.moments import Moment, moments_of
+from labgen_ray.motion.moments import Moment, blobs_in, moments_of
 from labgen_ray.motion.scene import FINEST_PIXELS, SAMPLES, Scene
 from labgen_ray.motion.settings import MotionSettings
 from labgen_ray.motion.stretches import Stretches
+from labgen_ray.motion.tracks import AnimalTracks, Tracks
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.storage.location import Location
 from labgen_ray.video.blanks import WithoutBlanks
@@ -54,26 +56,46 @@ class Detector:
         )
 
     def moments(
-        self, tiles: TilePool, threads: int, progress: Progress, with_objects: bool = True
+        self,
+        tiles: TilePool,
+        threads: int,
+        progress: Progress,
+        with_objects: bool = True,
+        share: Callable[[Iterable[Shot]], Iterable[Shot]] = iter,
     ) -> Iterator[Moment]:
-        detections = progress.track(self.detections(tiles, threads), self._video.estimate_length())
-        return moments_of(detections, self._video, self._settings, with_objects)
-
-    def detections(self, tiles: TilePool, threads: int) -> Iterator[Detection]:
-        calls: Iterator[partial[Detection]]
-        if (threshold := self._settings.threshold) is None:
-            span = self._settings.settle * self._video.rate()
-            stretches = Stretches(self._frames, span, tiles, self.background)
-            self.notes += stretches.notes
-            calls = map(self._call_for, self._video.shots(), stretches)
-        else:
-            empty = auto(self._frames, tiles).picture if self.background is None else self.background
-            calls = (
-                partial(by_threshold, shot, empty, threshold, self._region) for shot in self._video.shots()
+        """The one reading of all frames passes through `share`."""
+        scenes: Iterable[Sequence[Scene]]
+        if self._settings.threshold is None:
+            stretches = Stretches(
+                self._frames, self._settings.settle * self._video.rate(), tiles, self.background
             )
-        yield from in_parallel(operator.call, calls, threads)
+            self.notes += stretches.notes
+            scenes, overall = stretches, stretches.overall
+        else:
+            if self.background is None:
+                self.background = auto(self._frames, tiles).picture
+            scenes, overall = repeat([]), []
+        tracks = self._tracks(overall) if with_objects else None
+        detections = in_parallel(
+            operator.call, map(self._call_for, share(self._video.shots()), scenes), threads
+        )
+        yield from moments_of(
+            progress.track(detections, self._video.estimate_length()), self._video, self._settings, tracks
+        )
+
+    def _tracks(self, scenes: Sequence[Scene]) -> Tracks:
+        """How large the animals are is learnt from all over the video, which may well begin with a hand."""
+        if not (animals := self._settings.count):
+            return Tracks(self._video.shape())
+        examples = (self._call_for(Shot(frame, 0), scenes)() for frame in self._frames.sample(SAMPLES // 2))
+        areas = [
+            blob.area for one in examples for blob in blobs_in(one, self._video, self._settings)[:animals]
+        ]
+        return AnimalTracks(self._video.shape(), animals, float(np.median(areas)) if areas else None)
 
     def _call_for(self, shot: Shot, scenes: Sequence[Scene]) -> partial[Detection]:
+        if self._settings.threshold is not None and self.background is not None:
+            return partial(by_threshold, shot, self.background, self._settings.threshold, self._region)
         if self._frames.counts(shot.pixels):
             return partial(by_network, shot, scenes, self._region)
         return partial(by_blank, shot)

@@ -1,6 +1,6 @@
 """The driver of `jobs.detect_motion`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -11,6 +11,7 @@ from pydantic import Field
 
 from labgen_ray.cluster.pool import pool_for
 from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.core.frames import Shot
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.plugins import source_stamp
 from labgen_ray.core.progress import SILENT, Progress
@@ -19,9 +20,8 @@ from labgen_ray.datasets.mask_output import MASK, MATTE, Reel, earlier_masks
 from labgen_ray.datasets.video import RESULTS, Video
 from labgen_ray.methods.auto import Auto
 from labgen_ray.methods.base import Workbench
-from labgen_ray.motion.detection import Detection, by_blank
 from labgen_ray.motion.detector import Detector
-from labgen_ray.motion.moments import moments_of
+from labgen_ray.motion.moments import Moment
 from labgen_ray.motion.others import OURS, folder_name, is_own, start_detector
 from labgen_ray.motion.saving import Outputs
 from labgen_ray.motion.settings import MotionSettings
@@ -142,10 +142,6 @@ class _Work:
     def _detect(self, video: Video, names: Sequence[str], bench: Workbench) -> Detected:
         frames = video.frames()
         detector = Detector(frames, self.settings)
-        detections = (
-            detector.detections(bench.tiles, threads=1) if OURS in names else map(by_blank, frames.shots())
-        )
-        detections = bench.progress.track(detections, frames.estimate_length())
         with ExitStack() as opened:
             others = [
                 (
@@ -156,21 +152,23 @@ class _Work:
                 if name != OURS
             ]
 
-            def shared() -> Iterator[Detection]:
-                for detection in detections:
+            def shared(shots: Iterable[Shot]) -> Iterator[Shot]:
+                for shot in shots:
                     for mask_of, add in others:
-                        add(replace(detection.shot, pixels=mask_of(detection.shot.pixels)))
-                    yield detection
+                        add(replace(shot, pixels=mask_of(shot.pixels)))
+                    yield shot
 
             if OURS not in names:
-                return Detected(sum(1 for _ in shared()), frames.notes())
-            detected = self._take_away(video, frames, shared())
+                shots = bench.progress.track(shared(frames.shots()), frames.estimate_length())
+                return Detected(sum(1 for _ in shots), frames.notes())
+            moments = detector.moments(bench.tiles, bench.tiles.cores, bench.progress, share=shared)
+            detected = self._take_away(video, frames, moments)
         return replace(detected, notes=frames.notes() + detector.notes)
 
     def _masks(self, name: str, video: Video) -> Reel:
         return Reel(self.output.location / mask_path(name, video), MASK)
 
-    def _take_away(self, video: Video, frames: OpenVideo, detections: Iterator[Detection]) -> Detected:
+    def _take_away(self, video: Video, frames: OpenVideo, moments: Iterator[Moment]) -> Detected:
         settings, folder = self.settings, self.output.location / takeaway_path(video)
         outputs = Outputs(
             folder / f"objects.{settings.tables}",
@@ -181,6 +179,6 @@ class _Work:
         )
         with TemporaryDirectory() as scratch:
             views = Views(Path(scratch))
-            events = outputs.save(views.watch(moments_of(detections, frames, settings, True)), frames)
+            events = outputs.save(views.watch(moments), frames)
             shown = views.write(folder, events)
         return Detected(views.frames, [], views.seconds, views.tracks, list(events), shown)

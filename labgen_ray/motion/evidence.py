@@ -51,7 +51,7 @@ class Usual:
         history = np.empty((height, len(halved_samples), 3, width), np.uint8)
         spread = np.zeros((height, width), np.uint16)
         for k, sample in enumerate(halved_samples):
-            history[:, k] = sample.transpose(0, 2, 1)
+            history[:, k] = np.stack(cv2.split(sample), axis=1)
             spread += colour_distance(sample, half).clip(max=SPREAD_CAP)
         flicker = flicker_of(halved_samples)
         fixed = [(grey(half) ^ 128).view(np.int8), _ROOTS[flicker], _ROOTS[spread // len(halved_samples)]]

@@ -64,9 +64,9 @@ class Moment:
 
 
 def moments_of(
-    detections: Iterable[Detection], video: OpenVideo, settings: MotionSettings, with_objects: bool
+    detections: Iterable[Detection], video: OpenVideo, settings: MotionSettings, tracks: Tracks | None
 ) -> Iterator[Moment]:
-    reading, rate, tracks = video.reading, video.rate(), Tracks(video.shape(), settings.count)
+    reading, rate = video.reading, video.rate()
     corner, size = np.reshape(reading.crop or (0, 0, *video.whole_shape()[::-1]), (2, 2))
     zoom = size / video.shape()[::-1]
     start = math.ceil(round(reading.start * rate * reading.step, 6)) / float(rate * reading.step)
@@ -79,12 +79,14 @@ def moments_of(
     for index, (detection, neighbours) in enumerate(_with_neighbours(detections)):
         shot = detection.shot
         time = round(start + (float(index / rate) if shot.time is None else shot.time), 6)
-        blobs = find_blobs(detection.objects, settings.min_area / zoom.prod()) if with_objects else []
-        found = [
-            MovingObject._make([shot.number, time, n, *in_the_input(blob)])
-            for n, blob in tracks.follow(with_fragments_joined(blobs), time)
-        ]
+        followed = tracks.follow(blobs_in(detection, video, settings), time) if tracks else []
+        found = [MovingObject._make([shot.number, time, n, *in_the_input(blob)]) for n, blob in followed]
         yield Moment(shot.number, time, found, detection, neighbours)
+
+
+def blobs_in(detection: Detection, video: OpenVideo, settings: MotionSettings) -> list[Blob]:
+    """The largest first."""
+    return with_fragments_joined(find_blobs(detection.objects, settings.min_area * video.reading.scale**2))
 
 
 def _with_neighbours(detections: Iterable[Detection]) -> Iterator[tuple[Detection, list[Detection]]]:

@@ -82,10 +82,7 @@ class View:
         aligned = frame[box] if self.pose is None else self.pose.align_onto(frame, empty[box], top, left)
         return relit(aligned, None if self.gain is None else -self.gain, shape_of(frame), top, left)
 
-    def as_filmed(self, plane: Array) -> Array:
-        """From the scene's view to the frame's."""
-        return plane if self.pose is None else self.pose.undo(plane)
-
     def empty(self) -> Image:
         """The scene in this frame's pose and light, at the finest size."""
-        return self.as_filmed(relit(self.scene.levels[0], self.gain))
+        lit = relit(self.scene.levels[0], self.gain)
+        return lit if self.pose is None else self.pose.undo(lit, shape_of(lit))

@@ -33,10 +33,16 @@ class Pose:
             frame, matrix, scene.shape[1::-1], scene.copy(), flags, cv2.BORDER_TRANSPARENT
         )
 
-    def undo(self, aligned: Array) -> Array:
-        """The reverse of `align_onto`. What the scene lacks is filled from its border."""
-        matrix = self._matrix_at(shape_of(aligned))
-        return cv2.warpPerspective(aligned, matrix, aligned.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+    def undo(self, part: Array, shape: Shape, top: int = 0, left: int = 0) -> Array:
+        """The reverse of `align_onto`, for a part of a picture of this shape. Its border fills any gap."""
+        corner = np.array([[1, 0, left], [0, 1, top], [0, 0, 1]])
+        matrix = np.linalg.inv(corner) @ self._matrix_at(shape) @ corner
+        return cv2.warpPerspective(part, matrix, part.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+
+    def reach(self, shape: Shape) -> int:
+        """The most pixels that it moves any place in a picture of this shape."""
+        corners = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]) * shape[::-1]
+        return 1 + int(np.abs(moved(corners, self._matrix_at(shape)) - corners).max())
 
     def travel(self) -> float:
         return travel(self.matrix, self.shape)

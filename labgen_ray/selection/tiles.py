@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+import cv2
 import numpy as np
 import psutil
 
@@ -55,7 +56,7 @@ class TilePool:
         new_host: Callable[[], Host] = _tile_thread,
     ) -> None:
         self._memory = memory or psutil.virtual_memory().available // 2
-        self._tiles, self.cores = tiles, cores or psutil.cpu_count() or 1
+        self._tiles, self.cores = tiles, cores or cv2.getNumberOfCPUs()
         self._tile_bytes, self._own_bytes, self._new_host = tile_bytes, own_bytes, new_host
         self._hosts: defaultdict[Callable[[], Host], list[Host]] = defaultdict(list)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain, cycle
 from typing import Any
 
-import psutil
+import cv2
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.frames import chunks
@@ -35,7 +35,7 @@ class Segmenter:
         from labgen_ray.semantics.keeper import NetworkKeeper
 
         keeper = NetworkKeeper(settings)
-        threads = (threads or psutil.cpu_count() or 1) if keeper.device.type == "cpu" else 1
+        threads = (threads or cv2.getNumberOfCPUs()) if keeper.device.type == "cpu" else 1
         return cls(settings, [ThreadHost(keeper) for _ in range(threads)])
 
     @cached_property

@@ -60,6 +60,14 @@ def test_a_known_count_keeps_animals_apart_that_touch_and_ignores_a_crumb():
     assert max(one.y for path in paths_of(frames, min_area=90) for one in path) < 90
 
 
+def test_a_hand_does_not_take_an_animals_track():
+    frames = [with_disc(arena(), 20 + 2 * t, 100) for t in range(60)]
+    for t in (*range(8), *range(30, 36)):
+        frames[t] = with_disc(frames[t], 60 + t, 35, 28, (200, 120, 90))
+    (path,) = paths_of(frames, count=1)
+    assert [one.x for one in path] == pytest.approx(range(20, 140, 2), abs=1)
+
+
 def events_of(*tracks):
     """Each track is its x by frame, at ten frames a second."""
     finder = EventFinder()
