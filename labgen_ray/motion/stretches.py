@@ -13,6 +13,7 @@ from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import ArrayFrames, FrameSource, Shot, chunks, evenly_spaced
 from labgen_ray.core.pictures import colour_distance
 from labgen_ray.errors import VideoError
+from labgen_ray.methods.auto.confidence import IN_THE_MAP
 from labgen_ray.methods.auto.lighting import find_lighting
 from labgen_ray.methods.auto.pipeline import auto
 from labgen_ray.motion.cutting import erased, footprint
@@ -82,7 +83,10 @@ class Stretches:
                     break
                 raise
             if is_whole and not scenes:
-                self.notes += background.notes
+                self.notes += [
+                    note.replace(IN_THE_MAP, "what stays there is not found, nor erased")
+                    for note in background.notes
+                ]
             lightings = find_lighting([pyramid(sample)[-1] for sample in samples])
             is_own = np.array([not one or one.strangeness < OTHER_LIGHT for one in lightings])
             picture = background.picture if is_whole else self._without_visitors(background.picture)

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import av
 from av.container import OutputContainer
-from av.video.reformatter import ColorRange, Colorspace
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from labgen_ray.core.frames import Shot
 from labgen_ray.errors import StorageError, VideoError
@@ -48,7 +48,7 @@ class _Encoder:
         self._container, self._suffix, self._rate = container, suffix, rate
         # An AVI's only clock is its frame rate. It fills a longer wait with empty frames.
         self._tick = 1 / rate if suffix == ".avi" else TICK
-        self.count, self._stamp = 0, -1
+        self.count, self._stamp, self._converter = 0, -1, VideoReformatter()
 
     def add(self, shot: Shot) -> None:
         layout = {(): "gray", (3,): "rgb24", (4,): "rgba"}[shot.shape[2:]]
@@ -56,8 +56,12 @@ class _Encoder:
             self._stream = self._new_stream(layout, *shot.shape[:2])
         frame, codec = av.VideoFrame.from_ndarray(shot.pixels, format=layout), self._stream.codec_context
         if codec.name == "libx264":
-            frame = frame.reformat(
-                format=codec.pix_fmt, dst_colorspace=Colorspace.ITU601, dst_color_range=ColorRange.MPEG
+            frame = self._converter.reformat(
+                frame,
+                threads=1,
+                format=codec.pix_fmt,
+                dst_colorspace=Colorspace.ITU601,
+                dst_color_range=ColorRange.MPEG,
             )
         time = self.count / self._rate if shot.time is None else shot.time
         self.count, self._stamp = self.count + 1, max(self._stamp + 1, round(time / self._tick))

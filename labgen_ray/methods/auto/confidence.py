@@ -19,6 +19,7 @@ SPREADS, SPREAD_CONFIDENCES = (8, 14, 20), (1, 0.5, 0.3)
 MAX_DISTANCE = 40
 LEFTOVER, SCRAP = 0.25, 1 / 30
 NOTABLE_SHARE = 0.002
+IN_THE_MAP = "it is black in the confidence map"
 
 
 @dataclass(frozen=True)
@@ -52,4 +53,4 @@ class Confidence:
         if (patches * between_captions(patches.shape)).mean() < NOTABLE_SHARE:
             return []
         share = f"{doubtful.mean():.1%} of the picture"
-        return [f"{share} was never clearly seen empty: it is black in the confidence map"]
+        return [f"{share} was never clearly seen empty: {IN_THE_MAP}"]
