@@ -167,3 +167,9 @@ def test_what_resampling_blurs_is_partly_restored():
         np.mean([shifted(shifted(sharp, shift), -shift) for shift in shifts], axis=0).round().astype(np.uint8)
     )
     assert error(undo_resampling(mean), sharp) < 0.8 * error(mean, sharp)
+
+
+def test_frames_that_are_nearly_black_and_flicker_are_in_another_lighting():
+    night = [np.full_like(STREET, level) for level in (4, 5, 4, 5)]
+    relightings = find_lighting([STREET] * 6 + night)
+    assert [bool(one and one.strangeness > 1) for one in relightings] == [False] * 6 + [True] * 4

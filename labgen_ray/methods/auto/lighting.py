@@ -18,6 +18,8 @@ SAME_LIGHTING = 0.08
 SWITCH = 0.4
 NEGLIGIBLE = 0.025
 ABOUT_AS_LONG = 0.75
+DARK = 32
+"""Levels that are added when two frames are compared, so that noise in the dark is no difference."""
 MIN_CORRELATION = 0.85
 MIN_SHARED = 0.1
 REFERENCE_CANDIDATES = 16
@@ -91,7 +93,8 @@ class _Reading:
         return (correlation > MIN_CORRELATION) & self._unclipped & other._unclipped
 
     def resembles(self, other: "_Reading") -> bool:
-        return bool(np.median(np.abs(self.colours - other.colours)) < SAME_LIGHTING / 2)
+        ours, theirs = (np.log(np.exp(one.colours) + DARK) for one in (self, other))
+        return bool(np.median(np.abs(ours - theirs)) < SAME_LIGHTING / 2)
 
     @staticmethod
     def _around(plane: Plane) -> Plane:
