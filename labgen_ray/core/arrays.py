@@ -24,6 +24,11 @@ def shape_of(image: Array) -> Shape:
     return image.shape[0], image.shape[1]
 
 
+def to_keep(frame: Array) -> Array:
+    """A decoder's own buffers, if some are kept, leave gaps in the heap that its next ones do not fit."""
+    return np.require(frame, requirements="O")
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: type[np.generic]) -> Array:
     """NumPy aligns to 16 bytes, which would split every vector over two cache lines."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

@@ -9,7 +9,7 @@ from itertools import chain, compress, repeat
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Image
+from labgen_ray.core.arrays import Image, to_keep
 from labgen_ray.core.frames import ArrayFrames, FrameSource, Shot, chunks, evenly_spaced
 from labgen_ray.core.pictures import colour_distance
 from labgen_ray.errors import VideoError
@@ -45,7 +45,7 @@ class Stretches:
         self._frames, self._tiles, self._given = frames, tiles, given
         self._length = frames.estimate_length()
         self._count = min(math.ceil(NEIGHBOURHOOD * self._length / span), self._length // LEAST_FRAMES)
-        samples = list(map(finest, _spread_sample(frames)))
+        samples = [to_keep(finest(frame)) for frame in _spread_sample(frames)]
         self.notes: list[str] = []
         self.overall = self._scenes_of(samples, is_whole=True)
         self._ends = samples[0], samples[-1]
@@ -55,7 +55,7 @@ class Stretches:
         scenes, done = self.overall, 0
         if self._count > NEIGHBOURHOOD:
             per_stretch = SAMPLES // NEIGHBOURHOOD
-            samples = map(finest, self._frames.frames.sample(per_stretch * self._count))
+            samples = map(to_keep, map(finest, self._frames.frames.sample(per_stretch * self._count)))
             near: deque[list[Image]] = deque(maxlen=NEIGHBOURHOOD)
             for read, stretch in enumerate(chunks(samples, per_stretch), 1):
                 near.append(list(filter(self._frames.counts, stretch)))

@@ -23,6 +23,7 @@ from labgen_ray.methods.auto.candidates import SMEAR_COST, find_candidates, pick
 from labgen_ray.methods.auto.judge import judge
 from labgen_ray.methods.auto.lighting import choose_lighting, find_lighting
 from labgen_ray.methods.auto.montage import FINENESS, cheapest_labels, unlike_montage
+from labgen_ray.methods.auto.pipeline import auto
 from labgen_ray.methods.auto.sample import MAX_FRAMES
 from labgen_ray.methods.auto.sharpness import motion_blur, undo_resampling
 from labgen_ray.methods.auto.standstill import find_moments
@@ -173,3 +174,23 @@ def test_frames_that_are_nearly_black_and_flicker_are_in_another_lighting():
     night = [np.full_like(STREET, level) for level in (4, 5, 4, 5)]
     relightings = find_lighting([STREET] * 6 + night)
     assert [bool(one and one.strangeness > 1) for one in relightings] == [False] * 6 + [True] * 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("is_rarely_free", "readings"), [(False, 1), (True, 2)])
+def test_a_large_video_is_read_again_only_for_a_place_that_few_frames_show(
+    monkeypatch, is_rarely_free, readings
+):
+    monkeypatch.setattr("labgen_ray.methods.auto.sample.MOST_USUAL", 24)
+    scene = mosaic()[:400]
+    free = range(58, 67) if is_rarely_free else range(30, 120)
+    frames = [scene.copy() for _ in range(120)]
+    for t, frame in enumerate(frames):
+        frame[300:340, 4 * t : 4 * t + 40] = 20, 20, 200
+        if t not in free:
+            frame[100:180, 200:260] = 200, 20, 20
+    video = mock.Mock(wraps=ArrayFrames(frames))
+    picture = auto(video, TilePool()).picture
+    assert video.sample.call_count == readings
+    assert np.abs(picture.astype(int) - scene).max() < 20
+    assert np.array_equal(auto(ArrayFrames(frames), TilePool(memory=10**8)).picture, picture)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import chain
 
-from labgen_ray.core.arrays import Image, Shape, shape_of
+from labgen_ray.core.arrays import Image, Shape, shape_of, to_keep
 from labgen_ray.core.frames import VERY_SHORT, FrameSource, evenly_spaced
 from labgen_ray.core.pictures import halved, shrink
 from labgen_ray.core.progress import Progress
@@ -13,7 +13,7 @@ from labgen_ray.selection.tiles import TilePool
 MAX_FRAMES = 240
 PIXELS, PIXELS_OF_PHOTOGRAPHS, PIXELS_OF_ALL_PHOTOGRAPHS = 110_000, 500_000, 5_500_000
 CLOSE_ENOUGH = 1.2
-USUAL_BYTES, LEAST_USUAL = 320e6, 24
+USUAL_BYTES, LEAST_USUAL, MOST_USUAL = 320e6, 24, 144
 OTHER_BYTES = 700e6
 """For all else that `auto` holds."""
 
@@ -42,14 +42,17 @@ def read_sample(frames: FrameSource, tiles: TilePool, progress: Progress) -> tup
     """With its frames at the working size."""
     expected, sampled = min(MAX_FRAMES, max(1, frames.estimate_length())), frames.sample(MAX_FRAMES)
     first = next(sampled)
-    shape, count = shape_of(first), max(LEAST_USUAL, int(USUAL_BYTES / first.nbytes))
-    usual = {*range(MAX_FRAMES)} if count >= MAX_FRAMES else {*evenly_spaced(max(expected, count), count)}
+    shape, small = shape_of(first), at_working_size(first)
+    count = (
+        MAX_FRAMES if small is first else min(MOST_USUAL, max(LEAST_USUAL, int(USUAL_BYTES / first.nbytes)))
+    )
+    usual = {*evenly_spaced(max(expected, count), count)}
     fits = min(expected, count) * first.nbytes <= tiles.memory() - OTHER_BYTES
     pictures, held = [], {}
     for index, frame in enumerate(progress.track(chain([first], sampled), expected)):
         pictures.append(at_working_size(frame))
         if fits and index in usual:
-            held[index] = frame
+            held[index] = frame if small is first else to_keep(frame)
     if len(pictures) <= VERY_SHORT and shape_of(pictures[0]) != shape:
         pixels = min(PIXELS_OF_PHOTOGRAPHS, PIXELS_OF_ALL_PHOTOGRAPHS // len(pictures))
         whole = held.values() if len(held) == len(pictures) else frames.sample(MAX_FRAMES)
