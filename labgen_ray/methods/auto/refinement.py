@@ -39,10 +39,16 @@ def refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress
     del planes
     spots = find_spots(views, survey.shape, draft.picture) if steps.small_things else []
 
+    def correct(view: View, frame: Image) -> Image:
+        if not is_held:
+            return view.correct(frame)
+        frame[:] = view.correct(frame)  # or all would be held twice
+        return frame
+
     def corrected() -> Iterator[Image]:
         frames = zip(views, survey.sample.full_size({view.index for view in views}), strict=True)
         threads = tiles.cores if is_held else 1  # each holds a few frames
-        for place, frame in enumerate(in_parallel(lambda pair: pair[0].correct(pair[1]), frames, threads)):
+        for place, frame in enumerate(in_parallel(lambda pair: correct(*pair), frames, threads)):
             for spot in spots:
                 spot.watch(place, frame)
             yield frame

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import chain
 
-from labgen_ray.core.arrays import Image, Shape, shape_of, to_keep
+import numpy as np
+
+from labgen_ray.core.arrays import Image, Shape, shape_of
 from labgen_ray.core.frames import VERY_SHORT, FrameSource, evenly_spaced
 from labgen_ray.core.pictures import halved, shrink
 from labgen_ray.core.progress import Progress
@@ -31,7 +33,7 @@ class Sample:
         return indices <= self.held.keys()
 
     def full_size(self, indices: Set[int]) -> Iterator[Image]:
-        """It lets go of the held frames."""
+        """Held frames are given away, and may be overwritten."""
         if self.holds(indices):
             return map(self.held.pop, sorted(indices))
         self.held.clear()
@@ -48,11 +50,17 @@ def read_sample(frames: FrameSource, tiles: TilePool, progress: Progress) -> tup
     )
     usual = {*evenly_spaced(max(expected, count), count)}
     fits = min(expected, count) * first.nbytes <= tiles.memory() - OTHER_BYTES
-    pictures, held = [], {}
+    # In one piece each. A small block that lasted would pin the gap that a decoded frame leaves in the heap.
+    slots = {index: slot for slot, index in enumerate(sorted(usual)[:expected])} if fits else {}
+    smalls, wholes = (
+        np.empty((MAX_FRAMES, *small.shape), np.uint8),
+        np.empty((len(slots), *first.shape), np.uint8),
+    )
     for index, frame in enumerate(progress.track(chain([first], sampled), expected)):
-        pictures.append(at_working_size(frame))
-        if fits and index in usual:
-            held[index] = frame if small is first else to_keep(frame)
+        smalls[index] = at_working_size(frame)
+        if index in slots:
+            wholes[slots[index]] = frame
+    pictures, held = list(smalls[: index + 1]), {t: wholes[slot] for t, slot in slots.items() if t <= index}
     if len(pictures) <= VERY_SHORT and shape_of(pictures[0]) != shape:
         pixels = min(PIXELS_OF_PHOTOGRAPHS, PIXELS_OF_ALL_PHOTOGRAPHS // len(pictures))
         whole = held.values() if len(held) == len(pictures) else frames.sample(MAX_FRAMES)
