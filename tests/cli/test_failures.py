@@ -41,7 +41,9 @@ def tool(line, **options):
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
 
-@pytest.mark.parametrize("output", ["--online a.mkv", "--online a.mp4", "--threshold 9 --foreground a.avi", "-o a.png"])
+@pytest.mark.parametrize(
+    "output", ["--online a.mkv", "--online a.mp4", "--threshold 9 --foreground a.avi", "-o a.png"]
+)
 def test_a_disk_that_takes_no_more(tmp_path, output):
     generate_background(FRAMES, "labgen_p")  # so that no kernel is left to be stored
     run = tool(
