@@ -30,9 +30,9 @@ def main(settings: DetectMotionSettings) -> bool:
         raise SettingsError(f"erase and matte need {OURS} among the detectors")
     if not settings.foreground and names != (OURS,):
         raise SettingsError(f"only {OURS} writes anything but masks, so foreground=false is for it alone")
-    pictures = settings.pictures()
-    for key in (key for key, file in pictures.items() if not file.exists()):
-        raise SettingsError(f"{key}: {pictures[key]} does not exist")
+    for key, file in settings.pictures().items():
+        if not file.exists():
+            raise SettingsError(f"{key}: {file} does not exist")
     found = find_dataset(dataset, settings.data)
     videos, notes = found.videos, passed_over_notes(found.passed_over)
     location = output_location(settings.output, f"detect_motion/{dataset.name}")

@@ -21,8 +21,6 @@ from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import find_background, open_for
 from labgen_ray.methods import names_where
 from labgen_ray.methods.base import Background
-from labgen_ray.motion.detector import Detector
-from labgen_ray.motion.saving import Outputs
 from labgen_ray.motion.settings import MotionFiles, MotionSettings
 from labgen_ray.report.console import progress_bar
 from labgen_ray.selection.tiles import TilePool
@@ -53,7 +51,7 @@ def run(
     if (panels or options.max_age) and not online:
         raise SettingsError(f"{'--panels' if panels else '--max-age'} needs --online VIDEO")
     seeks_motion, is_auto = bool(files.model_fields_set), options.method.name == "auto"
-    for key in sorted(looking.model_fields_set - {"threshold"}) if not seeks_motion else ():
+    if not seeks_motion and (key := min(looking.model_fields_set - {"threshold"}, default=None)):
         raise SettingsError(
             f"--{key.replace('_', '-')} needs --foreground, --objects, --events, --erase or --matte"
         )
@@ -73,6 +71,9 @@ def run(
     )
     evolving = claims.file(online, VIDEO_FORMATS) if online else None
     if seeks_motion:
+        from labgen_ray.motion.detector import Detector  # a background alone starts sooner without
+        from labgen_ray.motion.saving import Outputs
+
         outputs, detector = Outputs.claim(files, claims), Detector(video, looking)
         budget.check(video.whole_shape(), detector.bytes_needed)
     notes: list[str] = []

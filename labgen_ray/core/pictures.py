@@ -37,6 +37,13 @@ def halved(image: Array) -> Array:
     return cv2.resize(even(image), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
+def halved_to(image: Array, pixels: int) -> Array:
+    """As often as it takes to have at most this many."""
+    while image.shape[0] * image.shape[1] > pixels:
+        image = halved(image)
+    return image
+
+
 def stretch(image: Array, shape: Shape) -> Array:
     return (
         image if shape_of(image) == shape else cv2.resize(image, shape[::-1], interpolation=cv2.INTER_LINEAR)

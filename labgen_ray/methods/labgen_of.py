@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
-from labgen_ray.core.hosts import results_in_order
+from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.settings import SampleCount, setting
 from labgen_ray.methods.base import Background, Method, Workbench
 from labgen_ray.methods.labgen import PASSES, PATCHES, PassCount, PatchCount
@@ -37,12 +36,9 @@ class LabgenOF(Method):
         from labgen_ray.selection.patches import median_of_patches, neighbours, select_in_passes
 
         frames, cores = subject.frames, bench.tiles.cores
-        with ThreadPoolExecutor(cores) as threads:
-            steps = results_in_order(
-                (threads.submit(self._step, *step) for step in neighbours(frames)), 2 * cores
-            )
-            steps = bench.progress.part(0, 0.9).track(steps, frames.estimate_length())
-            selected = select_in_passes(steps, self.s, self.p)
+        steps = in_parallel(lambda step: self._step(*step), neighbours(frames), cores)
+        steps = bench.progress.part(0, 0.9).track(steps, frames.estimate_length())
+        selected = select_in_passes(steps, self.s, self.p)
         return Background(
             median_of_patches(frames, selected, self.n, bench.tiles, bench.progress.part(0.9, 1))
         )

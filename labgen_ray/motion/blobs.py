@@ -91,7 +91,7 @@ def find_blobs(mask: Patch, least_area: float) -> list[Blob]:
 def with_fragments_joined(blobs: Sequence[Blob]) -> list[Blob]:
     """A leg or a hand that the mask has cut off goes back to the much larger blob that it nearly touches."""
     blobs = sorted(blobs, key=lambda blob: -blob.area)
-    if len(blobs) < 2 or len(blobs) > MOST_JOINED:
+    if len(blobs) > MOST_JOINED:
         return blobs
     joined: list[Blob] = []
     for blob in blobs:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Shape, shape_of
-from labgen_ray.core.pictures import halved
+from labgen_ray.core.pictures import halved_to
 from labgen_ray.simd.compiling import kernel
 
 GRID_CELLS = 2000
@@ -21,9 +21,7 @@ _LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + DARK)
 
 def colour_grid(picture: Image) -> Array:
     """(rows, columns, 3): the logarithms of its coarse colours."""
-    while picture.size > 3 * GRID_CELLS:  # halving is much faster than other ratios
-        picture = halved(picture)
-    return cv2.LUT(picture, _LOGARITHMS)
+    return cv2.LUT(halved_to(picture, GRID_CELLS), _LOGARITHMS)
 
 
 def log_gain(seen: Array, empty: Array) -> Array | None:

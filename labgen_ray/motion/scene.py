@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
-from labgen_ray.core.pictures import colour_distance, halved
+from labgen_ray.core.pictures import colour_distance, halved, halved_to
 from labgen_ray.motion.evidence import Usual, flicker_of
 from labgen_ray.motion.light import colour_grid, log_gain, relit
 from labgen_ray.registration.pose import Pose
@@ -21,9 +21,7 @@ GATE, GATE_PER_FLICKER, GATE_PER_EDGE = 8, 2, 0.25
 
 def finest(frame: Array) -> Array:
     """The size that the detector starts from."""
-    while frame.shape[0] * frame.shape[1] > FINEST_PIXELS:
-        frame = halved(frame)
-    return frame
+    return halved_to(frame, FINEST_PIXELS)
 
 
 def pyramid(frame: Array) -> list[Array]:

@@ -24,18 +24,18 @@ class Shake:
         """None if the camera rests, or if its pose cannot be told."""
         if min(shape_of(frame)) < LEAST_SIDE or self._edges.are_in_place(frame):
             return None
-        match = self._tracker.match(frame)
-        if match is None:  # a jolt, from which the corners' own search does not reach
-            (x, y), _ = cv2.phaseCorrelate(self._levels, grey(frame).astype(np.float32))
-            shift = Pose(IDENTITY + np.array([[0, 0, x], [0, 0, y], [0, 0, 0]]), shape_of(frame))
-            if np.hypot(x, y) < 1 or self._error(
-                shift.align_onto(frame, self._scene)
-            ) > MUCH_BETTER * self._error(frame):
-                return None
-            match = self._tracker.match(frame, shift.matrix) or Match(
-                shift, moved=True
-            )  # blur hides the corners
-        return match.pose if match.moved else None
+        match = self._tracker.match(frame) or self._after_a_jolt(frame)
+        return match.pose if match and match.moved else None
+
+    def _after_a_jolt(self, frame: Image) -> Match | None:
+        """The corners' own search does not reach that far, and blur may hide them."""
+        (x, y), _ = cv2.phaseCorrelate(self._levels, grey(frame).astype(np.float32))
+        if np.hypot(x, y) < 1:
+            return None
+        shift = Pose(IDENTITY + np.array([[0, 0, x], [0, 0, y], [0, 0, 0]]), shape_of(frame))
+        if self._error(shift.align_onto(frame, self._scene)) > MUCH_BETTER * self._error(frame):
+            return None
+        return self._tracker.match(frame, shift.matrix) or Match(shift, moved=True)
 
     def _error(self, frame: Image) -> float:
         return cv2.norm(frame, self._scene, cv2.NORM_L1)
