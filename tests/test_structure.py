@@ -80,7 +80,7 @@ frames = noise(70, 4, 45)
 scores = np.random.default_rng(0).integers(0, 9, frames.shape[:3], np.uint16)
 assert np.array_equal(select(frames, scores, 1, 6), plain.background(frames, scores, 1, 6))
 assert np.array_equal(temporal_median(ArrayFrames(frames), TilePool()), np.floor(np.median(frames, axis=0)))
-kernels = insertion.insert_batch, median.median_of_slots, digits.count_digits
+kernels = insertion.insert_batch, median._find_medians, digits.count_digits
 print(json.dumps([kernel.inspect_asm(kernel.signatures[0]) for kernel in kernels]))
 """
 

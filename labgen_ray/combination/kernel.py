@@ -21,7 +21,7 @@ FPR_STEP, TPR_STEP, LEARNING, WEIGHT, POSITIVES = range(5)
 FPR, TPR, LEARNT_BACKGROUND, LEARNT_FOREGROUND, SCORE = range(5)
 F1 = 2
 
-compiled = kernel(error_model="numpy")
+compiled = kernel(allocates=True)
 
 
 class Problem(NamedTuple):

@@ -10,7 +10,7 @@ FEW = 40
 SCRATCH_ROWS, MIN_SCRATCH = 5, 256
 
 
-@kernel()
+@kernel(allocates=True)
 def sort_descending(scores: Array, patterns: Array, count: int, order: Array, scratch: Array) -> None:
     """Write the first `count` patterns to `order`. Scores are not negative; `scratch` is uint64."""
     if count <= FEW:

@@ -34,7 +34,7 @@ def lower_hull(points: Array) -> Array:
     return upper_hull(points[:, ::-1])[:, ::-1]
 
 
-@kernel()
+@kernel(allocates=True)
 def keep_convex(vertices: Array, count: int) -> int:
     """Move the upper hull of the first `count` sorted points to the front, and return its length."""
     kept = 0
@@ -54,7 +54,7 @@ def is_above(x: float, y: float, vertices: Array, segment: int) -> float:
     return (y - y0) * (vertices[segment + 1, 0] - x0) - (vertices[segment + 1, 1] - y0) * (x - x0)
 
 
-@kernel()
+@kernel(allocates=True)
 def widen_hull(hull: Array, length: int, xs: Array, ys: Array, count: int) -> int:
     """Add `count` points, in ascending order, to the first `length` vertices. Returns the new length."""
     segment = 0

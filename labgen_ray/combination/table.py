@@ -56,7 +56,7 @@ class AgreementTable:
         return pixels
 
 
-@kernel()
+@kernel(allocates=True)
 def _fill(rows: Array, video: int, patterns: Array, pixels: Array, steps: Array) -> None:
     """Depth first over the selections, each with a sorted list of the pixels on which it agrees.
 

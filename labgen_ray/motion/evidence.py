@@ -19,7 +19,8 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
 from labgen_ray.core.pictures import colour_distance, even, grey, halved
-from labgen_ray.simd.compiling import kernel
+from labgen_ray.selection.median import median_of_pictures
+from labgen_ray.simd.compiling import inlined, kernel
 
 CHANNELS, PER_SQUARE, FLICKER = 24, 12, 10
 SAME, SIMILAR = 6, 18
@@ -65,7 +66,12 @@ class Usual:
         height, width = shape_of(half)
         planes = np.empty((CHANNELS, *(shape or (height, width))), np.int8)
         _compare_squares(planes, half, self.colours, top // 2, left // 2)
-        _count_familiar(planes, np.stack(cv2.split(half)), self.history, top // 2, left // 2)
+        count = self.history.shape[1]
+        shares = (160 * np.sqrt(np.arange(count + 1) / count) - 100).astype(np.int8)
+        same, similar = np.zeros((2, width), np.uint8)
+        _count_familiar(
+            planes, np.stack(cv2.split(half)), self.history, top // 2, left // 2, shares, same, similar
+        )
         planes[9:PER_SQUARE, :height, :width] = self.fixed[:, top // 2 :, left // 2 :][:, :height, :width]
         empty = self.picture[top:, left:][: 2 * height, : 2 * width]
         _compare_pixels(planes, colour_distance(part, empty), grey(part), grey(empty))
@@ -77,34 +83,16 @@ class Usual:
 def flicker_of(samples: Sequence[Image]) -> Plane:
     """The median change from one sample to the next: high on leaves, but not on a person who stands."""
     steps = [colour_distance(a, b) for a, b in pairwise(samples)]
-    return _lower_median(np.stack(steps or [np.zeros(shape_of(samples[0]), np.uint8)]))
+    none = np.zeros(shape_of(samples[0]), np.uint8)  # makes the count odd, for the lower of two middles
+    return median_of_pictures(steps + [none] * (len(steps) % 2 == 0))
 
 
-@kernel()
-def _lower_median(planes: Array) -> Plane:
-    """Bit by bit, which takes no sorting."""
-    count, height, width = planes.shape
-    median, below = np.zeros((height, width), np.uint8), np.empty(width, np.uint8)
-    for y in range(height):
-        row = median[y]
-        for shift in range(7, -1, -1):
-            bit = np.uint8(1 << shift)
-            below[:] = 0
-            for k in range(count):
-                values = planes[k, y]
-                for x in range(width):
-                    below[x] += values[x] < np.uint8(row[x] | bit)
-            for x in range(width):
-                row[x] |= bit if below[x] <= (count - 1) // 2 else np.uint8(0)
-    return median
-
-
-@kernel(inline="always")
+@inlined
 def _apart(a: int, b: int) -> np.uint8:
     return np.uint8(max(a, b) - min(a, b))
 
 
-@kernel(inline="always")
+@inlined
 def _clipped(value: int) -> int:
     return min(127, max(-127, value))
 
@@ -150,14 +138,19 @@ def _compare_pixels(planes: Array, distances: Plane, seen: Plane, empty: Plane) 
 
 
 @kernel()
-def _count_familiar(planes: Array, half: Array, history: Array, top: int, left: int) -> None:
+def _count_familiar(
+    planes: Array,
+    half: Array,
+    history: Array,
+    top: int,
+    left: int,
+    shares: Array,
+    same: Array,
+    similar: Array,
+) -> None:
     width, count = half.shape[2], history.shape[1]
-    shares = (160 * np.sqrt(np.arange(count + 1) / count) - 100).astype(np.int8)
-    same, similar = np.empty(width, np.uint8), np.empty(width, np.uint8)
     for y in range(half.shape[1]):
         red, green, blue = half[0, y], half[1, y], half[2, y]
-        same[:] = 0
-        similar[:] = 0
         for k in range(count):
             rows = history[top + y, k]
             reds, greens, blues = rows[0][left:], rows[1][left:], rows[2][left:]
@@ -169,3 +162,4 @@ def _count_familiar(planes: Array, half: Array, history: Array, top: int, left: 
                 similar[x] += distance <= SIMILAR
         for x in range(width):
             planes[7, y, x], planes[8, y, x] = shares[same[x]], shares[similar[x]]
+            same[x] = similar[x] = 0

@@ -17,6 +17,7 @@ STEPS = 145
 REACH = 0.09
 """The share of a side over which the light is taken to be smooth."""
 _LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + DARK)
+_DOUBTS = 3 + np.abs(np.arange(-STEPS, STEPS + 1)).clip(max=6)
 
 
 def colour_grid(picture: Image) -> Array:
@@ -32,33 +33,25 @@ def log_gain(seen: Array, empty: Array) -> Array | None:
     ratios = seen - empty
     overall = _commonest(ratios.reshape(-1, 3))
     field, reach = np.zeros_like(ratios), REACH * (ratios.size / 3) ** 0.5
+    weighed = np.empty((*shape_of(ratios), 4), np.float32)
     for _ in range(2):
-        field = _means(cv2.GaussianBlur(_trusted(ratios, overall, field), (0, 0), reach))
+        _trust(ratios, overall, field, weighed)
+        field = _means(cv2.GaussianBlur(weighed, (0, 0), reach))
     field += overall
     return field if cv2.norm(field, cv2.NORM_INF) > NEGLIGIBLE else None
 
 
-@kernel()
 def _commonest(ratios: Array) -> Array:
     """Of two gains that are about as common, the one that changes less."""
     steps = (ratios[:, 1] / AGREEMENT + STEPS + 0.5).astype(np.intp)
-    votes = np.zeros(2 * STEPS + 1)
-    for step in steps:
-        for near in (step - 1, step, step, step + 1):
-            votes[near] += 1 / (3 + min(6, abs(near - STEPS)))
-    mode, total, count = votes.argmax(), np.zeros(3, np.float32), 0
-    for cell, step in enumerate(steps):
-        if abs(step - mode) <= 1:
-            count += 1
-            for channel in range(3):
-                total[channel] += ratios[cell, channel]
-    return total / np.float32(count)
+    votes = np.convolve(np.bincount(steps, minlength=2 * STEPS + 1), (1, 2, 1), "same") / _DOUBTS
+    agrees = np.abs(steps - votes.argmax()) <= 1
+    return agrees.astype(np.float32) @ ratios / np.float32(np.count_nonzero(agrees))
 
 
 @kernel()
-def _trusted(ratios: Array, overall: Array, field: Array) -> Array:
+def _trust(ratios: Array, overall: Array, field: Array, weighed: Array) -> None:
     """What is left of each ratio, times its weight, and that weight. It is next to 0 on an object."""
-    weighed = np.empty((ratios.shape[0], ratios.shape[1], 4), np.float32)
     for y, x in np.ndindex(ratios.shape[0], ratios.shape[1]):
         miss = 0.0
         for channel in range(3):
@@ -66,7 +59,6 @@ def _trusted(ratios: Array, overall: Array, field: Array) -> Array:
         weighed[y, x, 3] = trust = 1 / (1 + miss**2) ** 2 + 1e-6
         for channel in range(3):
             weighed[y, x, channel] = trust * (ratios[y, x, channel] - overall[channel])
-    return weighed
 
 
 def _means(weighed: Array) -> Array:

@@ -8,7 +8,7 @@ from labgen_ray.core.small_networks import SmallNetwork, rounded_up
 from labgen_ray.motion.evidence import FLICKER
 from labgen_ray.motion.scene import View
 from labgen_ray.motion.windows import Window
-from labgen_ray.simd.compiling import kernel
+from labgen_ray.simd.compiling import inlined, kernel
 
 OBJECT, OBJECT_OR_SHADOW = 0, 1
 EVEN, STEPS_PER_LOGIT = 127, 16
@@ -30,15 +30,16 @@ def scores_in(view: View, window: Window) -> Array:
     rows, columns = rounded_up(height) // 2, rounded_up(width) // 2
     part = view.part(window.level, *corner, window.shape)
     evidence = view.scene.usual[window.level].evidence(part, *corner, (rows, columns))
-    scores = _unfolded(_network(evidence))[:, :height, :width]
+    unfolded = np.empty((2, 2 * rows, 2 * columns), np.uint8)
+    _unfold(_network(evidence), unfolded)
+    scores = unfolded[:, :height, :width]
     _promote_lone_shadows(scores, evidence[FLICKER])
     _drop_doubtful(scores[OBJECT], evidence[FLICKER])
     return scores
 
 
 @kernel()
-def _unfolded(logits: Array) -> Array:
-    scores = np.empty((2, 2 * logits.shape[1], 2 * logits.shape[2]), np.uint8)
+def _unfold(logits: Array, scores: Array) -> None:
     for pixel in range(4):
         for y in range(logits.shape[1]):
             alone, either, (lower, right) = logits[pixel, y], logits[4 + pixel, y], divmod(pixel, 2)
@@ -46,10 +47,9 @@ def _unfolded(logits: Array) -> Array:
             for x in range(len(alone)):
                 objects[2 * x] = _score(alone[x] + SHADOW_DOUBT * (either[x] - alone[x]) - CAUTION)
                 traces[2 * x] = _score(either[x])
-    return scores
 
 
-@kernel(inline="always")
+@inlined
 def _score(logit: float) -> int:
     return min(255, max(0, int(STEPS_PER_LOGIT * logit + EVEN + 1)))
 

@@ -31,6 +31,7 @@ class PrefixErrors(Selection):
 
     def finish_pass(self) -> Array:
         """(1, S, truths, 3): the strip's squared errors in CQM's Y, U and V."""
+        self._put_in_order()
         width, blocks = self._strip.width, self._colours.shape[1]
         lanes = np.arange(blocks * LANES)
         # The last block overlaps the one before it, or is padded: each column must count once.
@@ -45,9 +46,9 @@ class PrefixErrors(Selection):
         return errors[None, np.arange(self._recipe.s).clip(max=self.filled - 1)]
 
 
-@kernel()
+@kernel(allocates=True)
 def _prefix_errors(samples: Array, count: int, truths: Array, counts: Array) -> Array:
-    rows, blocks = samples.shape[:2]
+    rows, blocks, _, _ = samples.shape
     errors = np.zeros((count, len(truths), 3), np.int64)
     ordered = np.empty((count // 2 + 2) * SLOT, np.uint8)
     lower, upper = np.empty((count, blocks * SLOT), np.uint8), np.empty((count, blocks * SLOT), np.uint8)
@@ -66,7 +67,7 @@ def _prefix_errors(samples: Array, count: int, truths: Array, counts: Array) -> 
     return errors
 
 
-@kernel()
+@kernel(allocates=True)
 def _running_middles(slots: Array, ordered: Array, lower: Array, upper: Array, offset: int) -> None:
     """Insert the samples one by one into sorted order, whose upper half is never needed."""
     ordered[:SLOT], ordered[SLOT:] = 0, 255  # rank r is kept at r + 1, after a floor
@@ -83,7 +84,7 @@ def _running_middles(slots: Array, ordered: Array, lower: Array, upper: Array, o
             store(upper, target, load(ordered, ((index + 1) // 2 + 1) * SLOT + byte))
 
 
-@kernel()
+@kernel(allocates=True)
 def _add_errors(lower: Array, upper: Array, truth: Array, counts: Array, errors: Array) -> None:
     luma = chroma_u = chroma_v = 0
     for x in range(len(counts)):

@@ -6,13 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from labgen_ray.core.arrays import Image, shape_of
-from labgen_ray.core.frames import ArrayFrames, evenly_spaced
+from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.core.hosts import in_parallel
 from labgen_ray.registration.landmarks import Landmarks
 from labgen_ray.registration.pose import IDENTITY, Pose
 from labgen_ray.registration.tracking import Match, Tracker
-from labgen_ray.selection.temporal_median import temporal_median
-from labgen_ray.selection.tiles import TilePool
+from labgen_ray.selection.median import median_of_pictures
 
 MEDIAN_FRAMES = 41
 SURELY_NEAR = 0.03
@@ -68,4 +67,4 @@ def settle(
 def typical_frame(frames: Sequence[Image]) -> Image:
     """The median of some of the frames: good enough to measure the others against."""
     some = [frames[index] for index in evenly_spaced(len(frames), MEDIAN_FRAMES)]
-    return temporal_median(ArrayFrames(some), TilePool(tiles=1))
+    return median_of_pictures(some)

@@ -14,15 +14,23 @@ CHUNK = 512
 
 @kernel()
 def count_digits(
-    frames: Array, size: int, group_start: Array, is_high: bool, counts: Array, next_above: Array
+    frames: Array,
+    size: int,
+    group_start: Array,
+    is_high: bool,
+    counts: Array,
+    next_above: Array,
+    digits: Array,
 ) -> None:
-    """Count the high four bits, or `value - group_start` where that is a digit, at these addresses."""
-    digits = np.zeros((len(frames), CHUNK), np.uint8)
+    """Count the high four bits, or `value - group_start` where that is a digit, at these addresses.
+
+    `digits` has room for a chunk of each frame.
+    """
     for chunk in range(len(counts)):
         origin, above, start = group_start[chunk], next_above[chunk], chunk * CHUNK
         for t in range(len(frames)):
-            row = values_at(frames[t] + start, min(CHUNK, size - start), np.uint8)
-            for i in range(len(row)):
+            row = values_at(frames[t] + start, origin)
+            for i in range(min(CHUNK, size - start)):
                 # A shift by a variable would be widened to 64 bits.
                 digits[t, i] = np.uint8(row[i] >> 4) if is_high else np.uint8(row[i] - origin[i])
                 above[i] = min(above[i], row[i] if row[i] > np.uint8(origin[i] | 15) else np.uint8(255))
@@ -40,14 +48,23 @@ def count_digits(
                     b = count_where(rest == every_lane(np.uint8(1)), b)
                     c = count_where(rest == every_lane(np.uint8(2)), c)
                     d = count_where(rest == every_lane(np.uint8(3)), d)
-                for offset, total in enumerate((a, b, c, d)):
-                    store(counts, place + offset * CHUNK, total)
+                store(counts, place, a)
+                store(counts, place + CHUNK, b)
+                store(counts, place + 2 * CHUNK, c)
+                store(counts, place + 3 * CHUNK, d)
 
 
-@kernel()
 def digit_at_rank(before: Array, earlier: Array, recent: Array, rank: int) -> tuple[Array, Array]:
     """The digit that holds this rank (16 if none does), and how many samples come before the digit."""
     digits, below = np.empty(before.shape, np.uint8), np.empty(before.shape, np.uint32)
+    _find_digits(before, earlier, recent, rank, digits, below)
+    return digits, below
+
+
+@kernel()
+def _find_digits(
+    before: Array, earlier: Array, recent: Array, rank: int, digits: Array, below: Array
+) -> None:
     for chunk in range(len(before)):
         for i in range(0, CHUNK, LANES):
             total = passed_total = load(before, chunk * CHUNK + i)
@@ -61,4 +78,3 @@ def digit_at_rank(before: Array, earlier: Array, recent: Array, rank: int) -> tu
                 )
             store(digits, chunk * CHUNK + i, passed_digits)
             store(below, chunk * CHUNK + i, passed_total)
-    return digits, below

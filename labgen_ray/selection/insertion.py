@@ -1,22 +1,26 @@
 """The selection's kernel. `docs/architecture.md` says why it has this form."""
 
 import numpy as np
-from numba import njit
 
 from labgen_ray.core.arrays import Array
-from labgen_ray.selection.window import accumulate_row, slide_columns
-from labgen_ray.simd.addresses import prefetch, values_at
-from labgen_ray.simd.compiling import kernel
-from labgen_ray.simd.lanes import LANES, any_lane, load, load_pixels, store, where
+from labgen_ray.selection.window import slide_totals, window_sum
+from labgen_ray.simd.addresses import prefetch, prefetch_items, values_at
+from labgen_ray.simd.compiling import inlined, kernel
+from labgen_ray.simd.lanes import LANES, any_above, any_at_most, load, load_pixels, store, where
 
 BLOCK_BYTES = 3 * LANES
 """Of a frame."""
+LEAP = 8
+"""Ranks that are passed with one comparison."""
 
 
 @kernel()
 def insert_batch(
     sums: Array,
     colours: Array,
+    order: Array,
+    worst: Array,
+    s: int,
     filled: int,
     frames: Array,
     scores: Array,
@@ -24,82 +28,97 @@ def insert_batch(
     halo_above: int,
     score_rows: int,
     radius: int,
+    totals: Array,
+    lengths: Array,
+    times: Array,
 ) -> None:
-    """`frames` and `scores` hold addresses, and `blank` is a row of zero scores."""
-    height, blocks, s, _ = sums.shape
-    count, width = len(frames), max(len(blank), LANES)
-    columns = np.zeros((count, -(-(width + radius) // LANES) * LANES), sums.dtype)
-    totals = np.zeros(columns.shape[1] + radius + 1, sums.dtype)
-    # Per block of a row, the frames that may enter it, and their sums. An empty block follows the last.
-    lengths, times = np.zeros(blocks + 1, np.intp), np.empty((blocks + 1, count), np.intp)
-    new_sums, worst = np.empty((blocks, count, LANES), sums.dtype), np.empty((blocks, LANES), sums.dtype)
-    for t in range(count):
-        for row in range(halo_above + radius):
-            slide_columns(columns[t], scores[t], score_rows, row, -1, blank)
+    """`frames` and `scores` hold addresses, and `blank` is a row of zero scores.
 
-    for y in range(height):
-        lengths[:] = 0
-        for block in range(blocks):
-            store(worst, block * LANES, load(sums, ((y * blocks + block + 1) * s - 1) * LANES))
+    The last three start as zeros. Each frame has its `totals` of a row, with equal margins. Each block of the
+    row, and an empty one after them, has a list of the frames that may enter it. The others are flat.
+    """
+    count, width, blocks = len(frames), len(blank), len(lengths) - 1
+    stride = len(totals) // count
+    margin = (stride - blocks * LANES) // 2
+    for y in range(-halo_above - radius, len(worst) // (blocks * LANES)):
+        shown = blocks * (y >= 0)
         for t in range(count):
-            centre = halo_above + y
-            slide_columns(columns[t], scores[t], score_rows, centre + radius, centre - radius - 1, blank)
-            accumulate_row(columns[t], totals, radius)
-            for block in range(blocks):
-                x, length = _left_edge(block, width), lengths[block]
-                new_sum = load(totals, x + 2 * radius + 1) - load(totals, x)
-                store(new_sums, (block * count + length) * LANES, new_sum)
-                times[block, length] = t
-                lengths[block] = length + (any_lane(new_sum <= load(worst, block * LANES)) | (filled < s))
+            added = values_at(_row(scores[t], halo_above + y + radius, score_rows, blank), blank)
+            removed = values_at(_row(scores[t], halo_above + y - radius - 1, score_rows, blank), blank)
+            slide_totals(totals, t * stride + margin, added, removed, radius)
+            for block in range(shown):
+                new_sum = window_sum(totals, t * stride + margin + _left_edge(block, width), radius)
+                length = lengths[block]
+                times[np.uintp(block * count + length)] = t
+                lengths[block] = length + any_at_most(new_sum, load(worst, (y * blocks + block) * LANES))
 
-        for block in range(blocks):
-            first = (y * blocks + block) * s * LANES
-            here, ahead = (
-                3 * (y * width + _left_edge(block, width)),
-                3 * (y * width + _left_edge(block + 1, width)),
-            )
+        for block in range(shown):
+            x, first, length = _left_edge(block, width), (y * blocks + block) * s, lengths[block]
+            lengths[block], ahead = 0, 3 * (y * width + _left_edge(block + 1, width))
+            prefetch_items(order, first + 2 * s, s)
+            prefetch_items(worst, ((y + 1) * blocks + block) * LANES, LANES)
             for entry in range(lengths[block + 1]):
-                prefetch(frames[times[block + 1, entry]] + ahead, BLOCK_BYTES)
+                prefetch(frames[times[(block + 1) * count + entry]] + ahead, BLOCK_BYTES)
             # The next block's slots come in a few at a time, while this block is worked on.
-            share = -(-s // max(1, lengths[block])) * LANES if lengths[block + 1] else 0
-            for entry in range(lengths[block]):
-                _prefetch_items(sums, first + s * LANES + entry * share, share)
-                _prefetch_items(colours, first + s * LANES + entry * share, share)
-                t, new_sum = times[block, entry], load(new_sums, (block * count + entry) * LANES)
-                last = first + min(filled + t, s - 1) * LANES
-                if filled + t < s:
-                    store(sums, last, new_sum)  # a free slot takes anything
-                if any_lane(new_sum <= load(sums, last)):
-                    new_colour = load_pixels(values_at(frames[t] + here, BLOCK_BYTES, np.uint8), 0)
-                    _insert(sums, colours, first, last, new_sum, new_colour)
+            share = (s + length - 1) // (length + (length == 0)) * LANES * (lengths[block + 1] > 0)
+            for entry in range(length):
+                prefetch_items(sums, (first + s) * LANES + entry * share, share)
+                prefetch_items(colours, (first + s) * LANES + entry * share, share)
+                t = times[block * count + entry]
+                new_sum, rank = window_sum(totals, t * stride + margin + x, radius), s - 1
+                if filled + t < s:  # a free slot takes anything
+                    rank = filled + t
+                    store(sums, _slot(order, first, rank), new_sum)
+                if any_at_most(new_sum, load(sums, _slot(order, first, rank))):
+                    new_colour = load_pixels(frames[t] + 3 * (y * width + x))
+                    _insert(sums, colours, order, first, rank, new_sum, new_colour)
+            # Until there are more frames than slots, slots may still be added.
+            if length and filled + count > s:
+                store(worst, (y * blocks + block) * LANES, load(sums, _slot(order, first, s - 1)))
 
 
-@njit(inline="always")
+@inlined
+def _row(scores: int, row: int, rows: int, blank: Array) -> int:
+    """Its address. The next is prefetched."""
+    size = len(blank) * blank.itemsize
+    prefetch(scores + (row + 1) * size, size)
+    return scores + row * size if 0 <= row < rows else np.intp(blank.ctypes.data)  # type: ignore[return-value]
+
+
+@inlined
 def _left_edge(block: int, width: int) -> int:
     """The last block overlaps the one before it."""
-    return min(block * LANES, width - LANES)
+    return block * LANES if (block + 1) * LANES < width else width - LANES
 
 
-@njit(inline="always")
-def _prefetch_items(array: Array, start: int, count: int) -> None:
-    prefetch(np.intp(array.ctypes.data) + start * array.itemsize, count * array.itemsize)
+@inlined
+def _slot(order: Array, first: int, rank: int) -> int:
+    """Where a block's sample of this rank starts."""
+    return (first + order[np.uintp(first + rank)]) * LANES
 
 
-@njit(inline="always")
-def _insert(sums: Array, colours: Array, first: int, slot: int, new_sum: Array, new_colour: Array) -> None:
-    """Walk from `slot` towards the best one, moving worse samples back, until every lane has its place."""
-    held_sum = load(sums, slot)
-    held_colour = where(new_sum <= held_sum, new_colour, load(colours, slot))
-    held_sum = min(new_sum, held_sum)
-    while slot > first:
-        better_sum = load(sums, slot - LANES)
-        displaced = new_sum <= better_sum
-        if not any_lane(displaced):
+@inlined
+def _insert(
+    sums: Array, colours: Array, order: Array, first: int, rank: int, new_sum: Array, new_colour: Array
+) -> None:
+    """The slot at `rank` changes places with those that all lanes beat. From there on, samples move."""
+    own, slot = order[np.uintp(first + rank)], _slot(order, first, rank)
+    while rank >= LEAP and not any_above(new_sum, load(sums, _slot(order, first, rank - LEAP))):
+        for step in range(LEAP):
+            order[np.uintp(first + rank - step)] = order[np.uintp(first + rank - step - 1)]
+        rank -= LEAP
+    order[np.uintp(first + rank)] = own
+    while True:
+        held_colour = where(new_sum <= load(sums, slot), new_colour, load(colours, slot))
+        held_sum = min(new_sum, load(sums, slot))
+        rank -= 1
+        if rank < 0:
             break
-        better_colour = load(colours, slot - LANES)
-        store(sums, slot, max(better_sum, held_sum))
-        store(colours, slot, where(displaced, better_colour, held_colour))
-        held_sum, held_colour = min(new_sum, better_sum), where(displaced, new_colour, better_colour)
-        slot -= LANES
-    store(sums, slot, held_sum)
+        better = _slot(order, first, rank)
+        if not any_at_most(new_sum, load(sums, better)):
+            break
+        store(colours, slot, where(new_sum <= load(sums, better), load(colours, better), held_colour))
+        store(sums, slot, max(load(sums, better), held_sum))
+        slot = better
     store(colours, slot, held_colour)
+    store(sums, slot, held_sum)

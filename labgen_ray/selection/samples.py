@@ -39,20 +39,25 @@ class SelectionRecipe:
 
     @property
     def bytes_per_pixel(self) -> int:
-        return self.slots * self.bytes_per_slot
+        return (self.slots + 1) * self.bytes_per_slot
 
     def build(self, strip: Strip) -> "Selection":
         return Selection(self, strip)
 
 
 class Selection:
-    """The selected samples of one strip, as [row][block][slot][lane], by sum and then newest first."""
+    """The selected samples of one strip, as [row][block][slot][lane].
+
+    Each block has an order of its slots, in which every lane's samples go by sum, and then newest first.
+    """
 
     def __init__(self, recipe: SelectionRecipe, strip: Strip) -> None:
         self._recipe, self._strip = recipe, strip
         slots = (strip.height, -(-strip.width // LANES), recipe.slots, LANES)
         self._sums = aligned_zeros(slots, sum_type(recipe.halo, recipe.max_score))
         self._colours = aligned_zeros(slots, np.uint32)
+        self._order = _in_order(slots[:3])
+        self._worst = np.full((*slots[:2], LANES), np.iinfo(self._sums.dtype).max, self._sums.dtype)
         self.filled = 0
 
     def add(self, frames: Sequence[Image], scores: Sequence[Plane]) -> None:
@@ -61,20 +66,25 @@ class Selection:
         # The kernel checks no bounds, and an oversized score would wrap its sums.
         if len(scores) != len(frames):
             raise ValueError(f"{len(scores)} planes of scores for {len(frames)} frames")
-        blank = np.zeros(strip.width, scores[0].dtype)
+        blank = np.zeros(max(LANES, strip.width), scores[0].dtype)
         if np.iinfo(blank.dtype).max > recipe.max_score and max(map(np.max, scores)) > recipe.max_score:
             raise ValueError(f"a motion score is above {recipe.max_score}")
         if (needed := min(recipe.s, self.filled + len(frames))) > self._sums.shape[2]:
             slots = min(recipe.s, 2 * needed)
+            self._put_in_order()
             self._sums, self._colours = _grown(self._sums, slots), _grown(self._colours, slots)
+            self._order = _in_order(self._sums.shape[:3])
         if (padding := max(0, LANES - strip.width)) > 0:
             frames = [np.pad(frame, [(0, 0), (0, padding), (0, 0)]) for frame in frames]
+            scores = [np.pad(plane, [(0, 0), (0, padding)]) for plane in scores]
         with (
-            addresses_of(frames, (strip.height, strip.width + padding, 3), np.uint8) as pixels,
-            addresses_of(scores, (strip.height_with_halo, strip.width), blank.dtype) as planes,
+            addresses_of(frames, (strip.height, len(blank), 3), np.uint8) as pixels,
+            addresses_of(scores, (strip.height_with_halo, len(blank)), blank.dtype) as planes,
         ):
-            rows = strip.top - strip.halo_top, strip.height_with_halo
-            insert_batch(self._sums, self._colours, self.filled, pixels, planes, blank, *rows, recipe.halo)
+            state = (part.ravel() for part in (self._sums, self._colours, self._order, self._worst))
+            rows = strip.top - strip.halo_top, strip.height_with_halo, recipe.halo
+            scratch = self._scratch(len(frames))
+            insert_batch(*state, self._sums.shape[2], self.filled, pixels, planes, blank, *rows, *scratch)
         self.filled = min(recipe.s, self.filled + len(frames))
 
     def emptied(self) -> "Selection":
@@ -83,10 +93,25 @@ class Selection:
 
     def median(self, s: int) -> Image:
         """The background for any S up to the recipe's: a smaller selection is a prefix of this one."""
+        if s < self.filled:
+            self._put_in_order()
         return self._to_picture(median_of_slots(self._colours.view(np.uint8), min(s, self.filled)))[..., :3]
 
     def finish_pass(self) -> Image:
         return self.median(self._recipe.s)
+
+    def _scratch(self, frames: int) -> tuple[Array, Array, Array]:
+        blocks, margins = self._sums.shape[1], 2 * (self._recipe.halo // LANES + 1)
+        totals = aligned_zeros((frames * (blocks + margins) * LANES,), self._sums.dtype.type)
+        return totals, np.zeros(blocks + 1, np.intp), np.zeros((blocks + 1) * frames, np.intp)
+
+    def _put_in_order(self) -> None:
+        """Move the slots to their ranks, a row at a time to need no more memory."""
+        blocks = np.arange(self._order.shape[1])[:, None]
+        for state in self._sums, self._colours:
+            for row, order in zip(state, self._order, strict=True):
+                row[:] = row[blocks, order]
+        self._order = _in_order(self._order.shape)
 
     def _to_picture(self, blocks: Array) -> Array:
         """[row][block][lane × channel] as [row][x][channel], undoing the last block's overlap."""
@@ -101,3 +126,7 @@ def _grown(state: Array, slots: int) -> Array:
     larger = aligned_zeros((*state.shape[:2], slots, LANES), state.dtype.type)
     larger[:, :, : state.shape[2]] = state
     return larger
+
+
+def _in_order(shape: tuple[int, ...]) -> Array:
+    return np.tile(np.arange(shape[2], dtype=np.uint16), (*shape[:2], 1))

@@ -69,6 +69,7 @@ class DigitCounts:
                     self._first_pass,
                     self._recent,
                     self._next_above_group,
+                    np.zeros((len(batch), CHUNK), np.uint8),
                 )
             self._recent_frames += len(batch)
         self._frames += len(frames) * self._first_pass

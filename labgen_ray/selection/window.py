@@ -7,11 +7,21 @@ import math
 
 import cv2
 import numpy as np
-from numba import njit
 
 from labgen_ray.core.arrays import Array, Plane, Shape
-from labgen_ray.simd.addresses import prefetch, values_at
-from labgen_ray.simd.lanes import LANES, last_lane, load, running_total, store
+from labgen_ray.simd.compiling import inlined
+from labgen_ray.simd.lanes import (
+    LANES,
+    difference,
+    every_lane,
+    lanes_from,
+    last_lane,
+    load,
+    running_total,
+    signed_like,
+    store,
+    where,
+)
 
 
 def window_radius(shape: Shape, n: float) -> int:
@@ -30,27 +40,30 @@ def sum_type(radius: int, max_score: int) -> type[np.uint32] | type[np.uint64]:
     return np.uint32 if max_score * (2 * radius + 1) ** 2 < 2**32 else np.uint64
 
 
-@njit(inline="always")
-def slide_columns(columns: Array, scores: int, rows: int, entering: int, leaving: int, blank: Array) -> None:
-    """Move the per-column sums down a row of the scores at an address. `blank` stands for a row outside."""
-    width, outside = len(blank), np.intp(blank.ctypes.data)
-    added = values_at(scores + entering * blank.nbytes if entering < rows else outside, width, blank.dtype)
-    removed = values_at(scores + leaving * blank.nbytes if leaving >= 0 else outside, width, blank.dtype)
-    prefetch(scores + (entering + 1) * blank.nbytes, blank.nbytes)
-    prefetch(scores + (leaving + 1) * blank.nbytes, blank.nbytes)
-    for x in range(width):
-        columns[x] += added[x] - removed[x]
+@inlined
+def slide_totals(totals: Array, start: int, added: Array, removed: Array, radius: int) -> None:
+    """Move the window down a row. From `start` on, `totals` holds its scores, summed from the left edge.
 
-
-@njit(inline="always")
-def accumulate_row(columns: Array, totals: Array, radius: int) -> None:
-    """Fill `totals` so that the window sum at x is `totals[x + 2 * radius + 1] - totals[x]`.
-
-    The totals may wrap; their differences are still exact. `columns` is padded with zeros to whole
-    vectors past width + radius, and `totals` is radius + 1 longer and starts with zeros.
+    The totals may wrap; their differences are still exact. There are zeros before `start`, and the last total
+    is repeated for `radius` more.
     """
-    carry = running_total(load(columns, 0))
-    store(totals, radius + 1, carry)
-    for x in range(LANES, len(columns), LANES):
-        carry = running_total(load(columns, x)) + last_lane(carry)
-        store(totals, radius + 1 + x, carry)
+    carry = load(totals, 0)  # zeros
+    width = len(added)
+    whole = width // LANES * LANES
+    for x in range(0, whole, LANES):
+        carry = signed_like(running_total(difference(load(added, x), load(removed, x))), carry) + last_lane(
+            carry
+        )
+        store(totals, start + x, load(totals, start + x) + carry)
+    if whole < width:
+        x, is_new = width - LANES, lanes_from(LANES - (width - whole))
+        change = difference(where(is_new, load(added, x), load(removed, x)), load(removed, x))
+        carry, before = signed_like(running_total(change), carry) + last_lane(carry), load(totals, start + x)
+        store(totals, start + x, where(is_new, before + carry, before))
+    for x in range(width, width + radius, LANES):
+        store(totals, start + x, every_lane(totals[start + width - 1]))
+
+
+@inlined
+def window_sum(totals: Array, place: int, radius: int) -> Array:
+    return load(totals, place + radius) - load(totals, place - radius - 1)

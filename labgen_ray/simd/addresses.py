@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import carray, njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -27,31 +27,39 @@ def addresses_of(arrays: Sequence[Array], shape: tuple[int, ...], dtype: Any) ->
 
 
 @intrinsic
-def _pointer(typing: Any, address: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.inttoptr(args[0], cgutils.voidptr_t)
+def values_at(typing: Any, address: Any, model: Any) -> Any:
+    """An array like the model, at this address."""
 
-    return types.voidptr(types.intp), build
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(model)(context, builder, args[1])
+        array.data, array.meminfo = builder.inttoptr(args[0], array.data.type), array.meminfo.type(None)
+        return array._getvalue()
+
+    return model(types.intp, model), build
+
+
+def _prefetch_lines(builder: Any, address: Any, size: Any) -> None:
+    how = [ir.IntType(32)(value) for value in (0, 2, 1)]  # for reading, into the second level, as data
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(value.type for value in how)])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    lines = builder.and_(address, size.type(-CACHE_LINE)), builder.add(address, size), size.type(CACHE_LINE)
+    with cgutils.for_range_slice(builder, *lines) as (line, _):
+        builder.call(function, [builder.inttoptr(line, cgutils.voidptr_t), *how])
 
 
 @intrinsic
-def _prefetch(typing: Any, pointer: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        for_reading, into_second_level, as_data = map(ir.IntType(32), (0, 2, 1))
-        arguments = [args[0], for_reading, into_second_level, as_data]
-        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
-
-    return types.void(types.voidptr), build
-
-
-@njit(inline="always")
-def values_at(address: int, length: int, dtype: Any) -> Array:
-    return carray(_pointer(address), length, dtype)
-
-
-@njit(inline="always")
-def prefetch(address: int, size: int) -> None:
+def prefetch(typing: Any, address: Any, size: Any) -> Any:
     """Start to bring these bytes into the cache. Any address is safe."""
-    for line in range(address & -CACHE_LINE, address + size, CACHE_LINE):
-        _prefetch(_pointer(line))
+    return types.void(types.intp, types.intp), lambda context, builder, _, args: _prefetch_lines(
+        builder, *args
+    )
+
+
+@intrinsic
+def prefetch_items(typing: Any, array: Any, start: Any, count: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        first = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        size = builder.mul(args[2], args[2].type(array.dtype.bitwidth // 8))
+        _prefetch_lines(builder, builder.ptrtoint(first, size.type), size)
+
+    return types.void(array, types.intp, types.intp), build

@@ -9,11 +9,13 @@ numba's cache does not see edits to this file: delete `__pycache__` after one.
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
 
 LANES = 32
 
@@ -51,6 +53,26 @@ def _shuffle(builder: Any, vector: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(vector, ir.Constant(vector.type, None), order)
 
 
+def _spread(builder: Any, value: Any) -> Any:
+    zeros = ir.Constant(ir.VectorType(value.type, LANES), None)
+    return _shuffle(builder, builder.insert_element(zeros, value, _INDEX(0)), [0] * LANES)
+
+
+def _folded(builder: Any, vector: Any, join: Callable[..., Any], count: int) -> Any:
+    """Its halves joined, again and again, until `count` lanes are left."""
+    while (half := vector.type.count // 2) >= count:
+        vector = join(*(_shuffle(builder, vector, list(range(i, i + half))) for i in (0, half)))
+    return vector
+
+
+def _smaller(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.icmp_unsigned("<", left, right), left, right)
+
+
+def _larger(builder: Any, left: Any, right: Any) -> Any:
+    return builder.select(builder.icmp_unsigned("<", left, right), right, left)
+
+
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     lanes = RealLanes() if array.dtype == types.float64 else Lanes(array.dtype.bitwidth)
@@ -62,16 +84,16 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def load_pixels(typing: Any, array: Any, index: Any) -> Any:
+def load_pixels(typing: Any, address: Any) -> Any:
     """Three-byte pixels, each padded to one 32-bit lane."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         packed = ir.VectorType(ir.IntType(8), 3 * LANES)
-        pixels = builder.load(_pointer(context, builder, signature, args, packed), align=1)
+        pixels = builder.load(builder.inttoptr(args[0], packed.as_pointer()), align=1)
         picks = [3 * lane + byte if byte < 3 else -1 for lane in range(LANES) for byte in range(4)]
         return builder.bitcast(_shuffle(builder, pixels, picks), Lanes(32).llvm)
 
-    return Lanes(32)(array, types.intp), build
+    return Lanes(32)(types.intp), build
 
 
 @intrinsic
@@ -85,13 +107,7 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 @intrinsic
 def every_lane(typing: Any, value: Any) -> Any:
     """Lanes of the value's own width, which all hold it."""
-    lanes = Lanes(value.bitwidth)
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(ir.Constant(lanes.llvm, None), args[0], _INDEX(0))
-        return _shuffle(builder, first, [0] * LANES)
-
-    return lanes(value), build
+    return Lanes(value.bitwidth)(value), lambda context, builder, signature, args: _spread(builder, args[0])
 
 
 @intrinsic
@@ -109,13 +125,31 @@ def count_where(typing: Any, mask: Any, counts: Any) -> Any:
     return counts(mask, counts), build
 
 
-@intrinsic
-def any_lane(typing: Any, mask: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.bitcast(args[0], ir.IntType(LANES))
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
+def _any_of(builder: Any, mask: Any) -> Any:
+    bits = builder.bitcast(mask, ir.IntType(mask.type.count))
+    return builder.icmp_unsigned("!=", bits, bits.type(0))
 
-    return types.boolean(mask), build
+
+def _define_any(symbol: str, join: Callable[..., Any], against_zero: str) -> Any:
+    @intrinsic
+    def in_any_lane(typing: Any, left: Any, right: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            features = context.codegen().magic_tuple()[2].split(",")
+            if "+avx512f" in features:
+                return _any_of(builder, builder.icmp_unsigned(symbol, *args))
+            # Without mask registers, gathering every lane's bit costs more than the comparison does.
+            excess = builder.sub(_larger(builder, *args), args[1])
+            folded = _folded(builder, excess, partial(join, builder), 8 if "+avx2" in features else 4)
+            return _any_of(
+                builder, builder.icmp_unsigned(against_zero, folded, ir.Constant(folded.type, None))
+            )
+
+        return types.boolean(left, left), build
+
+    return in_any_lane
+
+
+any_above, any_at_most = _define_any(">", _larger, "!="), _define_any("<=", _smaller, "==")
 
 
 @intrinsic
@@ -148,6 +182,34 @@ def widened(typing: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def difference(typing: Any, left: Any, right: Any) -> Any:
+    """In twice the bits, which also hold its running total."""
+    wide = Lanes(2 * left.llvm.element.width)
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(*(builder.zext(lanes, wide.llvm) for lanes in args))
+
+    return wide(left, left), build
+
+
+@intrinsic
+def signed_like(typing: Any, lanes: Any, model: Any) -> Any:
+    """Widened to the model's bits, with the top bit as a sign."""
+    return model(lanes, model), lambda context, builder, signature, args: builder.sext(args[0], model.llvm)
+
+
+@intrinsic
+def lanes_from(typing: Any, first: Any) -> Any:
+    """The mask of this lane and those after it."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        places = ir.Constant(Lanes(32).llvm, list(range(LANES)))
+        return builder.icmp_signed(">=", places, _spread(builder, args[0]))
+
+    return Lanes(1)(types.int32), build
+
+
+@intrinsic
 def to_real(typing: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.uitofp(args[0], RealLanes().llvm)
@@ -160,10 +222,7 @@ def sum_of_lanes(typing: Any, lanes: Any) -> Any:
     """Of real lanes, in an order that is the same on every machine."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        total = args[0]
-        while half := total.type.count // 2:
-            total = builder.fadd(*(_shuffle(builder, total, list(range(i, i + half))) for i in (0, half)))
-        return builder.extract_element(total, _INDEX(0))
+        return builder.extract_element(_folded(builder, args[0], builder.fadd, 1), _INDEX(0))
 
     return types.float64(lanes), build
 
@@ -171,23 +230,27 @@ def sum_of_lanes(typing: Any, lanes: Any) -> Any:
 def _define(
     symbol: Callable[..., Any], kind: type, emit: Callable[..., Any], result: Lanes | None = None
 ) -> None:
-    @intrinsic
-    def apply(typing: Any, left: Any, right: Any) -> Any:
-        return (result or left)(left, left), lambda context, builder, signature, args: emit(builder, *args)
+    # An overload would be shorter, but is compiled by itself for each width.
+    @infer_global(symbol)
+    class OnLanes(AbstractTemplate):  # type: ignore[misc]
+        def generic(self, args: Any, keywords: Any) -> Any:
+            return (result or args[0])(args[0], args[0]) if args and isinstance(args[0], kind) else None
 
-    @overload(symbol, strict=False)
-    def on_lanes(left: Any, right: Any) -> Any:
-        return (lambda left, right: apply(left, right)) if isinstance(left, kind) else None
+    lower: Any = lower_builtin(symbol, kind, kind)
+    lower(lambda context, builder, signature, args: emit(builder, *args))
 
 
 _define(operator.add, Lanes, ir.IRBuilder.add)
 _define(operator.sub, Lanes, ir.IRBuilder.sub)
 _define(operator.mul, Lanes, ir.IRBuilder.mul)
+_define(operator.rshift, Lanes, ir.IRBuilder.lshr)
+_define(operator.and_, Lanes, ir.IRBuilder.and_)
+_define(operator.lshift, Lanes, ir.IRBuilder.shl)
 _define(operator.le, Lanes, lambda builder, left, right: builder.icmp_unsigned("<=", left, right), Lanes(1))
 _define(operator.lt, Lanes, lambda builder, left, right: builder.icmp_unsigned("<", left, right), Lanes(1))
 _define(operator.eq, Lanes, lambda builder, left, right: builder.icmp_unsigned("==", left, right), Lanes(1))
-_define(min, Lanes, lambda builder, a, b: builder.select(builder.icmp_unsigned("<", a, b), a, b))
-_define(max, Lanes, lambda builder, a, b: builder.select(builder.icmp_unsigned("<", a, b), b, a))
+_define(min, Lanes, _smaller)
+_define(max, Lanes, _larger)
 _define(operator.add, RealLanes, ir.IRBuilder.fadd)
 _define(operator.mul, RealLanes, ir.IRBuilder.fmul)
 _define(operator.truediv, RealLanes, ir.IRBuilder.fdiv)

@@ -131,7 +131,7 @@ def test_a_plane_unlike_the_rest_of_its_batch_is_refused(odd):
         selection.add(noise(2), [np.zeros((32, 48), np.uint16), odd])
 
 
-@pytest.mark.parametrize(("own_bytes", "started"), [(32 * 48 * 8 * 19, 0), (32 * 48 * 8 * 19 - 1, 2)])
+@pytest.mark.parametrize(("own_bytes", "started"), [(32 * 48 * 8 * 20, 0), (32 * 48 * 8 * 20 - 1, 2)])
 def test_other_hosts_are_started_only_for_a_large_state(own_bytes, started):
     hosts = [ThreadHost(TileKeeper()) for _ in range(2)]
     pool = TilePool(tiles=2, own_bytes=own_bytes, new_host=hosts.pop)

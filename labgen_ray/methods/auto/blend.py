@@ -6,11 +6,9 @@ A sample's score is its cost: it weighs exp(-cost). Weights are integers, so any
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
-from numba import njit
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
 from labgen_ray.core.hosts import in_parallel
@@ -18,8 +16,8 @@ from labgen_ray.core.progress import Progress
 from labgen_ray.selection.samples import Selection, SelectionRecipe
 from labgen_ray.selection.strips import Strip, cut_strips
 from labgen_ray.selection.tiles import TilePool
-from labgen_ray.simd.compiling import kernel
-from labgen_ray.simd.lanes import LANES, every_lane, load, store, where, widened
+from labgen_ray.simd.compiling import inlined, kernel
+from labgen_ray.simd.lanes import LANES, every_lane, load, store, where
 
 MAX_SAMPLES, MIN_SAMPLES, MAX_SLOTS = 96, 24, 256_000_000
 """Pictures larger than full HD keep fewer samples, to need fewer turns. More samples gain nothing."""
@@ -72,20 +70,20 @@ def _enlarged(scores: Array, shape: Shape, strip: Strip) -> Array:
     if (height, width) == shape:
         return scores[:, strip.top : strip.bottom]
     places = ((np.arange(strip.top, strip.bottom) + 0.5) * height / shape[0] - 0.5).clip(0, height - 1)
-    rows = _between_rows(scores, places).reshape(-1, width)
+    above, shares = places.astype(np.intp), (256 * (places % 1)).astype(np.uint32)
+    rows = np.empty((count * strip.height, width), np.uint16)
+    _between_rows(scores, above, (above + 1).clip(max=height - 1), shares, rows)
     return cv2.resize(rows, (shape[1], len(rows))).reshape(count, strip.height, shape[1])
 
 
 @kernel()
-def _between_rows(planes: Array, places: Array) -> Array:
-    rows = np.empty((len(planes), len(places), planes.shape[2]), np.uint16)
+def _between_rows(planes: Array, above: Array, below: Array, shares: Array, rows: Array) -> None:
     for k in range(len(planes)):
-        for y in range(len(places)):
-            above, share = int(places[y]), np.uint32(256 * (places[y] % 1))
-            upper, lower, row = planes[k, above], planes[k, min(above + 1, planes.shape[1] - 1)], rows[k, y]
-            for x in range(len(row)):
-                row[x] = np.uint32(upper[x] * np.uint32(256 - share) + lower[x] * share) >> 8
-    return rows
+        for y in range(len(shares)):
+            upper, lower, share = np.uintp(above[y]), np.uintp(below[y]), shares[y]
+            for x in range(rows.shape[1]):
+                mixed = planes[k, upper, x] * np.uint32(256 - share) + planes[k, lower, x] * share
+                rows[np.uintp(k * len(shares) + y), x] = np.uint32(mixed) >> 8
 
 
 @dataclass(frozen=True)
@@ -96,49 +94,61 @@ class BlendRecipe(SelectionRecipe):
 
 class Blend(Selection):
     def finish_pass(self) -> Image:
-        blocks = _blend_slots(self._sums, self._colours.view(np.uint8), self.filled, _WEIGHTS, TOLERANCE)
-        return self._to_picture(blocks)[..., :3]
+        rows, blocks, slots, _ = self._colours.shape
+        result, weights = (
+            np.empty((rows, blocks, 3 * LANES), np.uint8),
+            np.empty(self.filled * LANES, np.uint32),
+        )
+        state = (part.ravel() for part in (self._sums, self._colours, self._order))
+        _blend_slots(*state, slots, _WEIGHTS, weights, np.empty(2 * LANES, np.uint32), result.ravel())
+        return self._to_picture(result)
 
 
 @kernel()
-def _blend_slots(costs: Array, samples: Array, count: int, weight_of: Array, tolerance: int) -> Array:
-    rows, blocks, _, size = samples.shape
-    result = np.empty((rows, blocks, size), np.uint8)
-    weights, sums = np.empty((count, size), np.uint32), np.empty((2, LANES), np.uint32)
-    for row in range(rows):
-        for block in range(blocks):
-            cost, values = costs[row, block], samples[row, block]
-            for slot in range(count):
-                for lane in range(LANES):
-                    excess: Any = np.int64(cost[slot, lane] - cost[0, lane])
-                    weight = weight_of[min(excess, len(weight_of) - 1)]
-                    for byte in range(4):
-                        weights[slot, 4 * lane + byte] = weight
-            for start in range(0, size, LANES):
-                places = range(start, count * size, size)
-                median = _weighted_median(values, weights, places)
-                total = weighted = every_lane(np.uint32(0))
-                for place in places:
-                    value = load(values, place)
-                    is_close = max(value, median) - min(value, median) <= every_lane(np.uint8(tolerance))
-                    kept = where(is_close, load(weights, place), every_lane(np.uint32(0)))
-                    total, weighted = total + kept, weighted + kept * widened(value)
-                store(sums, 0, weighted)
-                store(sums, LANES, total)
-                for i in range(LANES):
-                    result[row, block, start + i] = (sums[0, i] + sums[1, i] // 2) // sums[1, i]
-    return result
+def _blend_slots(
+    costs: Array,
+    colours: Array,
+    order: Array,
+    slots: int,
+    weight_of: Array,
+    weights: Array,
+    sums: Array,
+    result: Array,
+) -> None:
+    """`weights` has room for a block's filled slots, and `sums` for two."""
+    zero, last = every_lane(np.uint32(0)), every_lane(np.uint32(len(weight_of) - 1))
+    for block in range(len(order) // slots):
+        first = block * slots * LANES
+        least = load(costs, first + order[block * slots] * LANES)
+        for place in range(0, len(weights), LANES):
+            store(weights, place, min(load(costs, first + place) - least, last))
+        for place in range(len(weights)):
+            weights[place] = weight_of[weights[place]]
+        for channel in range(3):
+            shift, byte = every_lane(np.uint32(8 * channel)), every_lane(np.uint32(255))
+            median = _weighted_median(colours, first, shift, weights)
+            total = weighted = zero
+            for place in range(0, len(weights), LANES):
+                value = load(colours, first + place) >> shift & byte
+                is_close = max(value, median) - min(value, median) <= every_lane(np.uint32(TOLERANCE))
+                kept = where(is_close, load(weights, place), zero)
+                total, weighted = total + kept, weighted + kept * value
+            store(sums, 0, weighted + (total >> every_lane(np.uint32(1))))
+            store(sums, LANES, total)
+            for lane in range(LANES):
+                result[3 * (block * LANES + lane) + channel] = sums[lane] / sums[LANES + lane]
 
 
-@njit(inline="always")
-def _weighted_median(values: Array, weights: Array, places: range) -> Array:
+@inlined
+def _weighted_median(colours: Array, first: int, shift: Array, weights: Array) -> Array:
     """The largest value with at most half of the weight below it, which is always a sample's."""
-    median, total = every_lane(np.uint8(0)), every_lane(np.uint32(0))
-    for place in places:
+    zero, channel = every_lane(np.uint32(0)), every_lane(np.uint32(255)) << shift
+    median = total = zero
+    for place in range(0, len(weights), LANES):
         total = total + load(weights, place)
-    for bit in range(7, -1, -1):
-        trial, below = median + every_lane(np.uint8(1 << bit)), every_lane(np.uint32(0))
-        for place in places:
-            below = where(load(values, place) < trial, below + load(weights, place), below)
+    for bit in range(8):
+        trial, below = median + (every_lane(np.uint32(128 >> bit)) << shift), zero
+        for place in range(0, len(weights), LANES):
+            below = below + where(load(colours, first + place) & channel < trial, load(weights, place), zero)
         median = where(below + below <= total, trial, median)
-    return median
+    return median >> shift

@@ -12,8 +12,8 @@ from labgen_ray.core.frames import VERY_SHORT, ArrayFrames
 from labgen_ray.core.pictures import colour_distance, mismatch, saturated
 from labgen_ray.methods.auto.survey import Survey
 from labgen_ray.selection.labgen_p import select_background
+from labgen_ray.selection.median import median_of_pictures
 from labgen_ray.selection.motion import MAX_DIFFERENCE, Motion, frame_differences
-from labgen_ray.selection.temporal_median import temporal_median
 from labgen_ray.selection.tiles import TilePool
 
 KEY_FRAMES, EVEN_SHARE = 24, 1.5
@@ -88,7 +88,7 @@ def pick_key_moments(pictures: Sequence[Image], lengths: Sequence[int]) -> list[
 def _stillest(pictures: Sequence[Image], tiles: TilePool) -> Image:
     """LaBGen-P, but of two still states the usual one wins: a plain parked car has the least noise."""
     frames = ArrayFrames(pictures)
-    usual = temporal_median(frames, tiles)
+    usual = median_of_pictures(pictures)
 
     def scored() -> Iterator[tuple[Image, Plane]]:
         for picture, difference in frame_differences(frames):

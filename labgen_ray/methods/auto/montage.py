@@ -46,7 +46,6 @@ def unlike_montage(pictures: Sequence[Image], costs: Array, seam_cost: Plane, sw
     return np.stack([stretch(np.ascontiguousarray(chosen[..., k]), shape) for k in range(count)])
 
 
-@kernel()
 def cheapest_labels(costs: Array, seams: Array, sweeps: int) -> Array:
     """`costs` is (rows, columns, labels), in whole numbers.
 
@@ -54,37 +53,48 @@ def cheapest_labels(costs: Array, seams: Array, sweeps: int) -> Array:
     """
     rows, columns, count = costs.shape
     heard = np.zeros((rows, columns, 4, count), np.int32)  # from the left, above, the right and below
-    labels, offer = np.zeros((rows, columns), np.int64), np.empty(count, np.int32)
+    labels, offer = np.zeros((rows, columns), np.intp), np.empty(count, np.int32)
     for turn in range(2 * sweeps):
-        step, behind, ahead = (-1, 2, 0) if turn % 2 else (1, 0, 2)
-        for cell in range(rows * columns):
-            y, x = divmod(cell if step > 0 else rows * columns - 1 - cell, columns)
-            for axis in range(2):
-                v, u = y + step * axis, x + step * (1 - axis)
-                if 0 <= v < rows and 0 <= u < columns:
-                    least = np.int32(_HUGE)
-                    for a in range(count):
-                        told = heard[y, x, 0, a] + heard[y, x, 1, a] + heard[y, x, 2, a] + heard[y, x, 3, a]
-                        offer[a] = ((costs[y, x, a] + told) >> 1) - heard[y, x, ahead + axis, a]
-                        least = min(least, offer[a])
-                    for b in range(count):
-                        best = np.int32(_HUGE)
-                        for a in range(count):
-                            seam = (np.int32(seams[y, x, b, a]) + np.int32(seams[v, u, b, a])) * FINENESS
-                            best = min(best, np.int32(offer[a] + seam))
-                        heard[v, u, behind + axis, b] = best - least
+        _pass_messages(costs, seams, heard, offer, -1 if turn % 2 else 1)
+    _choose(costs + heard[:, :, 2] + heard[:, :, 3], seams, labels)
+    return labels
 
-    # One cell after the other, so that two montages of equal cost are not mixed.
+
+@kernel()
+def _pass_messages(costs: Array, seams: Array, heard: Array, offer: Array, step: int) -> None:
+    rows, columns, count = costs.shape
+    for cell in range(rows * columns):
+        y, x = divmod(cell if step > 0 else rows * columns - 1 - cell, columns)
+        for axis in range(2):
+            v, u = y + step * axis, x + step * (1 - axis)
+            if 0 <= v < rows and 0 <= u < columns:
+                least = np.int32(_HUGE)
+                for a in range(count):
+                    told = heard[y, x, 0, a] + heard[y, x, 1, a] + heard[y, x, 2, a] + heard[y, x, 3, a]
+                    offer[a] = ((costs[y, x, a] + told) >> 1) - heard[y, x, 1 + step + axis, a]
+                    least = min(least, offer[a])
+                for b in range(count):
+                    best = np.int32(_HUGE)
+                    for a in range(count):
+                        seam = (np.int32(seams[y, x, b, a]) + np.int32(seams[v, u, b, a])) * FINENESS
+                        best = min(best, np.int32(offer[a] + seam))
+                    heard[v, u, 1 - step + axis, b] = best - least
+
+
+@kernel()
+def _choose(costs: Array, seams: Array, labels: Array) -> None:
+    """One cell after the other, so that two montages of equal cost are not mixed."""
+    rows, columns, count = costs.shape
     for y in range(rows):
         for x in range(columns):
-            least = np.int32(_HUGE)
+            least = _HUGE
             for a in range(count):
-                total = costs[y, x, a] + heard[y, x, 2, a] + heard[y, x, 3, a]
-                for v, u in ((y, x - 1), (y - 1, x)):
-                    if min(v, u) >= 0:
-                        total += (
-                            np.int32(seams[y, x, a, labels[v, u]]) + seams[v, u, a, labels[v, u]]
-                        ) * FINENESS
+                total = costs[y, x, a]
+                for axis in range(2):
+                    v, u = y - axis, x - 1 + axis
+                    if v >= 0 and u >= 0:
+                        total += (seams[y, x, a, labels[v, u]] + seams[v, u, a, labels[v, u]]) * np.intp(
+                            FINENESS
+                        )
                 if total < least:
                     least, labels[y, x] = total, a
-    return labels
