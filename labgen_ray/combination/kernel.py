@@ -6,13 +6,13 @@ The videos are SIMD lanes. Selections are walked depth first, so each starts fro
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from labgen_ray.combination.ordering import sort_descending
 from labgen_ray.combination.roc import widen_hull
 from labgen_ray.combination.strategies import SAME_MEAN, STRATEGIES
 from labgen_ray.core.arrays import Array
-from labgen_ray.simd.compiling import kernel
+from labgen_ray.simd.addresses import prefetch_items
+from labgen_ray.simd.compiling import inlined, kernel
 from labgen_ray.simd.lanes import LANES, load, store, sum_of_lanes, to_real
 
 MAJORITY_VOTE, PROP_FG, AVERAGED_BAYES, BKS = range(len(STRATEGIES))
@@ -20,8 +20,10 @@ FPR_STEP, TPR_STEP, LEARNING, WEIGHT, POSITIVES = range(5)
 """The rows of `Problem.videos`."""
 FPR, TPR, LEARNT_BACKGROUND, LEARNT_FOREGROUND, SCORE = range(5)
 F1 = 2
-
-compiled = kernel(allocates=True)
+RUN = 32
+"""Patterns that one bound on F1 covers."""
+ROUNDING = 1e-12
+ROWS_AHEAD = 6
 
 
 class Problem(NamedTuple):
@@ -40,11 +42,16 @@ class Problem(NamedTuple):
 
 class Workspace(NamedTuple):
     pixels: Array
-    """Flat (pattern, 2, lanes). The ancestor of size n has its patterns from 2 ** n on."""
+    """A plane per vector of videos and label. The ancestor of size n has its patterns from 2 ** n on."""
+    detected: Array
+    """(2, labels, lanes): at the start of a run of patterns, and at its end."""
+    chosen: Array
     rows: Array
     """The table's row for each subset of the selection."""
     votes: Array
     """The bits set in each pattern."""
+    by_votes: Array
+    """Each size's patterns from 2 ** size on, the most votes first."""
     sums: Array
     """Averaged Bayes scores times the size, laid out like `pixels`."""
     facts: Array
@@ -69,24 +76,18 @@ class Records(NamedTuple):
     unions: Array
 
 
-@compiled
+@kernel()
 def search_branch(problem: Problem, space: Workspace, records: Records, prefix: Array, max_size: int) -> None:
     """Judge `prefix`, and each selection of up to `max_size` that adds later algorithms to it."""
-    _copy_row(problem, 0, space.pixels, 1)
-    chosen = np.empty(max_size + 1, np.int64)
-    for size in range(len(prefix)):
-        chosen[size] = prefix[size]
-        _add_algorithm(problem, space, size, prefix[size])
-    size = len(prefix)
-    _judge(problem, space, records, chosen, size)
-    following = chosen[size - 1] + 1
+    chosen, size, following = space.chosen, np.intp(0), prefix[0]
     while True:
         if size < max_size and following < len(problem.beliefs):
             _add_algorithm(problem, space, size, following)
             chosen[size] = following
             size += 1
-            _judge(problem, space, records, chosen, size)
-            following += 1
+            following = prefix[size] if size < len(prefix) else following + 1
+            if size >= len(prefix):
+                _judge(problem, space, records, size)
         elif size > len(prefix):
             size -= 1
             following = chosen[size] + 1
@@ -94,139 +95,190 @@ def search_branch(problem: Problem, space: Workspace, records: Records, prefix: 
             return
 
 
-@njit(inline="always")
-def _copy_row(problem: Problem, row: int, pixels: Array, slot: int) -> None:
-    lanes = problem.videos.shape[1]
-    for label in range(2):
-        for lane in range(0, lanes, LANES):
-            cells = load(problem.cells, (2 * row + label) * problem.video_count + lane)
-            store(pixels, (2 * slot + label) * lanes + lane, cells)
-
-
-@compiled
+@inlined
 def _add_algorithm(problem: Problem, space: Workspace, size: int, algorithm: int) -> None:
-    pixels, rows, sums = space.pixels, space.rows, space.sums
-    half, width = 1 << size, 2 * problem.videos.shape[1]
+    pixels, rows, sums, half, videos = space.pixels, space.rows, space.sums, 1 << size, problem.video_count
     for subset in range(half):
         rows[half + subset] = rows[subset] + problem.steps[algorithm, space.votes[subset]]
-        _copy_row(problem, rows[half + subset], pixels, 3 * half + subset)
         sums[2 * half + subset] = sums[half + subset] + problem.beliefs[algorithm, 0]
         sums[3 * half + subset] = sums[half + subset] + problem.beliefs[algorithm, 1]
+    for subset in range(half):
+        if subset + ROWS_AHEAD < half:
+            prefetch_items(problem.cells, 2 * videos * rows[half + subset + ROWS_AHEAD], 2 * videos)
+        for plane in range(len(pixels)):
+            cell = (2 * rows[half + subset] + (plane & 1)) * videos + (plane >> 1) * LANES
+            store(pixels, plane * pixels.shape[1] + (3 * half + subset) * LANES, load(problem.cells, cell))
 
-    # Möbius inversion gives the patterns in which it says foreground. The others are the parent's rest.
-    span = half * width
-    for bit in range(size):
-        reach = width << bit
-        for block in range(3 * span, 4 * span, 2 * reach):
-            for cell in range(block, block + reach, LANES):
-                store(pixels, cell, load(pixels, cell) - load(pixels, cell + reach))
-    for cell in range(span, 2 * span, LANES):
-        store(pixels, span + cell, load(pixels, cell) - load(pixels, 2 * span + cell))
+    # Möbius inversion, two bits at a time, gives the patterns in which it says foreground.
+    # The others are the parent's rest.
+    span = half * LANES
+    for plane in range(len(pixels)):
+        parent = plane * pixels.shape[1] + span
+        for bit in range(0, size - 1, 2):
+            reach = LANES << bit
+            for block in range(parent + 2 * span, parent + 3 * span, 4 * reach):
+                for cell in range(block, block + reach, LANES):
+                    both = load(pixels, cell + 3 * reach)
+                    high, low = load(pixels, cell + 2 * reach) - both, load(pixels, cell + reach)
+                    store(pixels, cell, load(pixels, cell) - low - high)
+                    store(pixels, cell + reach, low - both)
+                    store(pixels, cell + 2 * reach, high)
+        for cell in range(parent + 2 * span, parent + 2 * span + span // 2 * (size & 1), LANES):
+            store(pixels, cell, load(pixels, cell) - load(pixels, cell + span // 2))
+        for cell in range(parent, parent + span, LANES):
+            store(pixels, span + cell, load(pixels, cell) - load(pixels, 2 * span + cell))
 
 
-@compiled
-def _judge(problem: Problem, space: Workspace, records: Records, chosen: Array, size: int) -> None:
+@inlined
+def _judge(problem: Problem, space: Workspace, records: Records, size: int) -> None:
     patterns, facts, curve, scores = 1 << size, space.facts, space.curve, space.facts[SCORE]
     count = _sum_over_videos(problem, space, patterns)
-    selection = 0
+    selection = np.intp(0)  # a literal would have its callees compiled twice
     for index in range(size):
-        selection |= 1 << chosen[index]
+        selection |= 1 << space.chosen[index]
 
-    for pattern in range(patterns):
-        scores[pattern] = space.votes[pattern]
-    points = _trace(problem, space, patterns, count, 0.0)
-    _record(records, size, PROP_FG, selection, curve, points)
-    if size % 2:
-        majorities = 0
-        for index in range(count):
-            majorities += space.is_threshold[index] and 2 * scores[space.order[index]] > size
-        for row in range(3):
-            curve[row, 0] = curve[row, majorities - 1]
-        _record(records, size, MAJORITY_VOTE, selection, curve, min(1, majorities))
-
-    for pattern in range(patterns):
-        scores[pattern] = space.sums[patterns + pattern]
-    points = _trace(problem, space, patterns, count, size * SAME_MEAN)
-    _record(records, size, AVERAGED_BAYES, selection, curve, points)
-
-    # Odds rank like probabilities, and keep their precision near 1.
-    for pattern in range(patterns):
-        background, foreground = facts[LEARNT_BACKGROUND, pattern], facts[LEARNT_FOREGROUND, pattern]
-        scores[pattern] = foreground / background if background + foreground else problem.unseen_odds
-    points = _trace(problem, space, patterns, count, 0.0)
-    _record(records, size, BKS, selection, curve, points)
+    for strategy in range(PROP_FG, len(STRATEGIES)):
+        least = records.f1[size, strategy, -1]
+        if strategy == PROP_FG:
+            least = min(least, records.f1[size, MAJORITY_VOTE, -1]) if size & 1 else least
+            for pattern in range(patterns):
+                scores[pattern] = space.votes[pattern]
+        elif strategy == AVERAGED_BAYES:
+            for pattern in range(patterns):
+                scores[pattern] = space.sums[np.uintp(patterns + pattern)]
+        else:  # odds rank like probabilities, and keep their precision near 1
+            for pattern in range(patterns):
+                background, foreground = facts[LEARNT_BACKGROUND, pattern], facts[LEARNT_FOREGROUND, pattern]
+                scores[pattern] = foreground / background if background + foreground else problem.unseen_odds
+        if strategy == PROP_FG:
+            for index in range(count):
+                space.order[index] = space.seen[index]
+        else:
+            sort_descending(scores, space.seen, count, space.order, space.scratch)
+        points = _trace(space, patterns, count, size * SAME_MEAN * (strategy == AVERAGED_BAYES))
+        _find_f1(problem, space, patterns, count, points, least)
+        _record(records, size, strategy, selection, curve, points)
+        if strategy == PROP_FG and size & 1:
+            majorities = 0
+            for index in range(count):
+                majorities += space.is_threshold[index] & (2 * scores[space.order[index]] > size)
+            for row in range(3):
+                curve[row, 0] = curve[row, majorities - 1]
+            _record(records, size, np.intp(MAJORITY_VOTE), selection, curve, min(1, majorities))
 
     for pattern in range(patterns):
         scores[pattern] = facts[TPR, pattern] / facts[FPR, pattern]
     _raise_union(records.unions[size], problem.fpr_grid, space, count)
 
 
-@compiled
+@inlined
 def _sum_over_videos(problem: Problem, space: Workspace, patterns: int) -> int:
-    """Fill in the patterns' facts, and list those that occur. Returns how many do."""
-    facts, videos, lanes = space.facts, problem.videos, problem.videos.shape[1]
+    """Fill in the patterns' facts, and list those that occur by their votes. Returns how many do."""
+    facts, pixels, videos, lanes = space.facts, space.pixels, problem.videos, problem.videos.shape[1]
     for label in range(2):
-        facts[FPR + label, :patterns] = 0
-        facts[LEARNT_BACKGROUND + label, :patterns] = 0
-        for lane in range(0, lanes, LANES):
-            step = load(videos, (FPR_STEP + label) * lanes + lane)
-            learning = load(videos, LEARNING * lanes + lane)
-            for pattern in range(patterns):
-                pixels = to_real(load(space.pixels, (2 * (patterns + pattern) + label) * lanes + lane))
-                facts[FPR + label, pattern] += sum_of_lanes(pixels * step)
-                facts[LEARNT_BACKGROUND + label, pattern] += sum_of_lanes(pixels * learning)
+        for pattern in range(patterns):
+            share = learnt = to_real(load(pixels, 0))  # nothing writes to the first slot, so these are zeros
+            for vector in range(lanes // LANES):
+                counts = to_real(
+                    load(pixels, (2 * vector + label) * pixels.shape[1] + (patterns + pattern) * LANES)
+                )
+                share = share + counts * load(videos, (FPR_STEP + label) * lanes + vector * LANES)
+                learnt = learnt + counts * load(videos, LEARNING * lanes + vector * LANES)
+            facts[FPR + label, pattern], facts[LEARNT_BACKGROUND + label, pattern] = (
+                sum_of_lanes(share),
+                sum_of_lanes(learnt),
+            )
     count = 0
-    for pattern in range(patterns):
-        space.seen[count] = pattern
+    for index in range(patterns):
+        space.seen[np.uintp(count)] = pattern = space.by_votes[np.uintp(patterns + index)]
         count += facts[FPR, pattern] + facts[TPR, pattern] > 0
     return count
 
 
-@compiled
-def _trace(problem: Problem, space: Workspace, patterns: int, count: int, same: float) -> int:
-    """Fill the curve, from the highest threshold down. Returns the number of its points."""
+@inlined
+def _trace(space: Workspace, patterns: int, count: int, same: float) -> int:
+    """Fill the curve's FPR and TPR, from the highest threshold down. Returns the number of its points."""
     facts, curve, order, is_threshold = space.facts, space.curve, space.order, space.is_threshold
     scores = facts[SCORE]
-    sort_descending(scores, space.seen, count, order, space.scratch)
     for index in range(count - 1):
-        is_threshold[index] = scores[order[index]] > scores[order[index + 1]] + same
-    last, lowest, highest = scores[order[count - 1]], scores[0], scores[0]
+        is_threshold[index] = scores[order[index]] > scores[order[np.uintp(index + 1)]] + same
+    last, has_lower, has_higher = scores[order[count - 1]], False, False
     for pattern in range(patterns):
-        lowest, highest = min(lowest, scores[pattern]), max(highest, scores[pattern])
-    is_threshold[count - 1] = last > lowest + same or highest <= lowest + same
+        has_lower |= last > scores[pattern] + same
+        has_higher |= scores[pattern] > last + same
+    is_threshold[count - 1] = has_lower or not has_higher
 
-    points, fpr, tpr = 0, 0.0, 0.0
+    points, fpr, tpr = np.uintp(0), 0.0, 0.0
     for index in range(count):
         fpr += facts[FPR, order[index]]
         tpr += facts[TPR, order[index]]
         curve[FPR, points], curve[TPR, points], curve[F1, points] = fpr, tpr, 0
         points += is_threshold[index]
+    return np.intp(points)  # type: ignore[return-value]
 
+
+@inlined
+def _find_f1(
+    problem: Problem, space: Workspace, patterns: int, count: int, points: int, least: float
+) -> None:
+    """Fill the curve's F1. It may stay 0 where it is below `least`."""
+    curve, order, is_threshold, detected = space.curve, space.order, space.is_threshold, space.detected
     if problem.summarized_odds:
         for point in range(points):
             tpr = curve[TPR, point]
             curve[F1, point] = 2 * tpr / (tpr + 1 + problem.summarized_odds * curve[FPR, point])
-        return points
-    pixels, videos, lanes = space.pixels, problem.videos, problem.videos.shape[1]
-    for lane in range(0, lanes, LANES):
-        weight, positives = load(videos, WEIGHT * lanes + lane), load(videos, POSITIVES * lanes + lane)
-        fp = tp = load(pixels, 0)  # nothing writes to the first slot, so these are zeros
-        point = 0
-        for index in range(count):
-            cell = 2 * (patterns + order[index]) * lanes + lane
-            fp, tp = fp + load(pixels, cell), tp + load(pixels, cell + lanes)
-            if is_threshold[index]:
-                half_f1 = to_real(tp) / (to_real(tp + fp) + positives)
-                curve[F1, point] += 2 * sum_of_lanes(weight * half_f1)
-                point += 1
-    return points
+        return
+    pixels, videos, lanes, plane = (
+        space.pixels,
+        problem.videos,
+        problem.videos.shape[1],
+        space.pixels.shape[1],
+    )
+    for lane in range(0, 2 * lanes, LANES):
+        store(detected, lane, load(pixels, 0))
+    first_point, before, after = 0, 0, 2 * lanes
+    for start in range(0, count, RUN):
+        # No threshold in the run has more true positives than its last, or fewer false ones than before it.
+        run, bound = range(start, min(count, start + RUN)), to_real(load(pixels, 0))
+        for lane in range(0, lanes, LANES):
+            cells = lane // LANES * 2 * plane + patterns * LANES
+            fp, tp = load(detected, before + lane), load(detected, before + lanes + lane)
+            for index in run:
+                cell = cells + order[np.uintp(index)] * LANES
+                fp, tp = fp + load(pixels, cell), tp + load(pixels, cell + plane)
+            store(detected, after + lane, fp)
+            store(detected, after + lanes + lane, tp)
+            bound = bound + _half_f1(videos, lane, tp, load(detected, before + lane))
+        for lane in range(0, lanes * (2 * sum_of_lanes(bound) + ROUNDING > least), LANES):
+            cells, point = lane // LANES * 2 * plane + patterns * LANES, first_point
+            fp, tp = load(detected, before + lane), load(detected, before + lanes + lane)
+            for index in run:
+                cell = cells + order[np.uintp(index)] * LANES
+                fp, tp = fp + load(pixels, cell), tp + load(pixels, cell + plane)
+                if is_threshold[index]:
+                    curve[F1, point] += 2 * sum_of_lanes(_half_f1(videos, lane, tp, fp))
+                    point += 1
+        for index in run:
+            first_point += is_threshold[np.uintp(index)]
+        before, after = after, before
 
 
-@compiled
+@inlined
+def _half_f1(videos: Array, lane: int, tp: Array, fp: Array) -> Array:
+    """Of a vector of videos, times their weights."""
+    weight, positives = (
+        load(videos, WEIGHT * videos.shape[1] + lane),
+        load(videos, POSITIVES * videos.shape[1] + lane),
+    )
+    return weight * (to_real(tp) / (to_real(tp + fp) + positives))
+
+
+@inlined
 def _record(records: Records, size: int, strategy: int, selection: int, curve: Array, points: int) -> None:
-    f1, below_diagonal = 0.0, False
+    best, selections = records.f1[size, strategy], records.selections[size, strategy]
+    place, f1, may_lead, below_diagonal = len(best) - 1, 0.0, best[-1] < 0, False
     for point in range(points):
-        f1 = max(f1, curve[F1, point])
+        may_lead |= curve[F1, point] > best[place]
         below_diagonal |= curve[TPR, point] < curve[FPR, point]
     for side in range(1 + below_diagonal):
         hull, length = records.hulls[size, strategy, side], records.hull_lengths[size, strategy, side]
@@ -235,26 +287,27 @@ def _record(records: Records, size: int, strategy: int, selection: int, curve: A
         )
 
     # Selections come in the order of their names, so the first of equals stays ahead.
-    best, selections = records.f1[size, strategy], records.selections[size, strategy]
-    place = len(best) - 1
-    if f1 > best[place]:
+    if may_lead:
+        for point in range(points):
+            f1 = max(f1, curve[F1, point])
         while place and f1 > best[place - 1]:
             best[place], selections[place] = best[place - 1], selections[place - 1]
             place -= 1
         best[place], selections[place] = f1, selection
 
 
-@compiled
+@inlined
 def _raise_union(union: Array, grid: Array, space: Workspace, count: int) -> None:
     """Up to the selection's zonotope, with the patterns' slopes as their scores."""
     facts, order = space.facts, space.order
     sort_descending(facts[SCORE], space.seen, count, order, space.scratch)
-    point, fpr, tpr = 0, 0.0, 0.0
+    point, fpr, tpr = np.uintp(0), 0.0, 0.0
     for index in range(count):
         pattern = order[index]
         end = fpr + facts[FPR, pattern]
-        while point < len(grid) and grid[point] < end:
+        while point < np.uintp(len(grid)) and grid[point] < end:
             union[point] = max(union[point], tpr + (grid[point] - fpr) * facts[SCORE, pattern])
-            point += 1
+            point += np.uintp(1)
         fpr, tpr = end, tpr + facts[TPR, pattern]
-    union[point:] = 1
+    for rest in range(np.intp(point), len(grid)):
+        union[np.uintp(rest)] = 1

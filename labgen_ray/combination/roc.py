@@ -1,10 +1,9 @@
 """Regions of ROC space. An edge is an array of (FPR, TPR) vertices from (0, 0) to (1, 1)."""
 
 import numpy as np
-from numba import njit
 
 from labgen_ray.core.arrays import Array
-from labgen_ray.simd.compiling import kernel
+from labgen_ray.simd.compiling import inlined, kernel
 
 FPR_GRID = np.r_[0, np.outer(10.0 ** np.arange(-5, 0), 10 ** (np.arange(100) / 100)).ravel(), 1]
 """Where a union of zonotopes is measured: 100 steps per decade from 0.00001."""
@@ -34,7 +33,7 @@ def lower_hull(points: Array) -> Array:
     return upper_hull(points[:, ::-1])[:, ::-1]
 
 
-@kernel(allocates=True)
+@kernel()
 def keep_convex(vertices: Array, count: int) -> int:
     """Move the upper hull of the first `count` sorted points to the front, and return its length."""
     kept = 0
@@ -47,14 +46,15 @@ def keep_convex(vertices: Array, count: int) -> int:
     return kept
 
 
-@njit(inline="always")
+@inlined
 def is_above(x: float, y: float, vertices: Array, segment: int) -> float:
     """Positive if the point is above the line through this segment, and 0 on it."""
-    x0, y0 = vertices[segment, 0], vertices[segment, 1]
-    return (y - y0) * (vertices[segment + 1, 0] - x0) - (vertices[segment + 1, 1] - y0) * (x - x0)
+    start, end = np.uintp(segment), np.uintp(segment + 1)
+    x0, y0 = vertices[start, 0], vertices[start, 1]
+    return (y - y0) * (vertices[end, 0] - x0) - (vertices[end, 1] - y0) * (x - x0)
 
 
-@kernel(allocates=True)
+@inlined
 def widen_hull(hull: Array, length: int, xs: Array, ys: Array, count: int) -> int:
     """Add `count` points, in ascending order, to the first `length` vertices. Returns the new length."""
     segment = 0
@@ -62,7 +62,7 @@ def widen_hull(hull: Array, length: int, xs: Array, ys: Array, count: int) -> in
         x, y = min(xs[index], 1.0), min(ys[index], 1.0)
         if y <= x:
             continue
-        while segment + 2 < length and hull[segment + 1, 0] <= x:
+        while segment + 2 < length and hull[np.uintp(segment + 1), 0] <= x:
             segment += 1
         if is_above(x, y, hull, segment) > 0:
             if length == len(hull):

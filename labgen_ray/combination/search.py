@@ -104,10 +104,24 @@ def _problem(table: AgreementTable, scoring: Scoring) -> Problem:
 
 def _workspace(table: AgreementTable, max_size: int) -> Workspace:
     patterns = 1 << max_size
+    votes, lanes, kind = (
+        np.bitwise_count(np.arange(patterns)),
+        lanes_for(table.videos),
+        table.cells.dtype.type,
+    )
+    everything = np.zeros((2, lanes), kind)
+    everything[:, : table.videos] = table.pixels([])[0]
+    # An odd length keeps the planes from competing for the same sets of the cache.
+    pixels = aligned_zeros((2 * lanes // LANES, (2 * patterns + 5) * LANES), kind)
+    pixels[:, LANES : 2 * LANES] = everything.reshape(2, -1, LANES).transpose(1, 0, 2).reshape(-1, LANES)
+    by_votes = [np.argsort(~votes[: 1 << size], kind="stable") for size in range(max_size + 1)]
     return Workspace(
-        pixels=aligned_zeros((4 * patterns * lanes_for(table.videos),), table.cells.dtype.type),
+        pixels=pixels,
+        detected=aligned_zeros((2, 2, lanes), kind),
+        chosen=np.zeros(max_size + 1, np.int64),
         rows=np.zeros(patterns, np.int64),
-        votes=np.bitwise_count(np.arange(patterns)),
+        votes=votes,
+        by_votes=np.concatenate([[0], *by_votes]).astype(np.uint32),
         sums=np.zeros(2 * patterns),
         facts=np.zeros((5, patterns)),
         curve=np.zeros((3, patterns + 1)),

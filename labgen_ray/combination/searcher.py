@@ -41,7 +41,9 @@ def check_memory(
     available: float, *, algorithms: int, max_size: int, videos: int, threads: int, most_pixels: int = 0
 ) -> None:
     def needed(size: int) -> float:
-        cells = 2 * videos * count_selections(algorithms, size) + threads * lanes_for(videos) * (4 << size)
+        cells = 2 * (videos + threads) * count_selections(algorithms, size) + threads * lanes_for(videos) * (
+            4 << size
+        )
         return cells * cell_type(most_pixels).itemsize + OTHER_BYTES
 
     if needed(max_size) > available:

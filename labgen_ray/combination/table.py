@@ -41,7 +41,13 @@ class AgreementTable:
     def fill(self, video: int, counts: PatternCounts) -> None:
         """Threads can fill different videos at once."""
         first_on_top = counts.of(range(self.algorithms - 1, -1, -1))
-        _fill(self._rows, video, first_on_top.patterns.astype(np.int64), first_on_top.pixels, self.steps)
+        lists = np.empty((self.steps.shape[1], len(first_on_top.patterns), 3), np.int64)
+        lists[0] = np.column_stack([first_on_top.patterns.astype(np.int64), first_on_top.pixels])
+        # Its rows are written all over, which is much faster while they lie close together.
+        rows = np.zeros(self._rows.shape[:2], self.cells.dtype)
+        rows[0] = first_on_top.pixels.sum(axis=0)
+        _fill(rows, lists, self.steps, *np.zeros((4, len(lists)), np.int64))
+        self._rows[..., video] = rows
 
     def pixels(self, selection: Sequence[int]) -> Array:
         """(patterns, 2, videos) counts for these distinct algorithms, in any order."""
@@ -56,22 +62,29 @@ class AgreementTable:
         return pixels
 
 
-@kernel(allocates=True)
-def _fill(rows: Array, video: int, patterns: Array, pixels: Array, steps: Array) -> None:
+@kernel()
+def _fill(
+    rows: Array, lists: Array, steps: Array, start: Array, stop: Array, following: Array, row: Array
+) -> None:
     """Depth first over the selections, each with a sorted list of the pixels on which it agrees.
 
     The top bit's algorithm is either added, which keeps the list's upper part, or passed over, which merges
     both parts. So lists shrink quickly, and nothing is ever as large as 2 ** algorithms.
     """
     algorithms, max_size = steps.shape
-    lists = np.empty((max_size + 1, len(patterns), 3), np.int64)
-    start, stop, following, row = np.zeros((4, max_size + 1), np.int64)
-    lists[0, :, 0], lists[0, :, 1:], stop[0] = patterns, pixels, len(patterns)
-    rows[0, 0, video], rows[0, 1, video] = pixels[:, 0].sum(), pixels[:, 1].sum()
-    size = 0
+    size, stop[0] = 0, lists.shape[1]
     while size >= 0:
         algorithm = following[size]
-        if size == max_size or algorithm == algorithms:
+        if size == max_size - 1:  # the largest selections need no lists
+            for last in range(algorithm, algorithms):
+                background = foreground = 0
+                for entry in range(np.uintp(start[size]), np.uintp(stop[size])):
+                    agrees = -(lists[size, entry, 0] >> algorithms - 1 - last & 1)
+                    background += lists[size, entry, 1] & agrees
+                    foreground += lists[size, entry, 2] & agrees
+                rows[row[size] + steps[last, size], 0] = background
+                rows[row[size] + steps[last, size], 1] = foreground
+        if size == max_size - 1 or algorithm == algorithms:
             size -= 1
             continue
         following[size] += 1
@@ -89,7 +102,7 @@ def _fill(rows: Array, video: int, patterns: Array, pixels: Array, steps: Array)
             background += lists[child, index, 1]
             foreground += lists[child, index, 2]
         row[child] = row[size] + steps[algorithm, size]
-        rows[row[child], 0, video], rows[row[child], 1, video] = background, foreground
+        rows[row[child], 0], rows[row[child], 1] = background, foreground
 
         # From the back, so that it can be done in place.
         lower, upper, merged = split - 1, end - split - 1, end

@@ -8,7 +8,7 @@ from typing import Any
 
 from numba import njit
 
-_ALWAYS = {"no_cfunc_wrapper": True, "error_model": "numpy", "no_rewrites": True}
+_ALWAYS = {"no_cfunc_wrapper": True, "error_model": "numpy"}
 
 
 def kernel(*, allocates: bool = False) -> Callable[[Callable[..., Any]], Any]:

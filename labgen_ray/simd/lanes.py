@@ -14,7 +14,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.core.typing import templates
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 LANES = 32
@@ -231,13 +231,16 @@ def _define(
     symbol: Callable[..., Any], kind: type, emit: Callable[..., Any], result: Lanes | None = None
 ) -> None:
     # An overload would be shorter, but is compiled by itself for each width.
-    @infer_global(symbol)
-    class OnLanes(AbstractTemplate):  # type: ignore[misc]
+    @templates.infer_global(symbol)
+    class OnLanes(templates.AbstractTemplate):  # type: ignore[misc]
         def generic(self, args: Any, keywords: Any) -> Any:
-            return (result or args[0])(args[0], args[0]) if args and isinstance(args[0], kind) else None
+            return (
+                templates.signature(result or args[0], args[0], args[0])
+                if args and type(args[0]) is kind
+                else None
+            )
 
-    lower: Any = lower_builtin(symbol, kind, kind)
-    lower(lambda context, builder, signature, args: emit(builder, *args))
+    lower_builtin(symbol, kind, kind)(lambda context, builder, _, args: emit(builder, *args))
 
 
 _define(operator.add, Lanes, ir.IRBuilder.add)

@@ -254,5 +254,5 @@ def test_top_n_combines_the_best_single_algorithms(tmp_path):
 
 def test_a_sweep_too_large_for_memory_says_what_fits():
     check_memory(4e9, algorithms=26, max_size=9, videos=53, threads=2)
-    with pytest.raises(SettingsError, match=r"5,658,536 selections .* 2\.9 GB .* max_size to 8"):
+    with pytest.raises(SettingsError, match=r"5,658,536 selections .* 3\.0 GB .* max_size to 8"):
         check_memory(2e9, algorithms=26, max_size=9, videos=53, threads=2)
