@@ -9,11 +9,12 @@ import numpy as np
 
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import size_text
+from labgen_ray.core.memory import memory_in_use
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import split_off
 from labgen_ray.datasets.claims import Claims
 from labgen_ray.errors import LabgenWarning, VideoError
-from labgen_ray.generation.machine import Budget, memory_in_use
+from labgen_ray.generation.machine import Budget
 from labgen_ray.generation.online import OnlineSelection
 from labgen_ray.generation.options import KEYWORDS, Options, keywords_of, with_keywords
 from labgen_ray.generation.single import find_background, open_for

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import ray
 
+from labgen_ray.cluster.alone import OwnProcess
 from labgen_ray.cluster.failures import Failure
 from labgen_ray.cluster.plan import (
     POLL_SECONDS,
@@ -230,9 +231,13 @@ def pool_for(
     videos: Sequence[object],
     cluster: ClusterSettings,
     tiles: int | None = None,
-) -> Iterator[tuple[WorkerPool, list[M]]]:
+) -> Iterator[tuple[WorkerPool | OwnProcess, list[M]]]:
     """Workers, and the methods matched to their network: a mismatch is one error, not one per video."""
     needs_network = any(method.needs_network for method in methods)
+    wants_ray = needs_network or tiles or cluster != ClusterSettings() or ray.is_initialized()
+    if len(videos) == 1 and not wants_ray:
+        yield OwnProcess(Segmenter(methods[0].network, [])), list(methods)
+        return
     with (
         connect(cluster),
         worker_pool(cluster, methods[0].network, needs_network=needs_network, tiles=tiles) as pool,

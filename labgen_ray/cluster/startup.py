@@ -9,16 +9,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import DEFAULT, patch
 from urllib.parse import urlsplit
 
 import ray
 from ray._private import ray_constants
+from ray._private.node import Node
 
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.core.environment import environment
 from labgen_ray.errors import ClusterError
 
 NO_USAGE_REPORTS = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": "disabled://"}
+NOT_NEEDED = ("start_api_server", "start_monitor")
+"""The dashboard's head and the autoscaler. They take two seconds to start and stop, and have no switch."""
 CONNECT_SECONDS = 10
 _TOKEN = secrets.token_hex(32)
 """One per process: Ray keeps the first that it sees, even after a shutdown."""
@@ -67,7 +71,7 @@ def embedded(cpus: int | None = None) -> Iterator[None]:
     with isolation() as scratch_home:
         real_home = dict.fromkeys(scratch_home, str(Path.home()))
         try:
-            with environment(scratch_home):
+            with environment(scratch_home), patch.multiple(Node, **dict.fromkeys(NOT_NEEDED, DEFAULT)):
                 ray.init(
                     address="local",
                     num_cpus=cpus,

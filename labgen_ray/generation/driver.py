@@ -1,7 +1,7 @@
 """The driver of `jobs.generate_all`."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass
 
 from labgen_ray.cluster.pool import pool_for
@@ -40,7 +40,7 @@ def generate_all(
 ) -> Outcomes[Video, Generated]:
     """Write every video's background and views, and metrics.parquet for those that have a true one."""
     (output.location / SUBMISSION).remove()  # it would hold an earlier run's pictures
-    with connect(cluster):
+    with connect(cluster) if submission else nullcontext():
         with pool_for([method], videos, cluster, tiles) as (pool, (matched,)):
             work = _Work(matched, method.stamp(), output, diagnostics, redo)
             costs = pool.measure(lambda video: video.frames().estimate_length(), videos)

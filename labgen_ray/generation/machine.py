@@ -1,14 +1,12 @@
 """This machine's cores and memory, as a workbench."""
 
 import math
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
-import psutil
 
 from labgen_ray.core.arrays import Shape
+from labgen_ray.core.memory import free_memory, memory_in_use
 from labgen_ray.errors import SettingsError
 from labgen_ray.generation.options import Options
 from labgen_ray.methods.base import Method
@@ -27,10 +25,6 @@ SPREAD_BYTES = 50e6
 """Between two runs of one command."""
 
 
-def memory_in_use() -> int:
-    return psutil.Process().memory_info().rss
-
-
 @dataclass(frozen=True)
 class Budget:
     size: float
@@ -42,10 +36,7 @@ class Budget:
     def of(cls, gigabytes: float | None, baseline: int) -> "Budget":
         if gigabytes:
             return cls(gigabytes * 1e9, baseline)
-        free = psutil.virtual_memory().available
-        with suppress(OSError, ValueError):  # a container's limit, where there is one
-            free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - memory_in_use())
-        return cls(FREE_SHARE * free + memory_in_use() - baseline, baseline)
+        return cls(FREE_SHARE * free_memory() + memory_in_use() - baseline, baseline)
 
     @property
     def threads(self) -> int:

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import cv2
 import numpy as np
-import psutil
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape
 from labgen_ray.core.frames import chunks
 from labgen_ray.core.hosts import Host, Pending, ThreadHost, results_in_order
+from labgen_ray.core.memory import free_memory
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.errors import TooFewFramesError, VideoError
 from labgen_ray.selection.strips import Recipe, Strip, TileKeeper, cut_strips
@@ -55,7 +55,7 @@ class TilePool:
         own_bytes: float = 0,
         new_host: Callable[[], Host] = _tile_thread,
     ) -> None:
-        self._memory = memory or psutil.virtual_memory().available // 2
+        self._memory = memory or free_memory() // 2
         self._tiles, self.cores = tiles, cores or cv2.getNumberOfCPUs()
         self._tile_bytes, self._own_bytes, self._new_host = tile_bytes, own_bytes, new_host
         self._hosts: defaultdict[Callable[[], Host], list[Host]] = defaultdict(list)

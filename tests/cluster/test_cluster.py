@@ -219,7 +219,7 @@ def test_embedded_ray_makes_no_connection_beyond_loopback_from_start_to_end(tmp_
         or subprocess.run([*sealed, "true"]).returncode
     ):
         pytest.skip("this needs strace, ip and network namespaces")
-    job = f"{sys.executable} -m jobs.generate_all +dataset=demo method=median"
+    job = f"{sys.executable} -m jobs.generate_all +dataset=demo method=median cluster.address=local"
     script = f"ip link set lo up && strace --seccomp-bpf -f -o trace -e trace=bind,connect {job}"
     subprocess.run([*sealed, "sh", "-c", script], cwd=tmp_path, check=True, capture_output=True)
     trace = (tmp_path / "trace").read_text()

@@ -44,6 +44,27 @@ def test_an_unreadable_video_is_named_and_fails_the_job(tmp_path):
     assert [path.parent.name for path in (tmp_path / "é, (1)").glob("*/background.png")] == ["good"]
 
 
+@pytest.mark.slow
+def test_a_lone_video_needs_no_ray_and_gives_the_same_files(tmp_path):
+    save_video(tmp_path / "clips/good.mkv", noise())
+    (tmp_path / "clips/bad.mp4").write_text("not a video")
+    common = ["dataset=folder", "dataset.root=clips", "dataset.include=[good]"]
+    assert run(tmp_path, "generate_all", *common, "output=ray", "cluster.address=local").returncode == 0
+    script = "import ray, runpy; ray.init = None; runpy.run_module('jobs.generate_all', run_name='__main__')"
+    command = [sys.executable, "-c", script]
+    subprocess.run([*command, *common, "output=alone"], cwd=tmp_path, check=True, capture_output=True)
+    for name in ("good/background.png", "good/confidence.png", "good/views/frame.jpg"):
+        assert (tmp_path / "alone" / name).read_bytes() == (tmp_path / "ray" / name).read_bytes()
+    failed = subprocess.run(
+        [*command, *common[:2], "dataset.include=[bad]"],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (failed.returncode, "FAILED folder/bad:" in failed.stderr) == (1, True)
+
+
 @pytest.fixture
 def refusal(tmp_path, monkeypatch, capsys):
     def refuse(job, *arguments):

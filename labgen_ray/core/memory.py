@@ -1,0 +1,17 @@
+"""This process's memory."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+
+def memory_in_use() -> int:
+    return psutil.Process().memory_info().rss
+
+
+def free_memory() -> int:
+    free = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # a container's limit, where there is one
+        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - memory_in_use())
+    return free
