@@ -5,7 +5,7 @@ import argparse
 from benchmarks.measuring import Inputs, in_fresh_process, print_suite
 
 MAIN = ("default", "selection", "decoding", "median", "job", "scaling", "segmenter", "combinations")
-MORE = ("tool", "auto", "motion", "grid", "cluster", "stages", "cameras")
+MORE = ("features", "tool", "auto", "motion", "grid", "cluster", "stages", "cameras")
 
 
 def main() -> None:
@@ -21,7 +21,7 @@ def main() -> None:
         "It loads them all, prints the seconds that LaBGen-P alone took, and writes the background",
     )
     parser.add_argument("--earlier", metavar="PROGRAM", help="the `labgen` of release 0.2.0")
-    parser.add_argument("--bucket", help="for cameras, such as s3://videos")
+    parser.add_argument("--bucket", help="for cameras and features, such as s3://videos")
     parser.add_argument("--only", nargs="+", choices=MAIN + MORE, default=MAIN, help="default: %(default)s")
     options = vars(parser.parse_args())
     suites = options.pop("only")
