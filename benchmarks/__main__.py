@@ -4,7 +4,17 @@ import argparse
 
 from benchmarks.measuring import Inputs, in_fresh_process, print_suite
 
-MAIN = ("default", "selection", "decoding", "median", "job", "scaling", "segmenter", "combinations")
+MAIN = (
+    "default",
+    "selection",
+    "patches",
+    "decoding",
+    "median",
+    "job",
+    "scaling",
+    "segmenter",
+    "combinations",
+)
 MORE = ("features", "tool", "auto", "motion", "grid", "cluster", "stages", "cameras")
 
 
@@ -20,6 +30,8 @@ def main() -> None:
         help="called as PROGRAM FRAMES WIDTH HEIGHT N S OUTPUT.png, where FRAMES holds raw RGB frames. "
         "It loads them all, prints the seconds that LaBGen-P alone took, and writes the background",
     )
+    parser.add_argument("--labgen", metavar="PROGRAM", help="the authors' LaBGen-cli")
+    parser.add_argument("--labgen-of", metavar="PROGRAM", help="the authors' LaBGen-OF-cli")
     parser.add_argument("--earlier", metavar="PROGRAM", help="the `labgen` of release 0.2.0")
     parser.add_argument("--bucket", help="for cameras and features, such as s3://videos")
     parser.add_argument("--only", nargs="+", choices=MAIN + MORE, default=MAIN, help="default: %(default)s")

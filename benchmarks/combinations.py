@@ -133,7 +133,7 @@ def measure(inputs: Inputs) -> Iterator[Row]:
         seconds, memory = run_job(folder, MAX_SIZE)
         plain, judging = time_numpy(Path(folder, "out/counts"), len(found))
     selections = count_selections(len(found), MAX_SIZE) - 1
-    yield bounded(f"`sweep_combinations` over {selections:,} selections", seconds / 60, "min", at_most=8)
+    yield bounded(f"`sweep_combinations` over {selections:,} selections", seconds / 60, "min", at_most=3)
     yield bounded("The same: peak memory", memory, "GB", at_most=8)
     ours = seconds * psutil.cpu_count() / selections
     for name, reference in (("against NumPy", plain), ("against NumPy given its counts", judging)):

@@ -1,9 +1,9 @@
-"""`labgen_p` from the file, beside the least that it could cost: decoding to RGB. On one core."""
+"""`labgen_p` from the file, beside the least that it could cost: decoding to colours. On one core."""
 
-from collections import deque
 from collections.abc import Iterator
 from functools import partial
 
+import cv2
 import numpy as np
 
 from benchmarks.clips import given_video
@@ -19,5 +19,11 @@ def measure(inputs: Inputs) -> Iterator[Row]:
     np.empty(30 * 10**6, np.uint8)
     run = partial(labgen_p, video, TilePool(tiles=1), n=3, s=19)
     run()  # compiles
-    seconds = side_by_side(run, lambda: deque(video, 0), runs=5)
-    yield cost("`labgen_p` at S=19 from the file, against decoding alone", *seconds, at_most=2.8)
+    seconds = side_by_side(run, partial(_decode, inputs.need("video")), runs=7)
+    yield cost("`labgen_p` at S=19 from the file, against OpenCV's decoding", *seconds, at_most=2.5)
+
+
+def _decode(file: str) -> None:
+    capture = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    while capture.read()[0]:
+        pass

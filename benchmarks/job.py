@@ -4,13 +4,25 @@ The job's time starts once Ray is up. It includes starting the workers, the metr
 """
 
 import shutil
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.measuring import Inputs, Row, cost, in_fresh_process, require_same, timed
+from benchmarks.measuring import (
+    LABGEN,
+    Inputs,
+    Row,
+    cost,
+    in_fresh_process,
+    require_same,
+    side_by_side,
+    timed,
+)
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import embedded
 from labgen_ray.datasets.layouts import find_videos
@@ -38,7 +50,14 @@ def measure(inputs: Inputs) -> Iterator[Row]:
         copies = find_videos(DatasetSettings(name="folder", root=folder))
         name = f"`generate_all` with `labgen_p` on {COPIES} copies, against in-process"
         yield cost(name, *_compare(copies, LabgenP()), at_most=1.2)
-        yield cost("The same on one copy", *_compare(copies[:1], LabgenP()))
+        job = "-m jobs.generate_all +dataset=folder dataset.root=. dataset.include=[0] redo=true"
+        commands = (
+            [sys.executable, *job.split(), "method=labgen_p"],
+            [*LABGEN, f"0{video.suffix}", "--method=labgen_p"],
+        )
+        runs = (partial(subprocess.run, one, cwd=folder, check=True, capture_output=True) for one in commands)
+        name = "The whole command on one copy, against `labgen`"
+        yield cost(name, *side_by_side(*runs, runs=5), at_most=3)
     sbi = find_videos(DatasetSettings(name="sbi"), inputs.need("data"))
     yield cost(f"The same with `auto` on {len(sbi)} SBI videos", *_compare(sbi, Auto()), at_most=1.2)
 

@@ -31,10 +31,12 @@ class Inputs:
     peer: str | None
     bucket: str | None
     earlier: str | None
+    labgen: str | None
+    labgen_of: str | None
 
     def need(self, name: str) -> str:
         if not (value := getattr(self, name)):
-            raise NotGivenError(f"it needs --{name}")
+            raise NotGivenError(f"it needs --{name.replace('_', '-')}")
         return value
 
 

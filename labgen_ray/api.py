@@ -192,7 +192,7 @@ class OnlineBackground:
 
     def add(self, frame: Any) -> None:
         """Take a uint8 frame of shape (H, W) or (H, W, 3), as RGB. One that is refused changes nothing."""
-        pixels = as_rgb(frame, "the frame")
+        pixels = as_rgb(frame, "the frame").copy()
         if pixels.dtype != np.uint8:
             raise VideoError("the online mode takes 8-bit frames: one frame cannot show a video's depth")
         if self._shape and pixels.shape != self._shape:

@@ -67,7 +67,7 @@ def test_the_manuals_links_lead_somewhere():
 
 
 COMPILE_AND_CHECK = """
-import json, numpy as np
+import json, llvmlite.binding as llvm, numpy as np
 from labgen_ray.selection import digits, insertion, median
 from labgen_ray.selection.temporal_median import temporal_median
 from labgen_ray.selection.tiles import TilePool
@@ -81,15 +81,28 @@ scores = np.random.default_rng(0).integers(0, 9, frames.shape[:3], np.uint16)
 assert np.array_equal(select(frames, scores, 1, 6), plain.background(frames, scores, 1, 6))
 assert np.array_equal(temporal_median(ArrayFrames(frames), TilePool()), np.floor(np.median(frames, axis=0)))
 kernels = insertion.insert_batch, median._find_medians, digits.count_digits
-print(json.dumps([kernel.inspect_asm(kernel.signatures[0]) for kernel in kernels]))
+llvm.initialize_all_targets()
+llvm.initialize_all_asmprinters()
+arm = llvm.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine(opt=3)
+
+def for_arm(kernel):
+    module = llvm.parse_assembly(kernel.inspect_llvm(kernel.signatures[0]))
+    module.triple, module.data_layout = arm.triple, str(arm.target_data)
+    return arm.emit_assembly(module)
+
+print(json.dumps([[kernel.inspect_asm(kernel.signatures[0]), for_arm(kernel)] for kernel in kernels]))
 """
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="it reads x86 assembly")
 @pytest.mark.slow
-def test_the_kernels_are_right_and_vectorised_on_the_oldest_x86(tmp_path):
+def test_the_kernels_are_right_and_vectorised_on_the_oldest_x86_and_vectorised_on_arm(tmp_path):
     variables = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     output = subprocess.check_output([sys.executable, "-c", COMPILE_AND_CHECK], env=variables, cwd=PROJECT)
-    selection, median, digits = json.loads(output)
+    (selection, median, digits), on_arm = zip(*json.loads(output), strict=True)
+    for wanted, assembly in zip(
+        (r"umin\s+v\d+\.4s", r"cmhi\s+v\d+\.16b", r"cmeq\s+v\d+\.16b"), on_arm, strict=True
+    ):
+        assert re.search(wanted, assembly)
     assert ("pcmpgtd" in selection, "paddw" in median, "pcmpeqb" in digits) == (True, True, True)
     assert "ymm" not in selection + median + digits

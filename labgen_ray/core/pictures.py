@@ -73,6 +73,13 @@ def grey(image: Image) -> Plane:
     return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
 
+def three_channels(pixels: Array) -> Array:
+    """Of (H, W, channels), with or without colour and alpha. It copies only if it must."""
+    if pixels.shape[2] < 3:
+        return cv2.cvtColor(np.ascontiguousarray(pixels[..., 0]), cv2.COLOR_GRAY2RGB)
+    return np.ascontiguousarray(pixels[..., :3])
+
+
 def local_mean(plane: Plane, share: float) -> Plane:
     side = 1 + 2 * round(min(shape_of(plane)) * share / 2)
     return cv2.boxFilter(plane, cv2.CV_32F, (side, side))

@@ -17,7 +17,7 @@ from labgen_ray.storage.marker import is_output_folder
 from labgen_ray.video.file import is_video
 from labgen_ray.video.folders import INPUT, LABELS, TRUTHS, frames_among, is_frame, is_truth, passed_over
 from labgen_ray.video.losses import Losses
-from labgen_ray.video.stacks import count_pages
+from labgen_ray.video.stacks import list_pages
 
 EXPECTED = {
     "sbmnet": "<category>/<video>/input/, from http://scenebackgroundmodeling.net",
@@ -180,6 +180,6 @@ def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Vid
 
 def _is_stack(file: Location) -> bool:
     try:
-        return count_pages(file, Losses(accept_any=True)) > 1
+        return bool(list_pages(file, Losses(accept_any=True)))
     except VideoError:  # one that cannot be used, which fails by itself
         return True

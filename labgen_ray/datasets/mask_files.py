@@ -92,14 +92,17 @@ def name_results(places: Sequence[Location]) -> dict[str, Location]:
     return {str(place): place for place in places}
 
 
-def list_masks(source: Location, scratch: Location) -> list[MaskFolder]:
-    """A tar can only be read from its start, so it is copied to a zip in `scratch` first."""
+def list_masks(source: Location, scratch: Location, only: str = "") -> list[MaskFolder]:
+    """A tar can only be read from its start, so it is copied to a zip in `scratch` first.
+
+    Of a tar, `only` takes just the folders of that name.
+    """
     try:
         if source.is_folder():
             return list(_list_folder(source, ()))
         if source.suffix in (".7z", ".rar"):
             raise MaskError(f"{source} is a kind of archive that cannot be read: unpack it where it is")
-        return _list_zip(source if source.suffix == ".zip" else _as_zip(source, scratch))
+        return _list_zip(source if source.suffix == ".zip" else _as_zip(source, scratch, only))
     except StorageError:
         raise
     except DAMAGE as error:
@@ -142,17 +145,18 @@ def _list_zip(source: Location) -> list[MaskFolder]:
     ]
 
 
-def _as_zip(source: Location, scratch: Location) -> Location:
-    copy = scratch / f"{digest((str(source), source.stamp()))}.zip"
+def _as_zip(source: Location, scratch: Location, only: str) -> Location:
+    copy = scratch / f"{digest((str(source), source.stamp()))}{only and digest(only)}.zip"
     if not copy.exists():
-        content = io.BytesIO()
         with (
             source.open() as file,
             tarfile.open(fileobj=file) as tar,
-            zipfile.ZipFile(content, "w") as archive,
+            copy.writing() as path,
+            zipfile.ZipFile(path, "w") as archive,
         ):
             for member in tar:
-                if _is_mask(PurePosixPath(member.name)) and (mask := tar.extractfile(member)):
+                name = PurePosixPath(member.name)
+                is_wanted = _is_mask(name) and only.casefold() in ("", name.parent.name.casefold())
+                if is_wanted and (mask := tar.extractfile(member)):
                     archive.writestr(member.name, mask.read())
-        copy.write(content.getvalue())
     return copy

@@ -46,11 +46,10 @@ class TakesOwnMotion(Method):
         return [self.masks] if self.masks else []
 
     def stamp(self, key: str | None = None) -> str:
-        from labgen_ray.methods.own_motion import saved_maps
+        from labgen_ray.methods.own_motion import maps_stamp
 
         if self.masks and key:
-            with saved_maps(self.masks, key) as maps:
-                return digest((super().stamp(), maps.folder.stamp))
+            return digest((super().stamp(), maps_stamp(self.masks, key)))
         return digest((super().stamp(), self.detector and source_stamp(self.detector)))
 
 

@@ -30,7 +30,17 @@ def as_motion(read: Callable[[], Iterable[Scored]]) -> Motion:
 def saved_maps(masks: str, video: str) -> Iterator[Masks]:
     source = Location.parse(masks)
     with TemporaryDirectory() as scratch:
-        yield Masks.find(source.name, video, list_masks(source, Location.parse(scratch)))
+        folders = list_masks(source, Location.parse(scratch), only=video.rpartition("/")[2])
+        yield Masks.find(source.name, video, folders)
+
+
+def maps_stamp(masks: str, video: str) -> str:
+    """Of a tar it is the whole file's, since its contents could only be told by unpacking it."""
+    source = Location.parse(masks)
+    if not source.is_folder() and source.suffix != ".zip":
+        return source.stamp()
+    with saved_maps(masks, video) as maps:
+        return maps.folder.stamp
 
 
 def detect(name: str, options: Mapping[str, Any], frames: Iterable[Image]) -> Iterator[Scored]:

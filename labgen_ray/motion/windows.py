@@ -14,6 +14,8 @@ CELL = 4
 CLOSE_SIDE, MARGIN, LEAST_SIDE = 112, 8, 64
 CLOSE_PIXELS = 600_000
 """Per frame. Changes past that are looked at from afar, the faintest first."""
+FAINT, FEW = 16, 6
+"""Levels past the gate. Faint specks among more than a few small changes are leaves, and get no look."""
 CALL_PIXELS = 3000
 """What a call of the network costs beside its pixels."""
 
@@ -42,10 +44,14 @@ def plan_windows(excess: Plane, shapes: Sequence[Shape]) -> list[Window]:
         changes.append(
             (cv2.norm(part, cv2.NORM_INF), (y + top, x + left, y + top + height, x + left + width))
         )
-    coarsest, close, distant, spent = len(shapes) - 1, [], [], 0
-    for _, box in sorted(changes, reverse=True):
+    close: list[Window] = []
+    coarsest, distant, spent = len(shapes) - 1, [], 0
+    for peak, box in sorted(changes, reverse=True):
         side = CELL * max(box[2] - box[0], box[3] - box[1])
-        if spent < CLOSE_PIXELS and (closer := min(coarsest, (CLOSE_SIDE // side).bit_length() - 1)) > 0:
+        closer = min(coarsest, (CLOSE_SIDE // side).bit_length() - 1)
+        if closer > 0 and peak < FAINT and len(close) >= FEW:
+            continue
+        if closer > 0 and spent < CLOSE_PIXELS:
             close.append(_around(box, coarsest - closer, shapes))
             spent += close[-1].cost
         else:

@@ -64,7 +64,7 @@ class Location:
 
     @property
     def name(self) -> str:
-        return posixpath.basename(self.path)
+        return self.path.rpartition("/")[2]
 
     @property
     def parent(self) -> "Location":

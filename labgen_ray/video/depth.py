@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array
@@ -22,4 +23,4 @@ def bits_in_use(frames: Iterable[Array]) -> int:
 
 
 def to_eight_bits(frame: Array, bits: int) -> Array:
-    return np.minimum(frame >> (bits - 8), 255).astype(np.uint8)
+    return cv2.convertScaleAbs(frame >> (bits - 8))

@@ -3,19 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image
 from labgen_ray.core.frames import FrameSource, Shot, evenly_spaced, of_one_size
+from labgen_ray.core.hosts import in_parallel
 from labgen_ray.errors import UnreadableError
 from labgen_ray.storage.location import Location, for_each, read_all
 from labgen_ray.video.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
 from labgen_ray.video.images import TIFF_SUFFIXES, decode_deep
 from labgen_ray.video.losses import Losses, passed_over_notes
 from labgen_ray.video.numbering import by_frame_number, frame_number
-from labgen_ray.video.stacks import count_pages, read_pages
+from labgen_ray.video.stacks import Page, list_pages, read_pages
 
 FAIR_SAMPLE = 100
 """Frames. A smaller sample says too little about how much of a video is damaged."""
@@ -24,12 +25,12 @@ FAIR_SAMPLE = 100
 @dataclass(frozen=True)
 class Entry:
     file: Location
-    page: int | None
+    page: Page | None
     """None unless the file is a stack."""
     number: int
 
     def __str__(self) -> str:
-        return str(self.file) if self.page is None else f"page {self.page + 1} of {self.file}"
+        return str(self.file) if self.page is None else f"page {self.page.ordinal + 1} of {self.file}"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class FrameFiles(FrameSource):
     accept_truncated: bool = False
     chosen: slice | None = None
     passed_over: Sequence[Location] = ()
+    threads: int = 1
 
     def __iter__(self) -> Iterator[Image]:
         return (shot.pixels for shot in self.shots())
@@ -85,12 +87,10 @@ class FrameFiles(FrameSource):
     @cached_property
     def _all_entries(self) -> list[Entry]:
         tiffs = [file for file in self.files if file.suffix in TIFF_SUFFIXES]
-        counts = dict(zip(tiffs, for_each(lambda file: count_pages(file, self._losses), tiffs), strict=True))
-        pages = [
-            (file, page)
-            for file in self.files
-            for page in (range(counts[file]) if counts.get(file, 1) > 1 else [None])
-        ]
+        stacks = dict(zip(tiffs, for_each(lambda file: list_pages(file, self._losses), tiffs), strict=True))
+        pages: list[tuple[Location, Page | None]] = []
+        for file in self.files:
+            pages += [(file, page) for page in stacks.get(file, [])] or [(file, None)]
         named = [n for n in dict.fromkeys(frame_number(file.stem) for file in self.files) if n is not None]
         numbers = named if len(named) == len(pages) else range(1, len(pages) + 1)
         return [Entry(file, page, number) for (file, page), number in zip(pages, numbers, strict=True)]
@@ -100,7 +100,7 @@ class FrameFiles(FrameSource):
 
     def _readable(self, entries: Sequence[Entry]) -> Iterator[tuple[str, Shot]]:
         total, lost, first_cause = max(len(entries), min(len(self._entries), FAIR_SAMPLE)), 0, ""
-        for entry, image in zip(entries, _decoded(entries), strict=True):
+        for entry, image in zip(entries, _decoded(entries, self.threads), strict=True):
             if isinstance(image, UnreadableError):
                 lost, first_cause = lost + 1, first_cause or str(image)
                 self._losses.judge(self.name, lost, total, first_cause)
@@ -115,14 +115,20 @@ class FrameFiles(FrameSource):
         return bits_in_use(one for one in _decoded(self._spread(DEPTH_FRAMES)) if isinstance(one, np.ndarray))
 
 
-def _decoded(entries: Sequence[Entry]) -> Iterator[Array | UnreadableError]:
+def _decoded(entries: Sequence[Entry], threads: int = 1) -> Iterator[Array | UnreadableError]:
     for stack, group in groupby(entries, lambda entry: None if entry.page is None else entry.file):
         if stack:
-            yield from read_pages(stack, [entry.page or 0 for entry in group])
+            yield from read_pages(stack, [entry.page for entry in group if entry.page])
             continue
         files = [entry.file for entry in group]
-        for file, content in zip(files, read_all(files), strict=True):
-            try:
-                yield decode_deep(str(file), content)
-            except UnreadableError as error:
-                yield error
+        contents = zip(files, read_all(files), strict=True)
+        yield from map(_attempt, islice(contents, 1))  # many readings want only the first
+        yield from in_parallel(_attempt, contents, threads)
+
+
+def _attempt(read: tuple[Location, bytes]) -> Array | UnreadableError:
+    file, content = read
+    try:
+        return decode_deep(str(file), content)
+    except UnreadableError as error:
+        return error

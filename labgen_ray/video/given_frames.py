@@ -12,7 +12,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Shape, shape_of
 from labgen_ray.core.frames import VERY_SHORT, FrameSource, Shot, check_size, evenly_spaced, of_one_size
-from labgen_ray.core.pictures import is_blank
+from labgen_ray.core.pictures import is_blank, three_channels
 from labgen_ray.core.spool import Spool
 from labgen_ray.errors import VideoError
 from labgen_ray.video.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
@@ -32,8 +32,9 @@ def given_frames(
             f"a video is a path, a URL, an array or an iterable of frames, not {type(video).__name__}"
         )
     frames = rgb_frames(islice(video, chosen.start, chosen.stop, chosen.step))
-    head = [next(frames)]
+    head = [next(frames).copy()]
     if head[0].dtype == np.uint8 and is_read_once(shape_of(head[0])):
+        frames = map(np.ndarray.copy, frames)
         head += islice(frames, VERY_SHORT)
         if not any(map(is_blank, head)):  # or else only the whole video can tell what they are
             return OnePass(chain(head, frames), VERY_SHORT + 1)
@@ -44,7 +45,7 @@ def given_frames(
 
 
 def as_rgb(given: Any, name: str) -> Array:
-    """A fresh (H, W, 3) array of 8 or 16 bits: a camera may reuse its buffer for the next frame."""
+    """(H, W, 3), in 8 or 16 bits. It may be the caller's own buffer, which a camera may reuse."""
     frame = np.asarray(given)
     frame = frame[..., None] if frame.ndim == 2 else frame
     if frame.ndim != 3 or frame.shape[2] not in (1, 3, 4) or not frame.size:
@@ -52,7 +53,7 @@ def as_rgb(given: Any, name: str) -> Array:
     if frame.dtype not in (np.uint8, np.uint16):
         raise VideoError(f"{name} holds {frame.dtype} values, whose range is unknown: give uint8 or uint16")
     check_size(frame.shape, name)
-    return np.broadcast_to(frame[..., :3], (*frame.shape[:2], 3)).copy()
+    return three_channels(frame)
 
 
 def rgb_frames(given: Iterable[Any]) -> Iterator[Array]:

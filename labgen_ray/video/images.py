@@ -2,7 +2,9 @@
 
 import io
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Lock
 
 import cv2
 import numpy as np
@@ -17,6 +19,7 @@ HEIF_SUFFIXES, TIFF_SUFFIXES = {".heic", ".heif", ".hif"}, {".tif", ".tiff"}
 IMAGE_SUFFIXES = (
     {".avif", ".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".webp"} | HEIF_SUFFIXES | TIFF_SUFFIXES
 )
+_WARNINGS = Lock()
 
 
 def is_image(file: Location) -> bool:
@@ -83,7 +86,7 @@ def _decode_heif(file: str, content: bytes) -> Image:
     pillow_heif.register_heif_opener()
     _check_header(file, content)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _quietly():
             return np.array(PIL.ImageOps.exif_transpose(PIL.Image.open(io.BytesIO(content))).convert("RGB"))
     except (EOFError, OSError, RuntimeError, SyntaxError, ValueError) as error:
         raise _unreadable(file) from error
@@ -94,7 +97,14 @@ def _check_header(file: str, content: bytes) -> None:
     import PIL.Image  # a video file does without it
 
     try:
-        with suppress(OSError, ValueError), warnings.catch_warnings(action="ignore"):
+        with suppress(OSError, ValueError), _quietly():
             check_size(PIL.Image.open(io.BytesIO(content)).size[::-1], file)
     except PIL.Image.DecompressionBombError as error:
         raise VideoError(f"{file} is far past the limit of {MAX_PIXELS:,} pixels") from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Two threads that did this at once could leave all warnings off."""
+    with _WARNINGS, warnings.catch_warnings(action="ignore"):
+        yield

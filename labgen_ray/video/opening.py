@@ -86,7 +86,12 @@ def _stored(places: Sequence[Location], reading: Reading, threads: int, has_own_
     if not (folder or all(map(is_image, places))):
         return OpenVideo(_recorded(places, reading, threads), name, reading, places)
     frames = frames_in(folder, has_own_clips=has_own_clips) if folder else FrameFiles(name, places)
-    frames = replace(frames, accept_truncated=reading.accept_truncated, chosen=reading.chosen())
+    frames = replace(
+        frames,
+        accept_truncated=reading.accept_truncated,
+        chosen=reading.chosen(),
+        threads=min(threads, MAX_DECODING_THREADS),
+    )
     if not (folder or places[1:] or first.suffix in HEIF_SUFFIXES) and frames.is_one_picture():
         raise VideoError(f"{name} is a single picture: give a video, several pictures, or their folder")
     return OpenVideo(frames, name, reading, frames.files, folder)

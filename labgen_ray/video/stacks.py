@@ -4,15 +4,16 @@ import io
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 
 import numpy as np
 
 from labgen_ray.core.arrays import Array
 from labgen_ray.core.frames import check_size
+from labgen_ray.core.pictures import three_channels
 from labgen_ray.errors import LabgenError, UnreadableError, VideoError
 from labgen_ray.storage.location import Location, explained
-from labgen_ray.video.images import TIFF_SUFFIXES, check_depth
+from labgen_ray.video.images import check_depth
 from labgen_ray.video.losses import Losses
 
 _ORIENTATION = 274
@@ -20,32 +21,37 @@ _WHITE_IS_ZERO, _PALETTE = 0, 3
 _GREY_OR_RGB = (0, 1, 2, 3, 6)
 
 
-def count_pages(file: Location, losses: Losses) -> int:
-    """1 for any other image, and for a file that is no TIFF after all: decoding it will tell."""
-    if file.suffix not in TIFF_SUFFIXES:
-        return 1
+class Page(NamedTuple):
+    ordinal: int
+    """Among the stack's frames, from 0."""
+    header: int
+    place: int
+    """Among the frames that follow that header without one of their own."""
+
+
+def list_pages(file: Location, losses: Losses) -> list[Page]:
+    """None of a single picture, nor of a file that is no TIFF after all: decoding it will tell."""
     is_stack = False
     try:
         with _open(file) as tiff:
             is_stack = len(tiff.pages) > 1
-            count = len(_frames_of(file, tiff))
+            pages = [Page(ordinal, *frame) for ordinal, frame in enumerate(_frames_of(file, tiff))]
             if _is_cut(tiff):
-                losses.judge_cut(f"{file} is cut short after {count} pages")
-            return count
+                losses.judge_cut(f"{file} is cut short after {len(pages)} pages")
+            return pages if pages[1:] else []
     except UnreadableError:
         if is_stack:
             raise
-        return 1
+        return []
 
 
-def read_pages(file: Location, pages: Sequence[int]) -> Iterator[Array | UnreadableError]:
+def read_pages(file: Location, pages: Sequence[Page]) -> Iterator[Array | UnreadableError]:
     """Upright RGB, in 8 or 16 bits, or why that page cannot be read."""
     with _open(file) as tiff:
-        frames = _frames_of(file, tiff)
         for page in pages:
             try:
-                with _damage_in(f"page {page + 1} of {file}"):
-                    pixels = _read(file, tiff, *frames[page])
+                with _damage_in(f"page {page.ordinal + 1} of {file}"):
+                    pixels = _read(file, tiff, page.header, page.place)
             except UnreadableError as error:
                 yield error
             else:
@@ -88,7 +94,7 @@ def _damage_in(name: str) -> Iterator[None]:
 
 
 def _frames_of(file: Location, tiff: Any) -> list[tuple[int, int]]:
-    """Each frame's page, and its place among those that follow that page without a header of their own."""
+    """Each frame's header and place."""
     first = tiff.pages.first
     if len(tiff.pages) > 1 or tiff.is_imagej or tiff.is_stk:
         _check_one_axis(file, tiff)
@@ -134,8 +140,7 @@ def _read(file: Location, tiff: Any, index: int, place: int) -> Array:
     pixels = pixels * np.uint8(255) if pixels.dtype == bool else pixels
     check_depth(str(file), pixels)
     pixels = np.atleast_3d(~pixels if page.photometric == _WHITE_IS_ZERO else pixels)
-    pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., :1].repeat(3, axis=2)
-    return np.ascontiguousarray(_upright(pixels, page.tags.valueof(_ORIENTATION, 1)))
+    return three_channels(_upright(pixels, page.tags.valueof(_ORIENTATION, 1)))
 
 
 def _upright(pixels: Array, orientation: int) -> Array:

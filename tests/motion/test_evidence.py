@@ -46,7 +46,7 @@ def test_every_change_is_in_a_window(shape, seed, changes):
     random, excess = np.random.default_rng(seed), np.zeros(shapes[-1], np.uint8)
     for _ in range(changes):
         (y, x), side = random.integers(excess.shape), int(random.exponential(8)) + 1
-        excess[y : y + side, x : x + side] = 9
+        excess[y : y + side, x : x + side] = 16
     windows = plan_windows(excess, shapes)
     assert bool(windows) == bool(changes)
     for one in windows:
@@ -58,6 +58,17 @@ def test_every_change_is_in_a_window(shape, seed, changes):
             one.left // zoom : -(-(one.left + width) // zoom),
         ] = 0
     assert not excess.any()
+
+
+def test_faint_specks_get_a_look_unless_there_are_many():
+    shapes = [(540, 960), (270, 480)]
+    excess = np.zeros(shapes[-1], np.uint8)
+    excess[20, 20:200:40] = 3
+    assert len(plan_windows(excess, shapes)) == 5
+    excess[60:200:40, 20:400:40], excess[250, 450] = 5, 40
+    windows = plan_windows(excess, shapes)
+    assert len(windows) == 6
+    assert windows[0].top > 440 and windows[0].left > 840
 
 
 def test_the_light_is_found_behind_an_object_that_covers_most_of_the_picture():

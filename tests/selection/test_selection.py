@@ -10,6 +10,7 @@ from labgen_ray.core.hosts import ThreadHost
 from labgen_ray.datasets.video import Video
 from labgen_ray.errors import VideoError
 from labgen_ray.selection.labgen_p import labgen_p
+from labgen_ray.selection.median import median_of_pictures
 from labgen_ray.selection.samples import SelectionRecipe
 from labgen_ray.selection.strips import TileKeeper, cut_strips
 from labgen_ray.selection.temporal_median import temporal_median
@@ -129,6 +130,24 @@ def test_a_plane_unlike_the_rest_of_its_batch_is_refused(odd):
     selection = SelectionRecipe(3, 0, 4095).build(cut_strips((32, 48), 1, 0)[0])
     with pytest.raises(ValueError, match="was expected"):
         selection.add(noise(2), [np.zeros((32, 48), np.uint16), odd])
+
+
+@given(st.integers(1, 9), st.integers(1, 70), st.integers(1, 70))
+def test_the_median_of_pictures_is_numpys(count, height, width):
+    pictures = noise(count, height, width)
+    assert np.array_equal(median_of_pictures(list(pictures)), np.floor(np.median(pictures, axis=0)))
+
+
+@pytest.mark.parametrize("width", [32, 45])
+def test_slots_that_change_places_give_every_smaller_selection(width):
+    """Scores that are alike across the picture make whole slots pass each other, also as more are added."""
+    random, frames = np.random.default_rng(0), noise(150, 3, width)
+    scores = (random.integers(0, 60, (150, 1, 1)) + random.integers(0, 2, (150, 3, width))).astype(np.uint8)
+    selection = SelectionRecipe(140, 1, 255, expected_frames=0).build(cut_strips((3, width), 1, 1)[0])
+    for end in range(25, 151, 25):
+        selection.add(frames[end - 25 : end], scores[end - 25 : end])
+    for s in (140, 40, 1):
+        assert np.array_equal(selection.median(s), plain.background(frames, scores, 1, s))
 
 
 @pytest.mark.parametrize(("own_bytes", "started"), [(32 * 48 * 8 * 20, 0), (32 * 48 * 8 * 20 - 1, 2)])
