@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 import cv2
-import numpy as np
 
 from benchmarks.clips import given_video
 from benchmarks.measuring import Inputs, Row, cost, keep_to_one_core, side_by_side
+from labgen_ray.core.memory import reuse_freed_frames
 from labgen_ray.selection.labgen_p import labgen_p
 from labgen_ray.selection.tiles import TilePool
 
@@ -15,8 +15,7 @@ from labgen_ray.selection.tiles import TilePool
 def measure(inputs: Inputs) -> Iterator[Row]:
     keep_to_one_core()
     video = given_video(inputs)
-    # Until it has freed a large block, glibc returns every frame to the system, which slows bare decoding.
-    np.empty(30 * 10**6, np.uint8)
+    reuse_freed_frames()
     run = partial(labgen_p, video, TilePool(tiles=1), n=3, s=19)
     run()  # compiles
     seconds = side_by_side(run, partial(_decode, inputs.need("video")), runs=7)

@@ -84,6 +84,8 @@ FEATURES = {
         "pictures rivals rivals/a",
     ),
 }
+COMPILING = ("`labgen`", "`labgen_p`", "`median`", "`--objects`")
+"""These have an untimed run first."""
 IN_A_BUCKET = {
     "`labgen`, in S3": (f"{TOOL} BUCKET/clips/0.mp4", "video clip.mp4"),
     "JPEGs in S3, `labgen_p`": (f"{TOOL} BUCKET/jpegs {LABGEN_P}", "fetched BUCKET/jpegs"),
@@ -117,7 +119,8 @@ def compare(name: str, commands: tuple[str, str], folders: list[Path], bucket: s
             )
         )[0]
 
-    run(commands[0], folders[0])  # compiles
+    if name in COMPILING:
+        run(commands[0], folders[0])
     ours, floors = np.transpose(
         [(run(commands[0], one), run(f"{FLOOR} {commands[1]}", one)) for one in folders]
     )

@@ -87,4 +87,5 @@ def array(file: str) -> None:
 
 
 if __name__ == "__main__":
+    bytes(31 << 20)  # glibc then reuses the frames' memory, as it does for us
     globals()[sys.argv[1]](*sys.argv[2:])

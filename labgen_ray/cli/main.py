@@ -4,6 +4,7 @@ import argparse
 import gc
 import json
 import logging
+import os
 import signal
 import sys
 import traceback
@@ -121,6 +122,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run_and_exit() -> None:
     # Importing numba makes so many objects that collecting them would take a fifth of a short run.
     gc.set_threshold(100_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our matrices are small
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
     status = main()
     if "triton" not in sys.modules:  # part of torch for CUDA, which would report frozen objects as leaks

@@ -15,3 +15,8 @@ def free_memory() -> int:
     with suppress(OSError, ValueError):  # a container's limit, where there is one
         free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - memory_in_use())
     return free
+
+
+def reuse_freed_frames() -> None:
+    """Until it has freed one block this large, glibc gives each frame back to the system, at a cost."""
+    bytes(31 << 20)

@@ -13,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from labgen_ray.core.arrays import Array, Shape
 from labgen_ray.core.frames import FrameSource
+from labgen_ray.core.memory import reuse_freed_frames
 from labgen_ray.errors import SettingsError, VideoError
 from labgen_ray.storage.location import Location, explained
 from labgen_ray.video.file import VideoFile
@@ -52,6 +53,7 @@ def open_video(
         >>> len(list(video)), video.shape()
         (5, (24, 32))
     """
+    reuse_freed_frames()
     reading, paths = reading or Reading(), (str, os.PathLike, Location)
     given: Any = [video] if isinstance(video, paths) else video
     with ExitStack() as temporary:
