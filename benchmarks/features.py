@@ -27,7 +27,7 @@ from labgen_ray.storage.location import Location
 from labgen_ray.video.file import VideoFile
 
 CLIP, LAPS, LIMIT = "videos/MorganBridgeFeed.mp4", 5, 4
-PICTURES, VIDEOS, SMALL = 2000, 4, (640, 306)
+PICTURES, IN_S3, VIDEOS, SMALL = 2000, 400, 4, (640, 306)
 """Per lap. Pictures and arrays have that size."""
 
 TOOL, FLOOR = "-m labgen_ray -q", "-m benchmarks.floors"
@@ -58,9 +58,9 @@ FEATURES = {
     "The stack, `labgen_p`": (f"{TOOL} stack.tif {LABGEN_P}", "stack stack.tif"),
     "The stack, `median`": (f"{TOOL} stack.tif --method median", "stack stack.tif"),
     "Python, a path": (_python("generate_background('clip.mp4')"), "video clip.mp4"),
-    "Python, an array": (_python("generate_background(load('frames.npy'))"), "array frames.npy"),
+    "Python, an array": (_python("generate_background(load('frames.npy', 'r'))"), "array frames.npy"),
     "The array, `labgen_p`": (
-        _python("generate_background(load('frames.npy'), 'labgen_p')"),
+        _python("generate_background(load('frames.npy', 'r'), 'labgen_p')"),
         "array frames.npy",
     ),
     "Python, an iterable": (_python("generate_background(frames_of('clip.mp4'))"), "video clip.mp4"),
@@ -104,8 +104,9 @@ def measure(inputs: Inputs) -> Iterator[Row]:
 def compare(name: str, commands: tuple[str, str], folders: list[Path], bucket: str | None) -> Row:
     def run(command: str, folder: Path) -> float:
         if "BUCKET" in command and not (remote := Location.parse(f"{bucket}/{folder.name}")).exists():
-            for part in ("clips", "jpegs"):
-                remote.filesystem.put(str(folder / part), f"{remote.path}/{part}", recursive=True)
+            remote.filesystem.put(str(folder / "clips"), f"{remote.path}/clips", recursive=True)
+            jpegs = [folder / f"jpegs/{index}.jpg" for index in range(IN_S3 * int(folder.name))]
+            remote.filesystem.pipe({f"{remote.path}/jpegs/{file.name}": file.read_bytes() for file in jpegs})
         words = shlex.split(command.replace("BUCKET", f"{bucket}/{folder.name}"))
         variables = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
         return timed(

@@ -83,7 +83,7 @@ def stack(file: str) -> None:
 
 
 def array(file: str) -> None:
-    np.load(file)
+    np.load(file, "r").max()
 
 
 if __name__ == "__main__":

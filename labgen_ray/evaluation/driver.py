@@ -1,6 +1,7 @@
 """The driver of `jobs.evaluate`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from labgen_ray.cluster.settings import ClusterSettings
@@ -85,10 +86,14 @@ def _score(video: Video, of_masks: bool, results: Sequence[Found]) -> list[Metri
     except VideoError as error:
         return [str(error)] * len(results)
     scores: list[Metrics | Indicators | str] = []
+    masks, together = [result for result in results if isinstance(result, Masks)], {}
+    if masks:
+        with suppress(Exception):  # each is then scored alone, to tell whose fault it is
+            together = dict(zip((one.algorithm for one in masks), score_masks(video, masks), strict=True))
     for result in results:
         try:
             if isinstance(result, Masks):
-                scores.append(score_masks(video, result))
+                scores.append(together.get(result.algorithm) or score_masks(video, [result])[0])
             else:
                 scores.append(result if isinstance(result, str) else score_picture(video, result))
         except Exception as error:

@@ -74,13 +74,17 @@ def score_picture(video: Video, picture: Picture) -> Metrics:
     return score_background(decode_rgb(str(picture), content), video.truths())
 
 
-def score_masks(video: Video, masks: Masks) -> Indicators:
-    detected, totals = np.zeros((2, 2, 1), np.int64)
-    for truth, (mask,) in beside_labels([masks], video.scored_labels()):
-        for label in (BACKGROUND, FOREGROUND):
-            detected[label] += np.count_nonzero(mask & (truth == label))
-            totals[label] += np.count_nonzero(truth == label)
-    return average_indicators(detected, totals, np.ones(1), "cdnet")
+def score_masks(video: Video, masks: Sequence[Masks]) -> list[Indicators]:
+    """The labels are read once for all of them."""
+    detected, totals = np.zeros((len(masks), 2, 1), np.int64), np.zeros((2, 1), np.int64)
+    for truth, planes in beside_labels(masks, video.scored_labels()):
+        places = {label: truth == label for label in (BACKGROUND, FOREGROUND)}
+        for label, place in places.items():
+            totals[label] += np.count_nonzero(place)
+        for counts, mask in zip(detected, planes, strict=True):
+            for label, place in places.items():
+                counts[label] += np.count_nonzero(mask & place)
+    return [average_indicators(counts, totals, np.ones(1), "cdnet") for counts in detected]
 
 
 def has_both_labels(video: Video) -> bool:
