@@ -1,6 +1,7 @@
 """This process's memory."""
 
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -17,6 +18,7 @@ def free_memory() -> int:
     return free
 
 
+@cache
 def reuse_freed_frames() -> None:
     """Until it has freed one block this large, glibc gives each frame back to the system, at a cost."""
     bytes(31 << 20)
