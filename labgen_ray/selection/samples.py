@@ -61,7 +61,7 @@ class Selection:
         self.filled = 0
 
     def add(self, frames: Sequence[Image], scores: Sequence[Plane]) -> None:
-        """Take a batch: the strip's pixels, and unsigned integer scores of the strip and its halo."""
+        """Take a batch: the strip's pixels, and uint8 or uint16 scores of the strip and its halo."""
         recipe, strip = self._recipe, self._strip
         # The kernel checks no bounds, and an oversized score would wrap its sums.
         if len(scores) != len(frames):

@@ -67,7 +67,8 @@ class IndexedFrames(FrameSource):
     """Which of the given frames these are."""
 
     def shots(self) -> Iterator[Shot]:
-        return map(Shot, self, itertools.count(1 + self.chosen.start, self.chosen.step))
+        """Copies, since users get these back, and may draw on them."""
+        return map(Shot, map(np.ndarray.copy, self), itertools.count(1 + self.chosen.start, self.chosen.step))
 
     def __iter__(self) -> Iterator[Image]:
         return self.sample(len(self.frames))

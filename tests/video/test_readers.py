@@ -8,6 +8,7 @@ from labgen_ray.errors import VideoError
 from labgen_ray.storage.location import Location
 from labgen_ray.video.file import VideoFile
 from labgen_ray.video.numbering import by_frame_number
+from labgen_ray.video.opening import open_video
 from tests.files import at, noise, save_frames, save_image, save_video
 
 
@@ -144,3 +145,11 @@ def test_a_long_video_that_is_cut_short_cannot_be_sampled(tmp_path, suffix, opti
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
     with pytest.raises(VideoError, match=path.name):
         list(VideoFile(at(path)).sample(20))
+
+
+@pytest.mark.parametrize("given", [np.asarray, list, iter])
+def test_drawing_on_a_shot_leaves_the_callers_frames_alone(given):
+    frames = np.full((3, 8, 8, 3), 9, np.uint8)
+    for shot in open_video(given(frames)).shots():
+        shot.pixels[:] = 0
+    assert (frames == 9).all()
