@@ -5,15 +5,14 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-
-from labgen_ray.core.arrays import Image
-from labgen_ray.core.frames import size_text
+from labgen_ray.core.arrays import Image, is_deep
+from labgen_ray.core.frames import of_one_size
 from labgen_ray.core.memory import memory_in_use
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import split_off
+from labgen_ray.core.tone import BYTES, fit_tone
 from labgen_ray.datasets.claims import Claims
-from labgen_ray.errors import LabgenWarning, VideoError
+from labgen_ray.errors import LabgenWarning
 from labgen_ray.generation.machine import Budget
 from labgen_ray.generation.online import OnlineSelection
 from labgen_ray.generation.options import KEYWORDS, Options, keywords_of, with_keywords
@@ -26,7 +25,7 @@ from labgen_ray.motion.saving import Outputs
 from labgen_ray.motion.settings import MotionFiles, MotionSettings
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.blanks import LiveBlanks
-from labgen_ray.video.given_frames import as_rgb
+from labgen_ray.video.given_frames import as_frame
 from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.opening import VideoInput
 
@@ -188,23 +187,21 @@ class OnlineBackground:
         options = Options.of(method, **settings)
         self._selection = OnlineSelection(options, Budget.of(options.memory_gb, baseline=memory_in_use()))
         self._blanks = LiveBlanks()
-        self._shape: tuple[int, ...] = ()
+        self._latest: list[Image] = []
+        self._tone = BYTES
 
     def add(self, frame: Any) -> None:
-        """Take a uint8 frame of shape (H, W) or (H, W, 3), as RGB. One that is refused changes nothing."""
-        pixels = as_rgb(frame, "the frame").copy()
-        if pixels.dtype != np.uint8:
-            raise VideoError("the online mode takes 8-bit frames: one frame cannot show a video's depth")
-        if self._shape and pixels.shape != self._shape:
-            raise VideoError(
-                f"the frame is {size_text(pixels.shape)}, but earlier frames are {size_text(self._shape)}"
-            )
-        self._shape = pixels.shape
-        if self._blanks.ends_a_lead_in(pixels):
+        """Take a frame of shape (H, W) or (H, W, 3), as RGB. One that is refused changes nothing."""
+        pixels = as_frame(frame, "the frame").copy()
+        deque(of_one_size((("the frame", one) for one in (*self._latest, pixels)), ""), maxlen=0)
+        self._latest = [pixels]
+        if is_deep(pixels) and (self._tone is BYTES or self._tone.mostly_clips(pixels)):
+            self._tone = fit_tone([pixels])
+        if self._blanks.ends_a_lead_in(view := self._tone.view(pixels)):
             self._selection.forget()
-        if self._blanks.counts(pixels):
-            deque(self._selection.follow([pixels]), maxlen=0)
+        if self._blanks.counts(view):
+            deque(self._selection.follow([pixels], self._tone.view), maxlen=0)
 
     def background(self) -> Image:
-        """The (H, W, 3) uint8 RGB picture so far. "labgen_p" needs two frames first."""
+        """The picture so far, of the frames' type. "labgen_p" needs two frames first."""
         return self._selection.background()

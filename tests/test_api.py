@@ -125,7 +125,7 @@ def test_a_range_late_in_a_video_with_few_key_frames(tmp_path, suffix):
         (FRAMES, {"start": 1}, "fps"),
         (FRAMES, {"crop": (40, 0, 10, 10)}, "outside the 48x32"),
         (FRAMES, {"memory_gb": 0.01}, "too little"),
-        (FRAMES / 255, {}, "float64"),
+        (FRAMES.astype(np.int64), {}, "holds int64 values"),
         (FRAMES[0], {}, "not a video"),
         (FRAMES.transpose(0, 3, 1, 2), {}, r"shape \(3, 32, 48\)"),
         ([FRAMES[0], FRAMES[1, :8]], {}, "frame 1 is 48x8"),

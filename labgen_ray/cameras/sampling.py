@@ -46,6 +46,9 @@ class Stream(FrameSource):
     def sample(self, count: int) -> Iterator[Image]:
         return Joined([piece.video for piece in self.pieces]).sample(count)
 
+    def is_for_display(self) -> bool:
+        return self.pieces[0].video.is_for_display()
+
     def runs(self) -> Iterator[Iterator[Image]]:
         if sum(piece.length for piece in self.pieces) > MAX_FRAMES:
             yield from self._bursts()

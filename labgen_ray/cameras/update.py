@@ -8,15 +8,18 @@ from labgen_ray.cameras.catalogue import Camera, Schedule
 from labgen_ray.cameras.changes import Change, compare, detail
 from labgen_ray.cameras.sampling import Stream, sample_pieces
 from labgen_ray.cameras.state import CameraState, Period
+from labgen_ray.core.arrays import Image
 from labgen_ray.core.digest import digest
 from labgen_ray.core.frames import Subject
 from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, is_blank, shrink
+from labgen_ray.core.tone import fit_tone
 from labgen_ray.errors import BadFileError, TooFewFramesError
 from labgen_ray.methods.base import Background, Method, Workbench
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.output import OutputFolder
 from labgen_ray.storage.receipts import work_stamp
 from labgen_ray.video.images import read_image, write_image
+from labgen_ray.video.own_pictures import write_signed
 
 LOW_CONFIDENCE = 64
 MAX_LOW_CONFIDENCE = 0.5
@@ -62,7 +65,7 @@ def update_camera(
             background, periods[name], recipe, skipped, state.periods[earlier[-1]].detail if earlier else 0
         )
         if background:
-            write_image(pictures / f"{name}.png", background.picture)
+            write_signed(pictures / f"{name}.png", background.picture)
         state.save(folder / "camera.json")
 
     if not schedule.repeats:
@@ -109,10 +112,11 @@ def _judge(
     if background is None:
         facts.flaw = "no readable footage"
         return facts
-    facts.detail = detail(background.picture)
+    shown = _shown(background.picture)
+    facts.detail = detail(shown)
     if background.confidence is not None:
         facts.low_confidence = float((background.confidence < LOW_CONFIDENCE).mean())
-    if is_blank(background.picture) or facts.detail < MIN_DETAIL_KEPT * earlier_detail:
+    if is_blank(shown) or facts.detail < MIN_DETAIL_KEPT * earlier_detail:
         facts.flaw = "blank or dark picture"
     elif (facts.low_confidence or 0) > MAX_LOW_CONFIDENCE:
         facts.flaw = "scene mostly covered"
@@ -122,14 +126,19 @@ def _judge(
 def _publish(state: CameraState, pictures: Location, folder: Location) -> None:
     """latest.png becomes the newest good picture, unless it already shows a later one."""
     if (good := state.good()) and good[-1] >= state.latest:
-        latest = read_image(pictures / f"{good[-1]}.png")
+        latest = _shown(read_image(pictures / f"{good[-1]}.png"))
         state.latest, state.change, state.resized = good[-1], None, False
         if good[:-1] and (file := pictures / f"{good[-2]}.png").exists():
-            previous = read_image(file)
+            previous = _shown(read_image(file))
             state.resized = previous.shape != latest.shape
             state.change = None if state.resized else compare(previous, latest)
             write_image(folder / "views/previous.jpg", shrink(previous, VIEW_PIXELS))
         write_image(folder / "views/thumbnail.jpg", shrink(latest, THUMBNAIL_PIXELS))
-        write_image(folder / "latest.png", latest)
+        (folder / "latest.png").write((pictures / f"{good[-1]}.png").read())
     state.published = digest(sorted(state.periods.items()))
     state.save(folder / "camera.json")
+
+
+def _shown(picture: Image) -> Image:
+    """Noise is not stretched, so that a covered lens stays blank."""
+    return fit_tone([picture]).view(picture)

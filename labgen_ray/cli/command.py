@@ -27,7 +27,7 @@ from labgen_ray.selection.tiles import TilePool
 from labgen_ray.storage.location import Location
 from labgen_ray.video.blanks import WithoutBlanks
 from labgen_ray.video.opened import OpenVideo
-from labgen_ray.video.own_pictures import PICTURE_FORMATS, write_signed
+from labgen_ray.video.own_pictures import PICTURE_FORMATS, usual_suffix, write_signed
 from labgen_ray.video.writer import VIDEO_FORMATS, write_video
 
 
@@ -61,10 +61,12 @@ def run(
         or not seeks_motion
         or (not looking.background and (files.foreground or not is_auto))
     ):
-        output = output or "background.png"
+        output = output or ""
 
     budget = Budget.of(options.memory_gb, baseline=0)
     video = open_for(videos, options, budget)
+    if output == "":
+        output = f"background{usual_suffix(video.pixel().dtype)}"
     claims = Claims(video, [*videos, looking.background, looking.region])
     picture, sureness = (
         claims.file(name, PICTURE_FORMATS) if name else None for name in (output, confidence)
@@ -89,7 +91,7 @@ def run(
             notes += [note for note in background.notes if note not in video.notes()]
         if seeks_motion:  # which reads every frame, and so may find more damage
             if picture and not looking.background and (looking.threshold is not None or not is_auto):
-                detector.background = background.picture
+                detector.background = video.view(background.picture)
             tiles = TilePool(memory=lambda: budget.for_tiles(video.whole_shape()))
             outputs.save(
                 detector.moments(tiles, budget.threads, progress.part(share, 1), outputs.need_objects), video
@@ -98,7 +100,7 @@ def run(
     if sureness and background.confidence is not None:
         write_signed(sureness, background.confidence)
     if picture:
-        write_signed(picture, background.picture)
+        notes += write_signed(picture, background.picture, video.metadata(background.reference))
     for note in dict.fromkeys(video.notes() + notes):
         print(f"labgen: warning: {note}", file=sys.stderr)
     if not quiet:
@@ -117,12 +119,15 @@ def _follow(
             yield shot.pixels
 
     def views() -> Iterator[Shot]:
-        for frame in selection.follow(pictures()):
+        for frame in selection.follow(pictures(), video.view):
             while (shot := waiting.popleft()).pixels is not frame:  # one without a motion score
                 pass
-            background = selection.background()
+            background = video.view(selection.background())
             yield replace(
-                shot, pixels=four_panels(frame, background, *selection.motion()) if panels else background
+                shot,
+                pixels=four_panels(video.view(frame), background, *selection.motion())
+                if panels
+                else background,
             )
 
     write_video(file, views(), video.rate())

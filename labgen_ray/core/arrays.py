@@ -1,13 +1,18 @@
 """Names for the arrays that cross module boundaries, and the forms that kernels want them in."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Image: TypeAlias = NDArray[Any]
-"""(H, W, 3) uint8 in RGB order; a batch has a leading frame axis."""
+"""(H, W, 3) uint8 in RGB order; a batch has a leading frame axis.
+
+As read, and as a result, it may be *deep*: of one of `DEEP_TYPES`, in its own units, and (H, W) if grey.
+"""
+
+DEEP_TYPES = (np.uint16, np.int16, np.float32, np.float64)
 
 Plane: TypeAlias = NDArray[Any]
 """(H, W), one value per pixel: grey levels, motion scores, labels. A batch has a leading frame axis."""
@@ -18,6 +23,40 @@ Shape: TypeAlias = tuple[int, int]
 """Height and width."""
 
 CACHE_LINE = 64
+
+
+class Pixel(NamedTuple):
+    """What an image holds at each place."""
+
+    dtype: np.dtype[Any]
+    channels: tuple[int, ...]
+    """The shape after height and width."""
+
+    @classmethod
+    def of(cls, image: Array) -> "Pixel":
+        return cls(image.dtype, image.shape[2:])
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return self.dtype.itemsize * math.prod(self.channels)
+
+    def __str__(self) -> str:
+        return f"{self.dtype} {'colour' if self.channels else 'grey'}"
+
+
+EIGHT_BITS = Pixel(np.dtype(np.uint8), (3,))
+
+
+def is_deep(image: Array) -> bool:
+    return image.dtype != np.uint8
+
+
+def as_type(values: Array, dtype: np.dtype[Any]) -> Array:
+    """Rounded and clipped, if that type holds whole numbers."""
+    if dtype.kind != "f":
+        values = np.round(values).clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return values.astype(dtype)
 
 
 def shape_of(image: Array) -> Shape:

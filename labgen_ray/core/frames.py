@@ -1,14 +1,16 @@
 """The frame source that every method reads."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import islice
-from typing import Protocol, TypeVar, runtime_checkable
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 import numpy as np
 
-from labgen_ray.core.arrays import Image, Plane, Shape, shape_of
+from labgen_ray.core.arrays import EIGHT_BITS, Image, Pixel, Plane, Shape, is_deep, shape_of
+from labgen_ray.core.tone import BYTES, FULL_RANGE, TONE_FRAMES, Tone, fills_its_range, fit_tone
 from labgen_ray.errors import VideoError
 
 T = TypeVar("T")
@@ -23,6 +25,10 @@ BACKGROUND, FOREGROUND, IGNORED = 0, 1, 2
 """The values of a plane of motion labels."""
 
 
+Place: TypeAlias = int | float
+"""Of a frame: its number, or else the seconds of playing from the input's first frame."""
+
+
 @dataclass(frozen=True)
 class Shot:
     """A frame, and its place in the video."""
@@ -32,6 +38,17 @@ class Shot:
     """As CDnet would number it. Frames that were lost keep their numbers."""
     time: float | None = None
     """Seconds from the first frame that was asked for, if it has a time."""
+    played: float | None = None
+    """Seconds from the input's first frame."""
+
+    @property
+    def place(self) -> Place:
+        """Where to find it again."""
+        return self.number if self.played is None else float(self.played)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.pixels.dtype
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -42,7 +59,7 @@ Sized = TypeVar("Sized", Image, Shot)
 
 
 class FrameSource(Protocol):
-    """RGB frames of one size, at least one, that can be read any number of times."""
+    """Frames of one size and type, at least one, that can be read any number of times."""
 
     def __iter__(self) -> Iterator[Image]: ...
 
@@ -57,12 +74,35 @@ class FrameSource(Protocol):
     def shots(self) -> Iterator[Shot]:
         return (Shot(frame, number) for number, frame in enumerate(self, 1))
 
+    def sample_shots(self, count: int) -> Iterator[Shot]:
+        """The frames of `sample`. Only their `place` is sure."""
+        return map(Shot, self.sample(count), (1 + t for t in evenly_spaced(self.estimate_length(), count)))
+
+    def frame_at(self, place: Place) -> Image | None:
+        """None if there is no such frame."""
+        return next((shot.pixels for shot in self.shots() if shot.number == place), None)
+
     def notes(self) -> list[str]:
         """What the readings so far had to leave out."""
         return []
 
     def shape(self) -> Shape:
         return shape_of(next(iter(self)))
+
+    def pixel(self) -> Pixel:
+        return Pixel.of(next(iter(self)))
+
+    def is_for_display(self) -> bool:
+        """Whether its format says that deep frames run from black to white, as in 10-bit video."""
+        return False
+
+    @cached_property
+    def tone(self) -> Tone:
+        return tone_of(self)
+
+    def view(self, frame: Image) -> Image:
+        """One of its frames, or a part of one, as 8-bit RGB."""
+        return self.tone.view(frame) if is_deep(frame) else frame
 
     def stored_shape(self) -> Shape | None:
         """Of a video file, before its pixels are made square."""
@@ -92,6 +132,19 @@ class Altered(FrameSource):
     def shape(self) -> Shape:
         return self.frames.shape()
 
+    def pixel(self) -> Pixel:
+        return self.frames.pixel()
+
+    def is_for_display(self) -> bool:
+        return self.frames.is_for_display()
+
+    @cached_property
+    def tone(self) -> Tone:
+        return self.frames.tone
+
+    def frame_at(self, place: Place) -> Image | None:
+        return self.frames.frame_at(place)
+
     def stored_shape(self) -> Shape | None:
         return self.frames.stored_shape()
 
@@ -104,6 +157,26 @@ class WithGaps(Protocol):
     """A frame source in which not every frame comes straight after the one before."""
 
     def runs(self) -> Iterator[Iterator[Image]]: ...
+
+
+@dataclass(frozen=True)
+class Viewed(Altered):
+    """As 8-bit RGB, for work whose result holds no values of the frames."""
+
+    def __iter__(self) -> Iterator[Image]:
+        return map(self.frames.view, self.frames)
+
+    def runs(self) -> Iterator[Iterator[Image]]:
+        return (map(self.frames.view, run) for run in runs_of(self.frames))
+
+    def sample(self, count: int) -> Iterator[Image]:
+        return map(self.frames.view, self.frames.sample(count))
+
+    def shots(self) -> Iterator[Shot]:
+        return (replace(shot, pixels=self.frames.view(shot.pixels)) for shot in self.frames.shots())
+
+    def pixel(self) -> Pixel:
+        return EIGHT_BITS
 
 
 class LabelledFrames(Protocol):
@@ -140,14 +213,26 @@ class ArrayFrames(FrameSource):
         return iter(ArrayFrames([self.frames[t] for t in evenly_spaced(len(self.frames), count)]))
 
 
+def tone_of(frames: FrameSource) -> Tone:
+    if frames.pixel() == EIGHT_BITS:
+        return BYTES
+    if frames.is_for_display():
+        return FULL_RANGE
+    first = next(sample := frames.sample(TONE_FRAMES))
+    return FULL_RANGE if fills_its_range(first) else fit_tone(chain([first], sample))
+
+
 def of_one_size(named_frames: Iterable[tuple[str, Sized]], source: str) -> Iterator[Sized]:
-    """Pass the frames on, and refuse a change of size or a source without frames."""
+    """Pass the frames on, and refuse a change of size or type, or a source without frames."""
     first = None
     for name, frame in named_frames:
         check_size(frame.shape, name)
-        first = first or frame.shape
-        if frame.shape != first:
-            raise VideoError(f"{name} is {size_text(frame.shape)}, but earlier frames are {size_text(first)}")
+        shape, pixel = frame.shape[:2], Pixel(frame.dtype, frame.shape[2:])
+        first = first or (shape, pixel)
+        if shape != first[0]:
+            raise VideoError(f"{name} is {size_text(shape)}, but earlier frames are {size_text(first[0])}")
+        if pixel != first[1]:
+            raise VideoError(f"{name} holds {pixel}, but earlier frames hold {first[1]}: save all alike")
         yield frame
     if first is None:
         raise VideoError(f"{source} holds no frames")

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
+from labgen_ray.core.tone import Viewer
 
 VIEW_PIXELS, THUMBNAIL_PIXELS = 960 * 540, 128 * 96
 """Of the pictures in reports."""
@@ -73,13 +74,6 @@ def grey(image: Image) -> Plane:
     return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
 
-def three_channels(pixels: Array) -> Array:
-    """Of (H, W, channels), with or without colour and alpha. It copies only if it must."""
-    if pixels.shape[2] < 3:
-        return cv2.cvtColor(np.ascontiguousarray(pixels[..., 0]), cv2.COLOR_GRAY2RGB)
-    return np.ascontiguousarray(pixels[..., :3])
-
-
 def local_mean(plane: Plane, share: float) -> Plane:
     side = 1 + 2 * round(min(shape_of(plane)) * share / 2)
     return cv2.boxFilter(plane, cv2.CV_32F, (side, side))
@@ -91,14 +85,14 @@ def colour_distance(a: Image, b: Image) -> Plane:
     return cv2.max(cv2.max(red, green), blue)
 
 
-def is_blank(frame: Image) -> bool:
+def is_blank(frame: Image, view: Viewer = np.asarray) -> bool:
     """One flat colour nearly everywhere, such as a black lead-in with a time stamp on it."""
     # Every frame is asked, so 64 pixels turn nearly all away. Noise stays well within this range.
-    glance = frame[:: -(-frame.shape[0] // 8), :: -(-frame.shape[1] // 8), 1].flatten()
+    glance = view(frame[:: -(-frame.shape[0] // 8), :: -(-frame.shape[1] // 8)])[..., 1].flatten()
     glance.sort()
     if glance[-1 - len(glance) // 6] - glance[len(glance) // 6] > 12:
         return False
-    darkest, brightest = np.percentile(shrink(frame, MINIATURE_PIXELS).reshape(-1, 3), [3, 97], axis=0)
+    darkest, brightest = np.percentile(shrink(view(frame), MINIATURE_PIXELS).reshape(-1, 3), [3, 97], axis=0)
     return bool((brightest - darkest).max() <= 3)
 
 

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from labgen_ray.core.arrays import Array
-from labgen_ray.errors import VideoError
 
 
 class Spool:
@@ -22,8 +21,6 @@ class Spool:
         self._file.close()
 
     def append(self, array: Array) -> None:
-        if self._length and array.dtype != self._last.dtype:
-            raise VideoError(f"frame {self._length} holds {array.dtype} values, unlike earlier frames")
         self._file.seek(self._length * array.nbytes)
         self._file.write(array.data)
         self._last: Array = array

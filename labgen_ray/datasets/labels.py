@@ -65,4 +65,4 @@ class LabelledFiles:
             raise VideoError(
                 f"{label_file} is {size_text(labels.shape)}, but its frame is {size_text(frame.shape)}"
             )
-        return frame, labels
+        return self.frames.view(frame), labels

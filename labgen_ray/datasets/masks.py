@@ -12,9 +12,10 @@ from labgen_ray.core.frames import size_text
 from labgen_ray.datasets.labels import read_all_labels, read_labels
 from labgen_ray.datasets.mask_files import DAMAGE, MaskFolder
 from labgen_ray.datasets.video import RESULTS
-from labgen_ray.errors import MaskError, StorageError
+from labgen_ray.errors import MaskError, SettingsError, StorageError
 from labgen_ray.storage.location import Location
 from labgen_ray.video.numbering import frame_number
+from labgen_ray.video.opened import OpenVideo
 
 HALF = 127
 JPEG = b"\xff\xd8"
@@ -103,3 +104,11 @@ def mask_levels(content: bytes) -> Plane | None:
         image = cv2.max(cv2.max(blue, green), red)
         image = cv2.min(image, alpha[0]) if alpha else image
     return image
+
+
+def read_painted(name: str, video: OpenVideo) -> Plane:
+    """255 where a user painted white on a picture of the video's view."""
+    if (levels := mask_levels(Location.parse(name).read())) is None:
+        raise SettingsError(f"{name} is not a readable image")
+    inside = video.fitted(np.uint8(255) * (levels > levels.max() // 2), name)
+    return cv2.threshold(inside, 127, 255, cv2.THRESH_BINARY)[1]

@@ -15,10 +15,11 @@ from labgen_ray.video.numbering import by_frame_number
 from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.opening import open_video
 from labgen_ray.video.own_pictures import USUAL_NAMES, is_signed
+from labgen_ray.video.raw import RAW_SUFFIXES
 from labgen_ray.video.reading import Reading
 
 RESULTS = "results"
-_INPUT_SUFFIXES = (*IMAGE_SUFFIXES, "temporalroi.txt")
+_INPUT_SUFFIXES = (*IMAGE_SUFFIXES, *RAW_SUFFIXES, "temporalroi.txt")
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ class Video:
         reading = Reading(accept_truncated=self.accept_truncated)
         return open_video(self.place, reading, has_own_clips=self.has_own_clips)
 
-    def subject(self) -> Subject:
-        return Subject(self.frames(), self.key, self.labelled_frames)
+    def subject(self, frames: OpenVideo | None = None) -> Subject:
+        return Subject(frames or self.frames(), self.key, self.labelled_frames)
 
     def has_labels(self) -> bool:
         return self.is_folder and (self.place / LABELS).is_folder()

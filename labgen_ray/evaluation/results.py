@@ -18,7 +18,7 @@ from labgen_ray.scoring.metrics import Metrics, score_background
 from labgen_ray.storage.names import results_path
 from labgen_ray.storage.output import latest_run
 from labgen_ray.storage.receipts import DONE, stored_result
-from labgen_ray.video.images import decode_rgb
+from labgen_ray.video.images import decode_picture
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,10 @@ def find_picture(video: Video, folders: Sequence[MaskFolder]) -> Picture:
 def check_is_current(video: Video, picture: Picture) -> None:
     """In a folder of `generate_all`, a picture that an earlier run left is not the latest method's."""
     source, path = picture.folder.source, picture.folder.path
-    if picture.folder.zip_entries is not None or picture.folder.names[picture.index] != "background.png":
+    if picture.folder.zip_entries is not None or picture.folder.names[picture.index] not in (
+        "background.png",
+        "background.tif",
+    ):
         return
     run = latest_run(reduce(truediv, path[: -1 - video.key.count("/")], source))
     if "method" not in run.get("settings", {}):
@@ -71,7 +74,7 @@ def check_is_current(video: Video, picture: Picture) -> None:
 def score_picture(video: Video, picture: Picture) -> Metrics:
     check_is_current(video, picture)
     (content,) = picture.folder.read([picture.index])
-    return score_background(decode_rgb(str(picture), content), video.truths())
+    return score_background(decode_picture(str(picture), content), video.truths())
 
 
 def score_masks(video: Video, masks: Sequence[Masks]) -> list[Indicators]:

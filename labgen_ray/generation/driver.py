@@ -2,28 +2,30 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from labgen_ray.cluster.pool import pool_for
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
+from labgen_ray.core.frames import Viewed
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.datasets.video import Video
 from labgen_ray.errors import StorageError
-from labgen_ray.generation.outcome import Generated, with_metrics
+from labgen_ray.generation.outcome import PICTURES, Generated, stored_picture, with_metrics
 from labgen_ray.generation.submission import SUBMISSION, write_submission
 from labgen_ray.generation.views import diagnose, write_views
 from labgen_ray.methods.base import Method, Workbench
-from labgen_ray.scoring.metrics import Metrics, best_truth, score_background
+from labgen_ray.scoring.metrics import Metrics, best_truth, on_one_scale, score_background
 from labgen_ray.scoring.metrics_file import update_metrics
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.output import OutputFolder
 from labgen_ray.storage.receipts import DONE, Receipt, stored_result, work_stamp
 from labgen_ray.video.images import write_image
+from labgen_ray.video.own_pictures import natural_tone, usual_suffix, write_signed
 
-PREVIOUS = "background.previous.png"
+PREVIOUS = ("background.previous.png", "background.previous.tif")
 
 
 def generate_all(
@@ -66,7 +68,7 @@ class _Work:
         try:
             stamp = work_stamp(video.stamp(), self.method.stamp(video.key), self.recipe, self.diagnostics)
             receipt = Receipt(folder / DONE, stamp)
-            if not self.redo and (stored := receipt.result()) and (folder / "background.png").exists():
+            if not self.redo and (stored := receipt.result()) and stored_picture(folder):
                 return Generated(
                     **stored | {"metrics": stored["metrics"] and Metrics(**stored["metrics"]), "reused": True}
                 )
@@ -81,22 +83,30 @@ class _Work:
         return generated
 
     def _generate(self, video: Video, folder: Location, bench: Workbench) -> Generated:
-        subject = video.subject()
+        subject = video.subject(frames := video.frames())
         background = self.method.run(subject, bench)
         if background.confidence is None:
             (folder / "confidence.png").remove()  # it would describe an earlier run's picture
         else:
             write_image(folder / "confidence.png", background.confidence)
-        write_image(folder / "background.png", background.picture)
-        (folder / PREVIOUS).remove()
-        truths = video.truths()
-        truth = best_truth(background.picture, truths) if truths else None
-        diagnosis = diagnose(self.method, subject, background, bench.segmenter) if self.diagnostics else {}
+        metadata, suffix = frames.metadata(background.reference), usual_suffix(background.picture.dtype)
+        write_signed(folder / f"background{suffix}", background.picture, metadata)
+        for name in {*PICTURES, *PREVIOUS} - {f"background{suffix}"}:
+            (folder / name).remove()
+        shown, truth = natural_tone(background.picture, metadata).view(background.picture), None
+        if truths := video.truths():
+            shown, truths = on_one_scale(background.picture, truths)
+            truth = best_truth(shown, truths)
+        diagnosis = (
+            diagnose(self.method, replace(subject, frames=Viewed(frames)), background, bench.segmenter)
+            if self.diagnostics
+            else {}
+        )
         return Generated(
-            None if truth is None else score_background(background.picture, [truth]),
+            None if truth is None else score_background(shown, [truth]),
             self.method.trained_on(video),
             None if background.confidence is None else float(background.confidence.mean() / 255),
-            write_views(folder, subject.frames, background, truth, diagnosis),
+            write_views(folder, Viewed(frames), background, shown, truth, diagnosis),
             list(background.notes),
             self.method.name,
             self.recipe,
@@ -105,7 +115,7 @@ class _Work:
 
 def _set_aside(folder: Location) -> None:
     """An earlier run's picture must not pass for this one's, and is not thrown away either."""
-    if (picture := folder / "background.png").exists():
-        (folder / PREVIOUS).write(picture.read())
-    for name in (DONE, "background.png", "confidence.png"):
+    if picture := stored_picture(folder):
+        (folder / f"background.previous{picture.suffix}").write(picture.read())
+    for name in (DONE, *PICTURES, "confidence.png"):
         (folder / name).remove()

@@ -6,8 +6,9 @@ from typing import cast
 
 import numpy as np
 
-from labgen_ray.core.arrays import Image, Plane, Shape
+from labgen_ray.core.arrays import Image, Pixel, Plane, Shape
 from labgen_ray.core.frames import VERY_SHORT, size_text
+from labgen_ray.core.tone import Viewer
 from labgen_ray.errors import SettingsError, TooFewFramesError
 from labgen_ray.generation.machine import Budget, load_method
 from labgen_ray.generation.options import Options
@@ -40,14 +41,14 @@ class OnlineSelection:
         self._selections.clear()
         self._latest, self._count = [], 0
 
-    def follow(self, frames: Iterable[Image]) -> Iterator[Image]:
+    def follow(self, frames: Iterable[Image], view: Viewer = np.asarray) -> Iterator[Image]:
         """Take the frames in, and yield each that has a motion score once it counts."""
-        motion = self._method.live_motion(self._noted(frames), self._latest, self._segmenter)
+        motion = self._method.live_motion(self._noted(frames), self._latest, self._segmenter, view)
         self._max_score = motion.max_score
         for frame, scores in motion.read():
             # What a selection has dropped cannot come back when its betters expire. So two take turns.
             if not self._selections:
-                self._selections.append(self._start(scores.shape))
+                self._selections.append(self._start(scores.shape, Pixel.of(frame)))
             elif self._max_age and self._count % (self._max_age // 2) == 0:
                 self._selections.append(self._selections[-1].emptied())
             for selection in self._selections:
@@ -72,11 +73,11 @@ class OnlineSelection:
             self._latest = [frame]
             yield frame
 
-    def _start(self, shape: Shape) -> Selection:
+    def _start(self, shape: Shape, pixel: Pixel) -> Selection:
         self._budget.check(shape)
         radius = window_radius(shape, self._method.n)
         s = max(self._method.samples(very_short=short) for short in (False, True))
-        recipe = SelectionRecipe(s, radius, self._max_score, expected_frames=0)
+        recipe = SelectionRecipe(s, radius, self._max_score, expected_frames=0, pixel=pixel)
         needed, left = (
             (1 + bool(self._max_age)) * recipe.s * recipe.bytes_per_slot * shape[0] * shape[1],
             self._budget.for_tiles(shape),

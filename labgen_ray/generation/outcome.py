@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.datasets.video import Video
 from labgen_ray.scoring.metrics import Metrics
+from labgen_ray.storage.location import Location
+
+PICTURES = ("background.png", "background.tif")
+"""The second is for values that PNG cannot hold."""
 
 
 @dataclass(frozen=True)
@@ -24,3 +28,7 @@ class Generated:
 def with_metrics(outcomes: Outcomes[Video, Generated]) -> list[tuple[Video, Metrics, bool]]:
     """The videos that have a truth, each with whether it trained the priors."""
     return [(video, one.metrics, one.trained_priors) for video, one in outcomes.done if one.metrics]
+
+
+def stored_picture(folder: Location) -> Location | None:
+    return next((folder / name for name in PICTURES if (folder / name).exists()), None)

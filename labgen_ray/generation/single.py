@@ -1,9 +1,10 @@
 """One video's background on this machine, for the tool and the API."""
 
 import logging
+import math
 from dataclasses import replace
 
-from labgen_ray.core.arrays import Shape
+from labgen_ray.core.arrays import EIGHT_BITS, Shape
 from labgen_ray.core.frames import VERY_SHORT, Subject, size_text
 from labgen_ray.core.progress import Progress
 from labgen_ray.datasets.video import Video
@@ -39,6 +40,8 @@ def find_background(video: OpenVideo, options: Options, budget: Budget, progress
     budget = replace(budget, baseline=budget.baseline - method.running_bytes)
     if are_pictures := isinstance(video.frames, FrameFiles):
         budget = replace(budget, reading_bytes_per_pixel=PICTURE_BYTES_PER_PIXEL)
+    depth = math.ceil(video.pixel().size / EIGHT_BITS.size)
+    budget = replace(budget, reading_bytes_per_pixel=depth * budget.reading_bytes_per_pixel)
     budget.check(shape, method.early_bytes)
     _log.info("%r, within %.1f GB", method, budget.size / 1e9)
     subject = Subject(video, video.key, Video.at(video.folder).labelled_frames if video.folder else list)

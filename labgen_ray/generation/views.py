@@ -7,11 +7,11 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Plane
+from labgen_ray.core.arrays import Array, Image, Plane, is_deep
 from labgen_ray.core.frames import FrameSource, Subject
 from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
 from labgen_ray.methods.base import Background, Method, PixelMethod
-from labgen_ray.scoring.metrics import ERROR_LEVEL, luminance
+from labgen_ray.scoring.metrics import error_map
 from labgen_ray.selection.window import window_sums
 from labgen_ray.semantics.grid import MAX_SCORE
 from labgen_ray.semantics.priors import Priors
@@ -20,31 +20,37 @@ from labgen_ray.storage.location import Location
 from labgen_ray.video.blanks import WithoutBlanks
 from labgen_ray.video.images import write_image
 
-VIEWS = ("thumbnail", "frame", "truth", "error", "motion", "sums", "classes")
+VIEWS = ("thumbnail", "rendering", "frame", "truth", "error", "motion", "sums", "classes")
 
 
 def write_views(
     folder: Location,
     frames: FrameSource,
     background: Background,
+    shown: Image,
     truth: Image | None,
     diagnosis: dict[str, Array],
 ) -> list[str]:
-    """Returns the names of the views, with `background` and `confidence` if the folder has those."""
-    views = {"thumbnail": shrink(background.picture, THUMBNAIL_PIXELS), **diagnosis}
+    """Returns the names of the views, with `background` and `confidence` if the folder has those.
+
+    `shown` and `truth` are in 8 bits, on one scale.
+    """
+    views = {"thumbnail": shrink(shown, THUMBNAIL_PIXELS), **diagnosis}
+    if is_deep(background.picture):  # a browser would show measured values as one flat grey
+        views["rendering"] = shown
     if "frame" not in views:
         views["frame"] = _some_frame(frames)
     if truth is not None:
         views["truth"] = truth
-        error = np.abs(luminance(truth) - luminance(background.picture)) / (2 * ERROR_LEVEL)
-        views["error"] = cv2.applyColorMap(_levels(error), cv2.COLORMAP_INFERNO)[..., ::-1]
+        views["error"] = error_map(shown, truth)
     for name in VIEWS:
         file = folder / f"views/{name}.jpg"
         if name in views:
             write_image(file, shrink(views[name], VIEW_PIXELS))
         else:
             file.remove()
-    return [*views, "background", *(["confidence"] if background.confidence is not None else [])]
+    whole = ["background"] * ("rendering" not in views) + ["confidence"] * (background.confidence is not None)
+    return [*views, *whole]
 
 
 def diagnose(

@@ -16,8 +16,10 @@ from labgen_ray.semantics.settings import DinoSettings, SegmenterSettings
 
 if TYPE_CHECKING:
     from labgen_ray.core.arrays import Image, Plane
-    from labgen_ray.core.frames import Subject
+    from labgen_ray.core.frames import Place, Subject
+    from labgen_ray.core.tone import Viewer
     from labgen_ray.datasets.video import Video
+    from labgen_ray.methods.auto.survey import Survey
     from labgen_ray.selection.motion import Motion
     from labgen_ray.selection.tiles import TilePool
     from labgen_ray.semantics.classes import Classes
@@ -42,6 +44,13 @@ class Background:
     """Those that a selection by semantic scores used."""
     notes: tuple[str, ...] = ()
     """What did not go into it, and what to beware of in it."""
+    survey: Survey | None = None
+    """What `auto` made of the frames, which a fix by hand goes on from."""
+
+    @property
+    def reference(self) -> Place | None:
+        """Of the frame whose framing it has, if that need not be the first."""
+        return self.survey.reference() if self.survey else None
 
 
 class Method(Settings):
@@ -146,7 +155,9 @@ class PixelMethod(Method):
         """For those without a network."""
         raise NotImplementedError
 
-    def live_motion(self, frames: Iterable[Image], before: Sequence[Image], segmenter: Segmenter) -> Motion:
+    def live_motion(
+        self, frames: Iterable[Image], before: Sequence[Image], segmenter: Segmenter, view: Viewer
+    ) -> Motion:
         """For those that run online. `before` holds the frame before these, if there is one."""
         raise NotImplementedError
 

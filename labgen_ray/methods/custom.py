@@ -68,7 +68,7 @@ class Custom(TakesOwnMotion, PixelMethod):
         from labgen_ray.methods.own_motion import as_motion, detect, pair, saved_maps
 
         if self.detector:
-            yield as_motion(partial(detect, self.detector, self.options, subject.frames))
+            yield as_motion(partial(detect, self.detector, self.options, subject.frames, subject.frames.view))
         else:
             with saved_maps(str(self.masks), subject.key) as maps:
                 yield as_motion(partial(pair, maps, subject.frames))

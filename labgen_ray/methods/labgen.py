@@ -59,10 +59,11 @@ class Labgen(TakesOwnMotion):
         """A step's change counts against the frame that it arrives at."""
         import cv2
 
+        from labgen_ray.core.frames import Viewed
         from labgen_ray.core.pictures import grey
         from labgen_ray.selection.patches import count_per_patch, neighbours
 
-        for place, frame, following in neighbours(subject.frames):
+        for place, frame, following in neighbours(Viewed(subject.frames)):
             change = grey(cv2.absdiff(frame, following))
             counts = count_per_patch(cv2.threshold(change, CHANGE, 1, cv2.THRESH_BINARY)[1], self.n)
             yield (place + 1, counts), (place, counts)
@@ -78,12 +79,13 @@ class Labgen(TakesOwnMotion):
 
     def _detected(self, subject: Subject) -> Iterator[Counted]:
         """One detector sees all the passes: they are how it learns the scene from a short video."""
+        from labgen_ray.core.frames import Viewed
         from labgen_ray.core.spool import Spool
         from labgen_ray.methods.own_motion import detect
         from labgen_ray.selection.patches import back_and_forth
 
         with Spool() as spool:
-            frames: Iterable[Image] = subject.frames
+            frames: Iterable[Image] = Viewed(subject.frames)
             places: Sequence[int] = range(sys.maxsize)
             if self.p > 1:
                 for frame in frames:

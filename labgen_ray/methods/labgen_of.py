@@ -33,10 +33,11 @@ class LabgenOF(Method):
     )
 
     def generate(self, subject: Subject, bench: Workbench) -> Background:
+        from labgen_ray.core.frames import Viewed
         from labgen_ray.selection.patches import median_of_patches, neighbours, select_in_passes
 
         frames, cores = subject.frames, bench.tiles.cores
-        steps = in_parallel(lambda step: self._step(*step), neighbours(frames), cores)
+        steps = in_parallel(lambda step: self._step(*step), neighbours(Viewed(frames)), cores)
         steps = bench.progress.part(0, 0.9).track(steps, frames.estimate_length())
         selected = select_in_passes(steps, self.s, self.p)
         return Background(

@@ -13,6 +13,7 @@ from labgen_ray.methods.base import SAMPLES, PixelMethod
 if TYPE_CHECKING:
     from labgen_ray.core.arrays import Image
     from labgen_ray.core.frames import Subject
+    from labgen_ray.core.tone import Viewer
     from labgen_ray.selection.motion import Motion
     from labgen_ray.semantics.segmenter import Segmenter
 
@@ -30,9 +31,11 @@ class LabgenP(PixelMethod):
     def motion(self, subject: Subject) -> AbstractContextManager[Motion]:
         from labgen_ray.selection.motion import difference_motion
 
-        return nullcontext(difference_motion(subject.frames))
+        return nullcontext(difference_motion(subject.frames, subject.frames.view))
 
-    def live_motion(self, frames: Iterable[Image], before: Sequence[Image], segmenter: Segmenter) -> Motion:
+    def live_motion(
+        self, frames: Iterable[Image], before: Sequence[Image], segmenter: Segmenter, view: Viewer
+    ) -> Motion:
         from labgen_ray.selection.motion import difference_motion
 
-        return difference_motion(chain(before, frames))
+        return difference_motion(chain(before, frames), view)

@@ -11,6 +11,7 @@ from labgen_ray.core.arrays import Image, Plane
 from labgen_ray.core.frames import FrameSource
 from labgen_ray.core.pictures import resized_plane
 from labgen_ray.core.plugins import load_class
+from labgen_ray.core.tone import Viewer
 from labgen_ray.datasets.mask_files import list_masks
 from labgen_ray.datasets.masks import Masks
 from labgen_ray.errors import MaskError, VideoError
@@ -43,9 +44,11 @@ def maps_stamp(masks: str, video: str) -> str:
         return maps.folder.stamp
 
 
-def detect(name: str, options: Mapping[str, Any], frames: Iterable[Image]) -> Iterator[Scored]:
+def detect(
+    name: str, options: Mapping[str, Any], frames: Iterable[Image], view: Viewer = np.asarray
+) -> Iterator[Scored]:
     scores_of = own_detector(name, options)
-    scored = ((place, frame, scores_of(frame)) for place, frame in enumerate(frames))
+    scored = ((place, frame, scores_of(view(frame))) for place, frame in enumerate(frames))
     return ((place, frame, scores) for place, frame, scores in scored if scores is not None)
 
 

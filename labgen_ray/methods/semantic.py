@@ -14,6 +14,7 @@ from labgen_ray.semantics.settings import Score
 if TYPE_CHECKING:
     from labgen_ray.core.arrays import Image
     from labgen_ray.core.frames import Subject
+    from labgen_ray.core.tone import Viewer
     from labgen_ray.selection.motion import Motion
     from labgen_ray.semantics.priors import Priors
     from labgen_ray.semantics.segmenter import Question, Segmenter
@@ -68,12 +69,14 @@ class Semantic(PixelMethod):
     def samples(self, *, very_short: bool) -> int:
         return (self.s_short or self.s or DEFAULT_S_SHORT) if very_short else (self.s or DEFAULT_S)
 
-    def live_motion(self, frames: Iterable[Image], before: Sequence[Image], segmenter: Segmenter) -> Motion:
+    def live_motion(
+        self, frames: Iterable[Image], before: Sequence[Image], segmenter: Segmenter, view: Viewer
+    ) -> Motion:
         from labgen_ray.selection.motion import Motion
         from labgen_ray.semantics.grid import MAX_SCORE
 
         assert self._priors
-        return Motion(partial(segmenter.motion_scores, frames, self._priors, self.score), MAX_SCORE)
+        return Motion(partial(segmenter.motion_scores, frames, self._priors, self.score, view), MAX_SCORE)
 
     def read_priors(self, segmenter: str) -> Priors | None:
         from labgen_ray.semantics.priors_file import read_priors, universal_priors

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import repeat
 
-import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, shape_of
-from labgen_ray.core.frames import Shot, size_text
+from labgen_ray.core.arrays import EIGHT_BITS, Image, Pixel, is_deep
+from labgen_ray.core.frames import Shot, Viewed
 from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.progress import Progress
-from labgen_ray.datasets.masks import mask_levels
+from labgen_ray.core.tone import BYTES, FULL_RANGE, rendering_tone
+from labgen_ray.datasets.masks import read_painted
 from labgen_ray.errors import SettingsError
 from labgen_ray.methods.auto import Auto
 from labgen_ray.methods.auto.pipeline import auto
@@ -36,13 +36,11 @@ class Detector:
     """It reads the pictures that the settings name at once, so that a bad one is refused before any work."""
 
     def __init__(self, video: OpenVideo, settings: MotionSettings) -> None:
-        self._video, self._settings, self._frames = video, settings, WithoutBlanks(video)
+        self._video, self._settings, self._frames = video, settings, WithoutBlanks(Viewed(video))
         self.background: Image | None = None
         """If it is None, the detector finds its own."""
         if settings.background:
-            self.background = _fitted(
-                read_image(Location.parse(settings.background)), settings.background, video
-            )
+            self.background = _read_background(settings.background, video)
         self._region = _read_region(settings.region, video) if settings.region else None
         self.notes: list[str] = []
 
@@ -77,7 +75,7 @@ class Detector:
             scenes, overall = repeat([]), []
         tracks = self._tracks(overall) if with_objects else None
         detections = in_parallel(
-            operator.call, map(self._call_for, share(self._video.shots()), scenes), threads
+            operator.call, map(self._call_for, share(Viewed(self._video).shots()), scenes), threads
         )
         yield from moments_of(
             progress.track(detections, self._video.estimate_length()), self._video, self._settings, tracks
@@ -101,21 +99,19 @@ class Detector:
         return partial(by_blank, shot)
 
 
+def _read_background(name: str, video: OpenVideo) -> Image:
+    picture = video.fitted(read_image(Location.parse(name)), name)
+    if is_deep(picture) and video.pixel() != EIGHT_BITS:
+        return video.view(picture)
+    # Only a full range has a meaning in both depths.
+    if (rendering_tone([picture]) if is_deep(picture) else video.tone) not in (BYTES, FULL_RANGE):
+        raise SettingsError(
+            f"{name} holds {Pixel.of(picture)}, but the frames {video.pixel()}: save it like them"
+        )
+    return FULL_RANGE.view(picture)
+
+
 def _read_region(name: str, video: OpenVideo) -> Region:
-    if (levels := mask_levels(Location.parse(name).read())) is None:
-        raise SettingsError(f"the region {name} is not a readable image")
-    inside = _fitted(np.uint8(255) * (levels > levels.max() // 2), name, video)
-    if not (inside := cv2.threshold(inside, 127, 255, cv2.THRESH_BINARY)[1]).any():
+    if not (inside := read_painted(name, video)).any():
         raise SettingsError(f"the region {name} is all black: paint white where to look")
     return Region(inside)
-
-
-def _fitted(picture: Array, name: str, video: OpenVideo) -> Array:
-    """It may be cropped and scaled already, or not."""
-    if shape_of(picture) == video.shape():
-        return picture
-    if shape_of(picture) == video.whole_shape():
-        return video.reframe(picture)
-    raise SettingsError(
-        f"{name} is {size_text(picture.shape)}, but the frames are {size_text(video.whole_shape())}"
-    )

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from labgen_ray.cluster.pool import pool_for
 from labgen_ray.cluster.settings import ClusterSettings
-from labgen_ray.core.frames import Shot
+from labgen_ray.core.frames import Shot, Viewed
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.plugins import source_stamp
 from labgen_ray.core.progress import SILENT, Progress
@@ -159,7 +159,7 @@ class _Work:
                     yield shot
 
             if OURS not in names:
-                shots = bench.progress.track(shared(frames.shots()), frames.estimate_length())
+                shots = bench.progress.track(shared(Viewed(frames).shots()), frames.estimate_length())
                 return Detected(sum(1 for _ in shots), frames.notes())
             moments = detector.moments(bench.tiles, bench.tiles.cores, bench.progress, share=shared)
             detected = self._take_away(video, frames, moments)

@@ -10,7 +10,7 @@ from labgen_ray.core.frames import FrameSource, size_text
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.errors import VideoError
 from labgen_ray.parameters.prefixes import PrefixErrorsRecipe
-from labgen_ray.scoring.metrics import cqm_from_errors
+from labgen_ray.scoring.metrics import cqm_from_errors, truths_tone
 from labgen_ray.selection.motion import Motion
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.selection.window import window_radius
@@ -45,7 +45,12 @@ def cqm_grid(
             raise VideoError(
                 f"the true background is {size_text(truth.shape)}, but the frames are {size_text(shape)}"
             )
-    read = _remembering(motion.read, KEPT_SHARE * tiles.memory())
+    # A median of views is the view of the median, but for rounding.
+    view = truths_tone(next(iter(frames)), truths).view
+    truths = list(map(view, truths))
+    read = _remembering(
+        lambda: ((view(frame), scores) for frame, scores in motion.read()), KEPT_SHARE * tiles.memory()
+    )
     by_radius = {}
     radii = sorted({window_radius(shape, n) for n in grid.ns})
     for radius in progress.track(radii, len(radii)):

@@ -41,7 +41,7 @@ class PrefixErrors(Selection):
         counts = (columns < width) & ((lanes < (blocks - 1) * LANES) | (columns >= (blocks - 1) * LANES))
         truths = np.stack(reversible_yuv(self._truths[:, :, columns.clip(max=width - 1)]), axis=2)
         errors = _prefix_errors(
-            self._colours.view(np.uint8), self.filled, np.ascontiguousarray(truths), counts.astype(np.int16)
+            self._colours, self.filled, np.ascontiguousarray(truths), counts.astype(np.int16)
         )
         return errors[None, np.arange(self._recipe.s).clip(max=self.filled - 1)]
 

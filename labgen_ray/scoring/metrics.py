@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Plane
+from labgen_ray.core.arrays import Array, Image, Plane, is_deep
 from labgen_ray.core.frames import size_text
+from labgen_ray.core.tone import BYTES, FULL_RANGE, Tone, rendering_tone
 from labgen_ray.errors import VideoError
 
 ERROR_LEVEL = 20
@@ -28,7 +29,25 @@ class Metrics:
 
 
 def score_background(estimate: Image, truths: Sequence[Image]) -> Metrics:
+    estimate, truths = on_one_scale(estimate, truths)
     return _score(estimate, best_truth(estimate, truths))
+
+
+def on_one_scale(estimate: Image, truths: Sequence[Image]) -> tuple[Image, list[Image]]:
+    """As 8-bit RGB, which the metrics are defined on. Deep pictures are shown over their truths' range."""
+    tone = truths_tone(estimate, truths)
+    return tone.view(estimate), list(map(tone.view, truths))
+
+
+def truths_tone(estimate: Image, truths: Sequence[Image]) -> Tone:
+    deep = [picture for picture in (*truths, estimate) if is_deep(picture)]
+    tone = rendering_tone(list(filter(is_deep, truths)) or deep) if deep else BYTES
+    if 0 < len(deep) <= len(truths) and tone != FULL_RANGE:
+        raise VideoError(
+            f"the true background holds {truths[0].dtype} and the result {estimate.dtype}, in units that "
+            "cannot be compared: save both alike"
+        )
+    return tone
 
 
 def best_truth(estimate: Image, truths: Sequence[Image]) -> Image:
@@ -59,6 +78,13 @@ def _score(estimate: Image, truth: Image) -> Metrics:
         psnr=psnr(estimate_y, truth_y),
         cqm=cqm(estimate, truth),
     )
+
+
+def error_map(estimate: Image, truth: Image) -> Image:
+    """Black where they agree, and brightest from twice the level of an error."""
+    shares = np.abs(luminance(truth) - luminance(estimate)) / (2 * ERROR_LEVEL)
+    levels = np.round(255 * shares.clip(0, 1)).astype(np.uint8)
+    return cv2.cvtColor(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), cv2.COLOR_BGR2RGB)
 
 
 def luminance(image: Image) -> Plane:

@@ -15,7 +15,9 @@ def labgen_p(frames: FrameSource, tiles: TilePool, *, n: float, s: int, progress
     Motion is summed over a square of about 1/`n` of the picture's short side. One pass over the frames,
     with 8 × `s` bytes of state per pixel.
     """
-    return select_background(frames, difference_motion(frames), tiles, n=n, s=s, progress=progress)
+    return select_background(
+        frames, difference_motion(frames, frames.view), tiles, n=n, s=s, progress=progress
+    )
 
 
 def select_background(
@@ -23,5 +25,7 @@ def select_background(
 ) -> Image:
     """Steps 2 to 4, for any motion scores."""
     shape, length = frames.shape(), frames.estimate_length()
-    recipe = SelectionRecipe(s, window_radius(shape, n), motion.max_score, expected_frames=length)
+    recipe = SelectionRecipe(
+        s, window_radius(shape, n), motion.max_score, expected_frames=length, pixel=frames.pixel()
+    )
     return tiles.run(recipe, motion.read, shape, length - 1, progress)

@@ -11,7 +11,7 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Plane, Shape, aligned_zeros
+from labgen_ray.core.arrays import Array, Image, Pixel, Plane, Shape, aligned_zeros
 from labgen_ray.core.frames import FrameSource, runs_of
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.errors import TooFewFramesError
@@ -113,9 +113,8 @@ def median_of_patches(
             (frame, None) for place, frame in enumerate(islice(frames, max(needed) + 1)) if place in needed
         )
 
-    return tiles.run(
-        PatchRecipe(np.searchsorted(wanted, selected), shape, n), read, shape, len(needed), progress
-    )
+    recipe = PatchRecipe(np.searchsorted(wanted, selected), shape, n, frames.pixel())
+    return tiles.run(recipe, read, shape, len(needed), progress)
 
 
 @dataclass(frozen=True)
@@ -124,12 +123,13 @@ class PatchRecipe:
     """(samples, patches): places among the frames that the tile is given."""
     shape: Shape
     n: int
+    pixel: Pixel
     passes = 1
     halo = 0
 
     @property
     def bytes_per_pixel(self) -> int:
-        return 3 * (len(self.selected) + 2)
+        return self.pixel.size * (len(self.selected) + 2)
 
     def build(self, strip: Strip) -> "PatchSamples":
         return PatchSamples(self, strip)
@@ -143,7 +143,8 @@ class PatchSamples:
         )
         self._selected, self._width, self._seen = recipe.selected, strip.width, 0
         padded = -(-strip.width // LANES) * LANES
-        self._samples = aligned_zeros((strip.height, len(recipe.selected), padded, 3), np.uint8)
+        kind, channels = recipe.pixel
+        self._samples = aligned_zeros((strip.height, len(recipe.selected), padded, *channels), kind.type)
 
     def add(self, frames: Sequence[Image], scores: Sequence[Plane]) -> None:
         places = self._selected - self._seen
@@ -153,6 +154,6 @@ class PatchSamples:
         self._seen += len(frames)
 
     def finish_pass(self) -> Image:
-        height, slots, *_ = self._samples.shape
+        height, slots, *row = self._samples.shape
         medians = median_of_slots(self._samples.reshape(height, 1, slots, -1), slots)
-        return medians.reshape(height, -1, 3)[:, : self._width]
+        return medians.reshape(height, *row)[:, : self._width]

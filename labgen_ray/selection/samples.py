@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Plane, aligned_zeros
+from labgen_ray.core.arrays import EIGHT_BITS, Array, Image, Pixel, Plane, aligned_zeros
 from labgen_ray.selection.insertion import insert_batch
 from labgen_ray.selection.median import median_of_slots
 from labgen_ray.selection.strips import Strip
 from labgen_ray.selection.window import sum_type
 from labgen_ray.simd.addresses import addresses_of
-from labgen_ray.simd.lanes import LANES
+from labgen_ray.simd.lanes import LANES, word_size
 
 SURE_SLOTS = 128
 """Up to this S, the memory does not depend on a header's word."""
@@ -26,6 +26,7 @@ class SelectionRecipe:
     """The window's radius."""
     max_score: int
     expected_frames: int | None = field(default=None, kw_only=True)
+    pixel: Pixel = field(default=EIGHT_BITS, kw_only=True)
     passes = 1
 
     @property
@@ -35,7 +36,7 @@ class SelectionRecipe:
 
     @property
     def bytes_per_slot(self) -> int:
-        return 4 + np.dtype(sum_type(self.halo, self.max_score)).itemsize
+        return word_size(self.pixel.size) + np.dtype(sum_type(self.halo, self.max_score)).itemsize
 
     @property
     def bytes_per_pixel(self) -> int:
@@ -46,7 +47,7 @@ class SelectionRecipe:
 
 
 class Selection:
-    """The selected samples of one strip, as [row][block][slot][lane].
+    """The selected samples of one strip, as [row][block][slot][lane]. A colour's lane is a word of bytes.
 
     Each block has an order of its slots, in which every lane's samples go by sum, and then newest first.
     """
@@ -55,7 +56,7 @@ class Selection:
         self._recipe, self._strip = recipe, strip
         slots = (strip.height, -(-strip.width // LANES), recipe.slots, LANES)
         self._sums = aligned_zeros(slots, sum_type(recipe.halo, recipe.max_score))
-        self._colours = aligned_zeros(slots, np.uint32)
+        self._colours = aligned_zeros((*slots[:3], LANES * word_size(recipe.pixel.size)), np.uint8)
         self._order = _in_order(slots[:3])
         self._worst = np.full((*slots[:2], LANES), np.iinfo(self._sums.dtype).max, self._sums.dtype)
         self.filled = 0
@@ -75,16 +76,18 @@ class Selection:
             self._sums, self._colours = _grown(self._sums, slots), _grown(self._colours, slots)
             self._order = _in_order(self._sums.shape[:3])
         if (padding := max(0, LANES - strip.width)) > 0:
-            frames = [np.pad(frame, [(0, 0), (0, padding), (0, 0)]) for frame in frames]
+            frames = [np.pad(frame, [(0, 0), (0, padding), (0, 0)][: frame.ndim]) for frame in frames]
             scores = [np.pad(plane, [(0, 0), (0, padding)]) for plane in scores]
         with (
-            addresses_of(frames, (strip.height, len(blank), 3), np.uint8) as pixels,
+            addresses_of(
+                frames, (strip.height, len(blank), *recipe.pixel.channels), recipe.pixel.dtype
+            ) as pixels,
             addresses_of(scores, (strip.height_with_halo, len(blank)), blank.dtype) as planes,
         ):
             state = (part.ravel() for part in (self._sums, self._colours, self._order, self._worst))
             rows = strip.top - strip.halo_top, strip.height_with_halo, recipe.halo
-            scratch = self._scratch(len(frames))
-            insert_batch(*state, self._sums.shape[2], self.filled, pixels, planes, blank, *rows, *scratch)
+            batch = pixels, (0,) * recipe.pixel.size, planes, blank
+            insert_batch(*state, self._sums.shape[2], self.filled, *batch, *rows, *self._scratch(len(frames)))
         self.filled = min(recipe.s, self.filled + len(frames))
 
     def emptied(self) -> "Selection":
@@ -95,7 +98,9 @@ class Selection:
         """The background for any S up to the recipe's: a smaller selection is a prefix of this one."""
         if s < self.filled:
             self._put_in_order()
-        return self._to_picture(median_of_slots(self._colours.view(np.uint8), min(s, self.filled)))[..., :3]
+        return self._to_picture(
+            median_of_slots(self._colours.view(self._recipe.pixel.dtype), min(s, self.filled))
+        )
 
     def finish_pass(self) -> Image:
         return self.median(self._recipe.s)
@@ -114,16 +119,16 @@ class Selection:
         self._order = _in_order(self._order.shape)
 
     def _to_picture(self, blocks: Array) -> Array:
-        """[row][block][lane × channel] as [row][x][channel], undoing the last block's overlap."""
+        """[row][block][lane × channel] as an image, without the padding and the last block's overlap."""
         width = self._strip.width
         pixels = blocks.reshape(len(blocks), blocks.shape[1] * LANES, -1)
         if width > LANES:
             pixels[:, width - LANES : width] = pixels[:, -LANES:]
-        return pixels[:, :width]
+        return pixels[:, :width, :3] if self._recipe.pixel.channels else pixels[:, :width, 0]
 
 
 def _grown(state: Array, slots: int) -> Array:
-    larger = aligned_zeros((*state.shape[:2], slots, LANES), state.dtype.type)
+    larger = aligned_zeros((*state.shape[:2], slots, state.shape[3]), state.dtype.type)
     larger[:, :, : state.shape[2]] = state
     return larger
 

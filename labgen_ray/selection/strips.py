@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Protocol
 
-from labgen_ray.core.arrays import Array, Image, Plane, Shape
+from labgen_ray.core.arrays import Array, Image, Pixel, Plane, Shape
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,9 @@ class Recipe(Protocol):
 
     @property
     def bytes_per_pixel(self) -> int: ...
+
+    @property
+    def pixel(self) -> Pixel: ...
 
     def build(self, strip: Strip) -> Tile: ...
 

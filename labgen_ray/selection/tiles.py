@@ -28,7 +28,6 @@ BATCH_PIXELS, MIN_BATCH_FRAMES, MAX_BATCH_FRAMES, STATE_BYTES_PER_FRAME = 6_000_
 BATCHES_IN_FLIGHT = 2
 BATCH_SHARE = 0.25
 """The part of the memory budget that goes to frames on their way."""
-BYTES_PER_QUEUED_PIXEL = 5 * (BATCHES_IN_FLIGHT + 1)
 
 
 def _tile_thread() -> Host:
@@ -101,7 +100,8 @@ class TilePool:
         return np.concatenate(pieces)
 
     def _batch_size(self, recipe: Recipe, pixels: int, memory: int) -> int:
-        fitting = int(min(memory * BATCH_SHARE, self._tile_bytes / 2)) // (pixels * BYTES_PER_QUEUED_PIXEL)
+        queued = pixels * (recipe.pixel.size + 2) * (BATCHES_IN_FLIGHT + 1)  # per frame, with its scores
+        fitting = int(min(memory * BATCH_SHARE, self._tile_bytes / 2)) // queued
         wanted = max(
             MIN_BATCH_FRAMES, BATCH_PIXELS // pixels, recipe.bytes_per_pixel // STATE_BYTES_PER_FRAME
         )

@@ -34,7 +34,7 @@ class RecordedScores:
         frames = iter(self.frames)
         for index, frame in zip(range(len(self.spool)), frames, strict=False):
             yield frame, self.spool[index]
-        for frame, grids in self.segmenter.score_grids(frames, self.questions):
+        for frame, grids in self.segmenter.score_grids(frames, self.questions, self.frames.view):
             if len(self.spool) * grids.nbytes < self.max_bytes:
                 self.spool.append(grids)
             yield frame, grids

@@ -8,10 +8,12 @@ from itertools import chain, cycle
 from typing import Any
 
 import cv2
+import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.frames import chunks
 from labgen_ray.core.hosts import Host, Pending, ThreadHost, results_in_order
+from labgen_ray.core.tone import Viewer
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.grid import to_network_input, to_pixels
 from labgen_ray.semantics.priors import ClassCounts, Priors
@@ -58,14 +60,14 @@ class Segmenter:
         )
 
     def motion_scores(
-        self, frames: Iterable[Image], priors: Priors, score: Score
+        self, frames: Iterable[Image], priors: Priors, score: Score, view: Viewer = np.asarray
     ) -> Iterator[tuple[Image, Plane]]:
         """Each frame with its pixels' probability of foreground, in 12 bits."""
-        for frame, grids in self.score_grids(frames, [(priors, score)]):
+        for frame, grids in self.score_grids(frames, [(priors, score)], view):
             yield frame, to_pixels(grids[0], shape_of(frame), self.settings)
 
     def score_grids(
-        self, frames: Iterable[Image], questions: Sequence[Question]
+        self, frames: Iterable[Image], questions: Sequence[Question], view: Viewer = np.asarray
     ) -> Iterator[tuple[Image, Array]]:
         """The same at the network's resolution, as (questions, rows, columns), from one run of it."""
         matched = [(priors.matched_to(self.classes), score) for priors, score in questions]
@@ -75,7 +77,7 @@ class Segmenter:
         def remembered() -> Iterator[tuple[Image]]:
             for frame in frames:
                 waiting.append(frame)
-                yield (frame,)
+                yield (view(frame),)
 
         def call(host: Host, inputs: list[Image]) -> Pending:
             return host.submit("motion_scores", inputs, asked)

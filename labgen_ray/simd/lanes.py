@@ -83,17 +83,51 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     return lanes(array, types.intp), build
 
 
+def _words(pixel: Any) -> Lanes:
+    """A pixel is given as a tuple with an item per byte, so that its size is known when compiling."""
+    return Lanes(8 * word_size(len(pixel)))
+
+
+def word_size(pixel_size: int) -> int:
+    """The bytes of the lane that holds a pixel."""
+    return 1 << (pixel_size - 1).bit_length()
+
+
 @intrinsic
-def load_pixels(typing: Any, address: Any) -> Any:
-    """Three-byte pixels, each padded to one 32-bit lane."""
+def load_pixels(typing: Any, address: Any, pixel: Any) -> Any:
+    """Packed pixels, each padded to a word."""
+    size, word = len(pixel), word_size(len(pixel))
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        packed = ir.VectorType(ir.IntType(8), 3 * LANES)
+        packed = ir.VectorType(ir.IntType(8), size * LANES)
         pixels = builder.load(builder.inttoptr(args[0], packed.as_pointer()), align=1)
-        picks = [3 * lane + byte if byte < 3 else -1 for lane in range(LANES) for byte in range(4)]
-        return builder.bitcast(_shuffle(builder, pixels, picks), Lanes(32).llvm)
+        picks = [size * lane + byte if byte < size else -1 for lane in range(LANES) for byte in range(word)]
+        return builder.bitcast(_shuffle(builder, pixels, picks), _words(pixel).llvm)
 
-    return Lanes(32)(types.intp), build
+    return _words(pixel)(types.intp, pixel), build
+
+
+def _word_pointer(context: Any, builder: Any, signature: Any, args: Any, words: Lanes) -> Any:
+    start = builder.mul(args[1], args[1].type(words.llvm.element.width // 8))
+    return _pointer(context, builder, signature, [args[0], start], words.llvm)
+
+
+@intrinsic
+def load_words(typing: Any, array: Any, index: Any, pixel: Any) -> Any:
+    """From an array of bytes, at an index in words."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_word_pointer(context, builder, signature, args, _words(pixel)), align=1)
+
+    return _words(pixel)(array, types.intp, pixel), build
+
+
+@intrinsic
+def store_words(typing: Any, array: Any, index: Any, words: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _word_pointer(context, builder, signature, args, words), align=1)
+
+    return types.void(array, types.intp, words), build
 
 
 @intrinsic

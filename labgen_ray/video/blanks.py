@@ -54,6 +54,9 @@ class WithoutBlanks(Altered):
     def sample(self, count: int) -> Iterator[Image]:
         return self._kept(self.frames.sample(count))
 
+    def sample_shots(self, count: int) -> Iterator[Shot]:
+        return self._kept(self.frames.sample_shots(count))
+
     def notes(self) -> list[str]:
         (most,) = self._left_out
         return self.frames.notes() + [f"blank frames were left out: {most} of those read"] * bool(most)
@@ -68,8 +71,9 @@ class WithoutBlanks(Altered):
                 self._left_out[0] = max(self._left_out[0], left_out)
 
     def counts(self, frame: Image) -> bool:
-        if not is_blank(frame):
+        if not is_blank(frame, self.view):
             return True
+        frame = self.view(frame)
         if (colour := colour_of(frame).tobytes()) not in self._verdicts:
             self._verdicts[colour] = is_scene(frame, self._miniatures)
         return self._verdicts[colour]
@@ -78,7 +82,7 @@ class WithoutBlanks(Altered):
     def _miniatures(self) -> list[Image]:
         """Read only once a blank frame turns up. A few frames settle it, unless many of them are blank."""
         for count in (QUICK_SAMPLE, SAMPLE):
-            sample = [shrink(frame, MINIATURE_PIXELS) for frame in self.frames.sample(count)]
+            sample = [shrink(self.view(frame), MINIATURE_PIXELS) for frame in self.frames.sample(count)]
             if 3 * sum(map(is_blank, sample)) < len(sample):
                 break
         return sample

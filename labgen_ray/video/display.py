@@ -1,29 +1,39 @@
-"""A decoded frame as a player shows it: 8-bit RGB, with square pixels, the right way round."""
+"""A decoded frame as a player shows it: with square pixels, the right way round, and at its full depth."""
 
 import struct
-from collections.abc import Callable
 from fractions import Fraction
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import check_size
 from labgen_ray.errors import VideoError
-from labgen_ray.video.depth import to_eight_bits
 from labgen_ray.video.hdr import HLG, PQ, tone_map
+from labgen_ray.video.pixels import as_image
 
 NEARLY_SQUARE = 0.01
 """Encoders leave such ratios behind when they round a size."""
 
 
-class Display:
-    """For one reading of a file. `bits` gives those in use, if it holds 16."""
+STUDIO_WHITE = 255 * 256
+"""Where FFmpeg puts it in 16 bits."""
 
-    def __init__(self, name: str, pixel_aspect: Fraction, bits: Callable[[], int]) -> None:
-        self._name, self._bits = name, bits
+
+def holds_measurements(frame: av.VideoFrame) -> bool:
+    """Scientific cameras put values of any range in deep grey or 16-bit RGB."""
+    layout, bits = frame.format, frame.format.components[0].bits
+    is_plain = (layout.name.startswith("gray") and bits > 8) or (layout.is_rgb and bits >= 16)
+    return is_plain and frame.color_trc not in (PQ, HLG)
+
+
+class Display:
+    """For one reading of a file."""
+
+    def __init__(self, name: str, pixel_aspect: Fraction) -> None:
+        self._name = name
         self._widening = float(pixel_aspect) if abs(pixel_aspect - 1) >= NEARLY_SQUARE else 1
         self._converter = VideoReformatter()
         self._matrices: dict[int, tuple[int, ...]] = {}
@@ -44,9 +54,14 @@ class Display:
         layout = frame.format
         if frame.color_trc in (PQ, HLG):
             return tone_map(self._converted(frame, "rgb48le"), frame.color_trc)
-        if layout.components[0].bits == 16 and (layout.is_rgb or layout.name.startswith("gray")):
-            return to_eight_bits(self._converted(frame, "rgb48le"), self._bits())
-        return self._converted(frame, "rgb24")
+        if (bits := layout.components[0].bits) <= 8:
+            return self._converted(frame, "rgb24")
+        if layout.name.startswith("gray") or bits > 16:
+            return as_image(self._converted(frame, "gbrpf32le" if layout.is_rgb else layout.name), self._name)
+        pixels = self._converted(frame, "rgb48le")
+        if layout.is_rgb or frame.color_range == ColorRange.JPEG:
+            return pixels
+        return cv2.addWeighted(pixels, 65535 / STUDIO_WHITE, pixels, 0, 0)
 
     def _converted(self, frame: av.VideoFrame, layout: str) -> Image:
         try:

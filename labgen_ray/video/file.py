@@ -3,20 +3,19 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, dropwhile, islice, takewhile
 
 from labgen_ray.core.arrays import Image, Shape, shape_of
-from labgen_ray.core.frames import FrameSource, Shot, evenly_spaced, of_one_size
+from labgen_ray.core.frames import FrameSource, Place, Shot, evenly_spaced, of_one_size
 from labgen_ray.core.hosts import read_ahead
 from labgen_ray.storage.location import Location
 from labgen_ray.video import seeking
 from labgen_ray.video.decoding import Decoded, decode
 from labgen_ray.video.demuxer import Demuxer, open_demuxer
-from labgen_ray.video.depth import DEPTH_FRAMES, bits_in_use
-from labgen_ray.video.display import Display
+from labgen_ray.video.display import Display, holds_measurements
 from labgen_ray.video.losses import Losses
 from labgen_ray.video.seeking import STRIDE, Census
 
@@ -54,7 +53,22 @@ class VideoFile(FrameSource):
 
     def sample(self, count: int) -> Iterator[Image]:
         """Evenly spaced frames of a short file; of a long one, frames at or just after key frames."""
-        return (shot.pixels for shot in self._shown(self._ahead(self._sample(count))))
+        return (shot.pixels for shot in self.sample_shots(count))
+
+    def sample_shots(self, count: int) -> Iterator[Shot]:
+        return self._shown(self._ahead(self._sample(count)))
+
+    def frame_at(self, place: Place) -> Image | None:
+        """Also outside the part that is read."""
+        if isinstance(place, int):
+            if not 1 <= place <= len(self._census.times):
+                return None
+            place = float(self._census.times[place - 1])
+        rest = replace(self, start=max(0, round(place - 1e-6, 9)), end=math.inf)
+        return next((shot.pixels for one in islice(rest._frames(), 1) for shot in rest._shown([one])), None)
+
+    def is_for_display(self) -> bool:
+        return not any(holds_measurements(one.frame) for one in islice(self._frames(), 1))
 
     def notes(self) -> list[str]:
         return self._losses.notes()
@@ -84,7 +98,7 @@ class VideoFile(FrameSource):
 
     def stored_shape(self) -> Shape:
         """Upright, but before its pixels are made square."""
-        display = Display(str(self.file), Fraction(1), lambda: 16)
+        display = Display(str(self.file), Fraction(1))
         return next((shape_of(display.show(one.frame)) for one in self._frames()), (0, 0))
 
     def _open(self) -> AbstractContextManager[Demuxer]:
@@ -173,13 +187,9 @@ class VideoFile(FrameSource):
                 yield from seeking.sample_by_count(video, self._census, self._places(), count)
             video.judge_losses(length * self.step if is_seekable else len(self._census.times) + video.lost)
 
-    @cached_property
-    def _bits(self) -> int:
-        return bits_in_use(one.frame.to_ndarray(format="rgb48le") for one in self._sample(DEPTH_FRAMES))
-
     def _shown(self, frames: Iterable[Decoded]) -> Iterator[Shot]:
         name, (_, rate, pixel_aspect) = str(self.file), self._header
-        display = Display(name, pixel_aspect, lambda: self._bits)
+        display = Display(name, pixel_aspect)
 
         def shots() -> Iterator[tuple[str, Shot]]:
             remaining = iter(frames)
@@ -187,7 +197,7 @@ class VideoFile(FrameSource):
                 skipped = math.ceil(round(self.start * rate, 6)) - first.index if self.start else 0
                 origin = first.time if self.start else 0
                 for one in chain([first], remaining):
-                    shot = Shot(display.show(one.frame), 1 + skipped + one.index, one.time - origin)
+                    shot = Shot(display.show(one.frame), 1 + skipped + one.index, one.time - origin, one.time)
                     yield f"the frame at {one.time:.1f} s of {name}", shot
 
         excerpt = f", from {self.start:g} s to {self.end:g} s," * self._is_excerpt

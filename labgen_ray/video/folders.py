@@ -9,6 +9,7 @@ from labgen_ray.video.file import is_video
 from labgen_ray.video.frame_files import FrameFiles
 from labgen_ray.video.images import HEIF_SUFFIXES, is_image
 from labgen_ray.video.own_pictures import USUAL_NAMES, is_signed
+from labgen_ray.video.raw import RAW_SUFFIXES
 
 INPUT, LABELS, TRUTHS = "input", "groundtruth", "GT"
 
@@ -47,8 +48,9 @@ def is_frame(file: Location) -> bool:
 
 
 def frames_among(files: Sequence[Location]) -> list[Location]:
-    """Without our own results, and without a HEIC beside its converted copy."""
+    """Without our own results, a HEIC beside its converted copy, and RAW files among developed ones."""
     images = [f for f in files if is_frame(f) and not (f.stem.lower() in USUAL_NAMES and is_signed(f))]
+    images = [file for file in images if file.suffix not in RAW_SUFFIXES] or images
     converted = {file.stem for file in images if file.suffix not in HEIF_SUFFIXES}
     return [file for file in images if file.suffix not in HEIF_SUFFIXES or file.stem not in converted]
 

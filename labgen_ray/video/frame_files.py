@@ -5,17 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice
 
-import numpy as np
-
 from labgen_ray.core.arrays import Array, Image
-from labgen_ray.core.frames import FrameSource, Shot, evenly_spaced, of_one_size
+from labgen_ray.core.frames import FrameSource, Place, Shot, evenly_spaced, of_one_size
 from labgen_ray.core.hosts import in_parallel
 from labgen_ray.errors import UnreadableError
 from labgen_ray.storage.location import Location, for_each, read_all
-from labgen_ray.video.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
-from labgen_ray.video.images import TIFF_SUFFIXES, decode_deep
+from labgen_ray.video.images import HEIF_SUFFIXES, TIFF_SUFFIXES, decode_picture
 from labgen_ray.video.losses import Losses, passed_over_notes
 from labgen_ray.video.numbering import by_frame_number, frame_number
+from labgen_ray.video.raw import RAW_SUFFIXES
 from labgen_ray.video.stacks import Page, list_pages, read_pages
 
 FAIR_SAMPLE = 100
@@ -52,7 +50,22 @@ class FrameFiles(FrameSource):
         return len(self._entries)
 
     def sample(self, count: int) -> Iterator[Image]:
-        return (shot.pixels for shot in of_one_size(self._readable(self._spread(count)), self.name))
+        return (shot.pixels for shot in self.sample_shots(count))
+
+    def sample_shots(self, count: int) -> Iterator[Shot]:
+        return of_one_size(self._readable(self._spread(count)), self.name)
+
+    def frame_at(self, place: Place) -> Image | None:
+        return self.read(entry) if (entry := self.entry_at(place)) else None
+
+    def entry_at(self, place: Place | None) -> Entry | None:
+        """Without a place, the first that is read."""
+        if place is None:
+            return self._entries[0]
+        return next((entry for entry in self._all_entries if entry.number == place), None)
+
+    def is_for_display(self) -> bool:
+        return self.files[0].suffix in RAW_SUFFIXES | HEIF_SUFFIXES
 
     def notes(self) -> list[str]:
         return self._losses.notes() + passed_over_notes(self.passed_over)
@@ -74,7 +87,7 @@ class FrameFiles(FrameSource):
         (image,) = _decoded([entry])
         if isinstance(image, UnreadableError):
             raise image
-        return self._eight_bits(image)
+        return image
 
     @cached_property
     def _losses(self) -> Losses:
@@ -105,14 +118,7 @@ class FrameFiles(FrameSource):
                 lost, first_cause = lost + 1, first_cause or str(image)
                 self._losses.judge(self.name, lost, total, first_cause)
             else:
-                yield str(entry), Shot(self._eight_bits(image), entry.number)
-
-    def _eight_bits(self, image: Array) -> Image:
-        return image if image.dtype == np.uint8 else to_eight_bits(image, self._bits)
-
-    @cached_property
-    def _bits(self) -> int:
-        return bits_in_use(one for one in _decoded(self._spread(DEPTH_FRAMES)) if isinstance(one, np.ndarray))
+                yield str(entry), Shot(image, entry.number)
 
 
 def _decoded(entries: Sequence[Entry], threads: int = 1) -> Iterator[Array | UnreadableError]:
@@ -129,6 +135,6 @@ def _decoded(entries: Sequence[Entry], threads: int = 1) -> Iterator[Array | Unr
 def _attempt(read: tuple[Location, bytes]) -> Array | UnreadableError:
     file, content = read
     try:
-        return decode_deep(str(file), content)
+        return decode_picture(str(file), content)
     except UnreadableError as error:
         return error

@@ -1,21 +1,27 @@
 """Frames that a caller hands over: arrays, lists, and iterables that can be read only once."""
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Shape, shape_of
-from labgen_ray.core.frames import VERY_SHORT, FrameSource, Shot, check_size, evenly_spaced, of_one_size
-from labgen_ray.core.pictures import is_blank, three_channels
+from labgen_ray.core.frames import (
+    VERY_SHORT,
+    FrameSource,
+    Place,
+    Shot,
+    check_size,
+    evenly_spaced,
+    of_one_size,
+)
+from labgen_ray.core.pictures import is_blank
 from labgen_ray.core.spool import Spool
 from labgen_ray.errors import VideoError
-from labgen_ray.video.depth import DEPTH_FRAMES, bits_in_use, to_eight_bits
+from labgen_ray.video.pixels import as_image
 
 SOURCE = "the input"
 
@@ -31,7 +37,7 @@ def given_frames(
         raise VideoError(
             f"a video is a path, a URL, an array or an iterable of frames, not {type(video).__name__}"
         )
-    frames = rgb_frames(islice(video, chosen.start, chosen.stop, chosen.step))
+    frames = as_frames(islice(video, chosen.start, chosen.stop, chosen.step))
     head = [next(frames).copy()]
     if head[0].dtype == np.uint8 and is_read_once(shape_of(head[0])):
         frames = map(np.ndarray.copy, frames)
@@ -44,20 +50,20 @@ def given_frames(
     return IndexedFrames(spool, chosen)
 
 
-def as_rgb(given: Any, name: str) -> Array:
-    """(H, W, 3), in 8 or 16 bits. It may be the caller's own buffer, which a camera may reuse."""
+def as_frame(given: Any, name: str) -> Array:
+    """It may be the caller's own buffer, which a camera may reuse."""
     frame = np.asarray(given)
     frame = frame[..., None] if frame.ndim == 2 else frame
     if frame.ndim != 3 or frame.shape[2] not in (1, 3, 4) or not frame.size:
         raise VideoError(f"{name} has the shape {np.shape(given)}, not (height, width) or (height, width, 3)")
-    if frame.dtype not in (np.uint8, np.uint16):
-        raise VideoError(f"{name} holds {frame.dtype} values, whose range is unknown: give uint8 or uint16")
     check_size(frame.shape, name)
-    return three_channels(frame)
+    return as_image(frame, name)
 
 
-def rgb_frames(given: Iterable[Any]) -> Iterator[Array]:
-    return of_one_size(((f"frame {t}", as_rgb(frame, f"frame {t}")) for t, frame in enumerate(given)), SOURCE)
+def as_frames(given: Iterable[Any]) -> Iterator[Array]:
+    return of_one_size(
+        ((f"frame {t}", as_frame(frame, f"frame {t}")) for t, frame in enumerate(given)), SOURCE
+    )
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,7 @@ class IndexedFrames(FrameSource):
 
     def shots(self) -> Iterator[Shot]:
         """Copies, since users get these back, and may draw on them."""
-        return map(Shot, map(np.ndarray.copy, self), itertools.count(1 + self.chosen.start, self.chosen.step))
+        return map(Shot, map(np.ndarray.copy, self), self._numbers)
 
     def __iter__(self) -> Iterator[Image]:
         return self.sample(len(self.frames))
@@ -77,15 +83,23 @@ class IndexedFrames(FrameSource):
         return len(self.frames)
 
     def sample(self, count: int) -> Iterator[Image]:
-        return (f if f.dtype == np.uint8 else to_eight_bits(f, self._bits) for f in self._spread(count))
-
-    def _spread(self, count: int) -> Iterator[Array]:
         names = ((f"frame {t}", t) for t in evenly_spaced(len(self.frames), count))
-        return of_one_size(((name, as_rgb(self.frames[t], name)) for name, t in names), SOURCE)
+        return of_one_size(((name, as_frame(self.frames[t], name)) for name, t in names), SOURCE)
 
-    @cached_property
-    def _bits(self) -> int:
-        return bits_in_use(self._spread(DEPTH_FRAMES))
+    def sample_shots(self, count: int) -> Iterator[Shot]:
+        return map(
+            Shot, self.sample(count), (self._numbers[t] for t in evenly_spaced(len(self.frames), count))
+        )
+
+    def frame_at(self, place: Place) -> Image | None:
+        if place not in self._numbers:
+            return None
+        return as_frame(self.frames[self._numbers.index(int(place))], f"frame {place}")
+
+    @property
+    def _numbers(self) -> range:
+        first, step = 1 + self.chosen.start, self.chosen.step
+        return range(first, first + len(self.frames) * step, step)
 
 
 class OnePass(FrameSource):

@@ -21,7 +21,7 @@ _LEVELS = np.linspace(0, 1, _FULL + 1)
 
 
 def tone_map(signal: Array, transfer: int) -> Image:
-    """From 16-bit BT.2100 RGB."""
+    """From 16-bit BT.2100 RGB to 16-bit BT.709."""
     light = cv2.LUT(signal, _to_light(transfer))
     if transfer == HLG:
         gain = cv2.LUT(cv2.transform(light, BT2020_LUMINANCE), _hlg_display_gain())
@@ -53,4 +53,4 @@ def _to_screen() -> Array:
     light = _LEVELS * PEAK_NITS / WHITE_NITS
     excess = (light - KNEE).clip(0) / (1 - KNEE)
     shown = np.minimum(light, KNEE) + (1 - KNEE) * excess / (1 + excess)
-    return np.round(255 * shown ** (1 / 2.4)).astype(np.uint8)
+    return _table(shown ** (1 / 2.4))

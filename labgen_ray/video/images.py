@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import PurePath
 from threading import Lock
 
 import cv2
@@ -13,7 +14,10 @@ from labgen_ray.core.arrays import Array, Image
 from labgen_ray.core.frames import MAX_PIXELS, check_size
 from labgen_ray.errors import UnreadableError, VideoError
 from labgen_ray.storage.location import Location
-from labgen_ray.video.depth import bits_in_use, to_eight_bits
+from labgen_ray.video.hdr import HLG, PQ, tone_map
+from labgen_ray.video.pixels import as_image
+from labgen_ray.video.raw import RAW_SUFFIXES, develop
+from labgen_ray.video.stacks import decode_deep_tiff
 
 HEIF_SUFFIXES, TIFF_SUFFIXES = {".heic", ".heif", ".hif"}, {".tif", ".tiff"}
 IMAGE_SUFFIXES = (
@@ -23,7 +27,7 @@ _WARNINGS = Lock()
 
 
 def is_image(file: Location) -> bool:
-    return file.suffix in IMAGE_SUFFIXES
+    return file.suffix in IMAGE_SUFFIXES or file.suffix in RAW_SUFFIXES
 
 
 def decode_image(file: Location | str, content: bytes, mode: int) -> Array:
@@ -38,12 +42,7 @@ def _unreadable(file: Location | str) -> UnreadableError:
 
 
 def read_image(file: Location) -> Image:
-    return decode_rgb(str(file), file.read())
-
-
-def decode_rgb(name: str, content: bytes) -> Image:
-    image = decode_deep(name, content)
-    return image if image.dtype == np.uint8 else to_eight_bits(image, bits_in_use([image]))
+    return decode_picture(str(file), file.read())
 
 
 def write_image(file: Location, image: Array) -> None:
@@ -60,21 +59,17 @@ def encode_image(file: Location, image: Array) -> bytes:
     return content.tobytes()
 
 
-def decode_deep(file: str, content: bytes) -> Array:
-    """Upright RGB, in 8 or 16 bits."""
+def decode_picture(file: str, content: bytes) -> Image:
+    """Upright, and as deep as it is stored."""
+    if PurePath(file).suffix.lower() in RAW_SUFFIXES:
+        return as_image(develop(file, content), file)
     if content[4:8] == b"ftyp":  # by content, since phones also export it as .jpg
         return _decode_heif(file, content)
+    if content[:2] in (b"II", b"MM") and (image := decode_deep_tiff(file, content)) is not None:
+        return image
     _check_header(file, content)
-    image = decode_image(file, content, cv2.IMREAD_COLOR_BGR | cv2.IMREAD_ANYDEPTH)
-    check_depth(file, image)
-    return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
-
-
-def check_depth(file: str, image: Array) -> None:
-    if image.dtype not in (np.uint8, np.uint16):
-        raise VideoError(
-            f"{file} holds {image.dtype} values, whose range is unknown: save it in 8 or 16 bits"
-        )
+    image = decode_image(file, content, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+    return as_image(cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if image.ndim == 3 else image, file)
 
 
 def _decode_heif(file: str, content: bytes) -> Image:
@@ -86,10 +81,15 @@ def _decode_heif(file: str, content: bytes) -> Image:
     pillow_heif.register_heif_opener()
     _check_header(file, content)
     try:
-        with _quietly():
-            return np.array(PIL.ImageOps.exif_transpose(PIL.Image.open(io.BytesIO(content))).convert("RGB"))
+        with quietly():
+            image = PIL.Image.open(io.BytesIO(content))
+            if image.info.get("bit_depth", 8) == 8:
+                return np.array(PIL.ImageOps.exif_transpose(image).convert("RGB"))
+        deep = as_image(np.array(pillow_heif.open_heif(io.BytesIO(content), convert_hdr_to_8bit=False)), file)
     except (EOFError, OSError, RuntimeError, SyntaxError, ValueError) as error:
         raise _unreadable(file) from error
+    transfer = image.info.get("nclx_profile", {}).get("transfer_characteristics")
+    return tone_map(deep, transfer) if transfer in (PQ, HLG) and deep.ndim == 3 else deep
 
 
 def _check_header(file: str, content: bytes) -> None:
@@ -97,14 +97,14 @@ def _check_header(file: str, content: bytes) -> None:
     import PIL.Image  # a video file does without it
 
     try:
-        with suppress(OSError, ValueError), _quietly():
+        with suppress(OSError, ValueError), quietly():
             check_size(PIL.Image.open(io.BytesIO(content)).size[::-1], file)
     except PIL.Image.DecompressionBombError as error:
         raise VideoError(f"{file} is far past the limit of {MAX_PIXELS:,} pixels") from error
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """Two threads that did this at once could leave all warnings off."""
     with _WARNINGS, warnings.catch_warnings(action="ignore"):
         yield

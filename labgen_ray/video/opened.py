@@ -7,10 +7,15 @@ from functools import cached_property
 
 import cv2
 
-from labgen_ray.core.arrays import Image, Shape, shape_of
-from labgen_ray.core.frames import Altered, Shot, size_text
+from labgen_ray.core.arrays import EIGHT_BITS, Array, Image, Pixel, Shape, shape_of
+from labgen_ray.core.frames import Altered, Place, Shot, size_text, tone_of
+from labgen_ray.core.tone import Tone
 from labgen_ray.errors import SettingsError
 from labgen_ray.storage.location import Location
+from labgen_ray.video.file import VideoFile
+from labgen_ray.video.frame_files import FrameFiles
+from labgen_ray.video.joined import Joined
+from labgen_ray.video.metadata import Metadata, read_metadata
 from labgen_ray.video.reading import Reading
 
 
@@ -33,17 +38,41 @@ class OpenVideo(Altered):
     def shots(self) -> Iterator[Shot]:
         return (replace(shot, pixels=self.reframe(shot.pixels)) for shot in self.frames.shots())
 
+    def sample_shots(self, count: int) -> Iterator[Shot]:
+        return (replace(shot, pixels=self.reframe(shot.pixels)) for shot in self.frames.sample_shots(count))
+
+    def frame_at(self, place: Place) -> Image | None:
+        if isinstance(place, float) and not isinstance(self.frames, VideoFile | Joined):
+            raise SettingsError(f"the frames of {self.name} have no times: give a frame's number")
+        frame = self.frames.frame_at(place)
+        return None if frame is None else self.reframe(frame)
+
     def shape(self) -> Shape:
-        return self._shapes[1]
+        return self._first[1]
 
     def whole_shape(self) -> Shape:
-        return self._shapes[0]
+        return self._first[0]
+
+    def pixel(self) -> Pixel:
+        return self._first[2]
+
+    @cached_property
+    def tone(self) -> Tone:
+        """Of the crop."""
+        return tone_of(self)
 
     def stored_shape(self) -> Shape | None:
         return None if self.reading.crop or self.reading.scale < 1 else self.frames.stored_shape()
 
     def rate(self) -> Fraction:
         return Fraction(self.reading.fps or self.frames.rate()) / self.reading.step
+
+    def metadata(self, place: Place | None = None) -> Metadata:
+        """Of the photograph at this place, or of the first."""
+        found = Metadata()
+        if isinstance(self.frames, FrameFiles) and (entry := self.frames.entry_at(place)):
+            found = read_metadata(entry.file, self.reading.scale)
+        return replace(found, is_for_display=self.pixel() != EIGHT_BITS and self.is_for_display())
 
     @property
     def key(self) -> str:
@@ -53,9 +82,9 @@ class OpenVideo(Altered):
         return f"{place.parent.name}/{place.name if self.folder else place.stem}".lstrip("/")
 
     @cached_property
-    def _shapes(self) -> tuple[Shape, Shape]:
+    def _first(self) -> tuple[Shape, Shape, Pixel]:
         first = next(iter(self.frames))
-        return shape_of(first), shape_of(self.reframe(first))
+        return shape_of(first), shape_of(self.reframe(first)), Pixel.of(first)
 
     def reframe(self, frame: Image) -> Image:
         if self.reading.crop:
@@ -69,3 +98,13 @@ class OpenVideo(Altered):
             size = [max(1, round(side * self.reading.scale)) for side in frame.shape[1::-1]]
             frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
         return frame
+
+    def fitted(self, picture: Array, name: str) -> Array:
+        """A picture of the same view, which may be cropped and scaled already, or not."""
+        if shape_of(picture) == self.shape():
+            return picture
+        if shape_of(picture) == self.whole_shape():
+            return self.reframe(picture)
+        raise SettingsError(
+            f"{name} is {size_text(picture.shape)}, but the frames are {size_text(self.whole_shape())}"
+        )

@@ -37,7 +37,7 @@ def open_video(
     is_read_once: Callable[[Shape], bool] = lambda shape: False,
     has_own_clips: bool = False,
 ) -> OpenVideo:
-    """Whatever a caller gives as a video, as (H, W, 3) uint8 RGB frames that can be read again and again.
+    """Whatever a caller gives as a video, as frames that can be read again and again.
 
     Args:
         video: A path or URL of a file or a folder, a list of video files or of pictures, an array of shape

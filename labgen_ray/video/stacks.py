@@ -10,11 +10,10 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array
 from labgen_ray.core.frames import check_size
-from labgen_ray.core.pictures import three_channels
 from labgen_ray.errors import LabgenError, UnreadableError, VideoError
 from labgen_ray.storage.location import Location, explained
-from labgen_ray.video.images import check_depth
 from labgen_ray.video.losses import Losses
+from labgen_ray.video.pixels import as_image
 
 _ORIENTATION = 274
 _WHITE_IS_ZERO, _PALETTE = 0, 3
@@ -46,28 +45,36 @@ def list_pages(file: Location, losses: Losses) -> list[Page]:
 
 
 def read_pages(file: Location, pages: Sequence[Page]) -> Iterator[Array | UnreadableError]:
-    """Upright RGB, in 8 or 16 bits, or why that page cannot be read."""
+    """Upright, or why that page cannot be read."""
     with _open(file) as tiff:
         for page in pages:
             try:
                 with _damage_in(f"page {page.ordinal + 1} of {file}"):
-                    pixels = _read(file, tiff, page.header, page.place)
+                    pixels = _read(str(file), tiff, page.header, page.place)
             except UnreadableError as error:
                 yield error
             else:
                 yield pixels
 
 
+def decode_deep_tiff(name: str, content: bytes) -> Array | None:
+    """A single picture, if it has more than 8 bits. OpenCV would rescale some, and scramble others."""
+    with _parsed(name, io.BytesIO(content)) as tiff:
+        return _read(name, tiff, 0, 0) if tiff.pages.first.dtype.itemsize > 1 else None
+
+
 @contextmanager
 def _open(file: Location) -> Iterator[Any]:
+    with file.open() as opened, _parsed(str(file), cast(BinaryIO, _Explaining(opened, file))) as tiff:
+        yield tiff
+
+
+@contextmanager
+def _parsed(name: str, file: BinaryIO) -> Iterator[Any]:
     import tifffile  # other inputs do without it
 
     tifffile.logger().disabled = True  # what matters of it becomes an error or a note
-    with (
-        file.open() as opened,
-        _damage_in(str(file)),
-        tifffile.TiffFile(cast(BinaryIO, _Explaining(opened, file))) as tiff,
-    ):
+    with _damage_in(name), tifffile.TiffFile(file) as tiff:
         yield tiff
 
 
@@ -123,9 +130,9 @@ def _is_cut(tiff: Any) -> bool:
     return tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize)
 
 
-def _read(file: Location, tiff: Any, index: int, place: int) -> Array:
+def _read(file: str, tiff: Any, index: int, place: int) -> Array:
     page = tiff.pages[index].aspage()
-    check_size((page.imagelength, page.imagewidth), str(file))
+    check_size((page.imagelength, page.imagewidth), file)
     if page.photometric not in _GREY_OR_RGB:
         raise VideoError(f"{file} holds {page.photometric.name} colours: save it as RGB or grey")
     if place:
@@ -138,9 +145,9 @@ def _read(file: Location, tiff: Any, index: int, place: int) -> Array:
     elif page.axes[0] == "S":
         pixels = np.moveaxis(pixels, 0, -1)
     pixels = pixels * np.uint8(255) if pixels.dtype == bool else pixels
-    check_depth(str(file), pixels)
-    pixels = np.atleast_3d(~pixels if page.photometric == _WHITE_IS_ZERO else pixels)
-    return three_channels(_upright(pixels, page.tags.valueof(_ORIENTATION, 1)))
+    # In deep files, that only says how to show the values.
+    pixels = ~pixels if page.photometric == _WHITE_IS_ZERO and pixels.dtype == np.uint8 else pixels
+    return as_image(_upright(pixels, page.tags.valueof(_ORIENTATION, 1)), file)
 
 
 def _upright(pixels: Array, orientation: int) -> Array:

@@ -9,12 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from labgen_ray.core.arrays import EIGHT_BITS
 from labgen_ray.core.frames import ArrayFrames
 from labgen_ray.core.progress import SILENT
+from labgen_ray.core.tone import BYTES
+from labgen_ray.methods.auto.averaging import STEPS_PER_UNIT, TOLERANCE
 from labgen_ray.methods.auto.blend import (
     MAX_SAMPLES,
-    STEPS_PER_UNIT,
-    TOLERANCE,
     as_scores,
     blend_pictures,
     blend_stream,
@@ -55,7 +56,9 @@ def test_blend_equals_its_definition_for_any_tiling(seed, count, spread, tiles):
     blended = blend_pictures(list(pictures), as_scores(costs), tiles)
     assert np.array_equal(blended, plain_blend(pictures, costs))
     coarse = as_scores(costs)[:, ::2, ::3].copy()
-    streamed = blend_stream(lambda: pictures, coarse, pictures.shape[1:3], TilePool(tiles=tiles), SILENT)
+    streamed = blend_stream(
+        lambda: pictures, coarse, pictures.shape[1:3], EIGHT_BITS, BYTES, TilePool(tiles=tiles), SILENT
+    )
     with mock.patch("labgen_ray.methods.auto.blend.BAND_BYTES", 1000):
         assert np.array_equal(blend_pictures(list(pictures), coarse, tiles), streamed)
 

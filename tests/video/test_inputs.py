@@ -14,6 +14,7 @@ from av.video.reformatter import ColorRange, Colorspace
 
 from labgen_ray import LabgenError, LabgenWarning, generate_background
 from labgen_ray.video.file import VideoFile
+from labgen_ray.video.opening import open_video
 from tests.files import at, noise, save_frames, save_image, save_video
 from tests.scenes import STREET, error
 
@@ -59,34 +60,25 @@ def test_mixed_extensions_and_unpadded_numbers(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("stored", "clean"),
+    ("stored", "layout", "pixels"),
     [
-        (GREY[..., 0], GREY),
-        (FRAMES * np.uint16(257), FRAMES),
-        (FRAMES * np.uint16(256), FRAMES),
-        (FRAMES // 8 * np.uint16(257), FRAMES // 8),
-        (FRAMES * np.uint16(16) + 7, FRAMES),
-        (GREY[..., 0] * np.uint16(4), GREY),
-        (FRAMES.astype(np.uint16), FRAMES),
+        (GREY[..., 0], "gray", "gray"),
+        (FRAMES * np.uint16(257), "rgb48le", "gbrp16le"),
+        (FRAMES * np.uint16(16) + 7, "rgb48le", "gbrp16le"),
+        (GREY[..., 0] * np.uint16(3) + 29300, "gray16le", "gray16le"),
+        (GREY[..., 0] * np.uint16(16), "gray12le", "gray12le"),
     ],
-    ids=["grey", "16", "16 shifted", "16 dark", "12 in 16", "10 in 16, grey", "8 in 16"],
+    ids=["grey", "16", "12 in 16", "thermal", "12"],
 )
-def test_depths_as_frames_as_video_and_as_arrays(tmp_path, stored, clean):
+def test_depths_as_frames_as_video_and_as_arrays(tmp_path, stored, layout, pixels):
     save_frames(tmp_path / "png", stored)
     save_frames(tmp_path / "tiff", stored, "{}.tif")
-    deep = stored.dtype == np.uint16
-    layout, pixels = ("rgb48le", "gbrp16le") if stored.ndim == 4 else ("gray16le" if deep else "gray",) * 2
-    encode(
-        tmp_path / "a.mkv",
-        [av.VideoFrame.from_ndarray(f, format=layout).reformat(format=pixels) for f in stored],
-    )
+    frames = [av.VideoFrame.from_ndarray(f, format=layout).reformat(format=pixels) for f in stored]
+    encode(tmp_path / "a.mkv", frames)
     for video in (tmp_path / "png", tmp_path / "tiff", tmp_path / "a.mkv", stored, iter(stored)):
-        assert np.array_equal(background(video), background(clean))
-
-
-def test_a_dark_frame_of_a_12_bit_video_stays_dark(tmp_path):
-    save_frames(tmp_path, [FRAMES[0] // 8 * np.uint16(16) + 1] * 2 + [FRAMES[0] * np.uint16(16)])
-    assert np.array_equal(generate_background(tmp_path, "median"), FRAMES[0] // 8)
+        read = np.array(list(open_video(video)))
+        assert read.dtype == stored.dtype
+        assert np.array_equal(read, GREY if layout == "gray" else stored)
 
 
 @pytest.mark.parametrize("mode", ["P", "RGBA", "LA", "1"])
@@ -168,7 +160,9 @@ def test_codecs_matrices_and_ranges_give_true_colours(tmp_path, name, codec, pix
         frame = av.VideoFrame.from_ndarray(planes.round().astype(np.uint8), format="yuv420p")
         frame.colorspace, frame.color_range = (6 if matrix == Colorspace.ITU601 else 1), levels
         frames.append(frame.reformat(format=pixels, dst_color_range=levels))
-    assert bars_error(background(encode(tmp_path / name, frames, codec))) <= 5
+    picture = background(encode(tmp_path / name, frames, codec))
+    assert picture.dtype == (np.uint16 if "10" in pixels else np.uint8)
+    assert bars_error(np.round(picture / np.iinfo(picture.dtype).max * 255)) <= 5
 
 
 @pytest.mark.parametrize(
@@ -198,7 +192,7 @@ def test_hdr_looks_natural_and_keeps_its_highlights(tmp_path, transfer):
         frame = av.VideoFrame.from_ndarray((65535 * signal).astype(np.uint16), format="rgb48le")
         frames.append(frame.reformat(format="yuv420p10le", dst_colorspace=9, dst_color_range=ColorRange.MPEG))
         frames[-1].color_trc, frames[-1].color_primaries = transfer, 9
-    picture = background(encode(tmp_path / "a.mkv", frames)).astype(int)
+    picture = background(encode(tmp_path / "a.mkv", frames)) / 257
     assert np.abs(np.delete(picture[24, 8::16] - BARS[24, 8::16], 4, axis=0)).max() <= 12
     assert 225 < picture[24, 72, 1] < picture[56, 24, 1] < picture[56, 72, 1] < 255
 
@@ -262,7 +256,7 @@ def sound():
         ("a.jpg", b"", "single picture"),
         ("a.y4m", b"YUV4MPEG2 W9000 H9000 F25:1\nFRAME\n", "9000x9000, past the limit"),
         ("frames/1.png", huge_png(), "9000x9000, past the limit"),
-        ("frames/1.tif", cv2.imencode(".tif", np.zeros((4, 4, 3), np.float32))[1].tobytes(), "float32"),
+        ("frames/1.tif", cv2.imencode(".tif", np.zeros((4, 4), np.int32))[1].tobytes(), "int32"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

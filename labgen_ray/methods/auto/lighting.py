@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Plane, shape_of
+from labgen_ray.core.arrays import Array, Image, Plane, as_type, shape_of
 from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.pictures import grey, shrink, stretch
@@ -23,6 +23,7 @@ DARK = 32
 MIN_CORRELATION = 0.85
 MIN_SHARED = 0.1
 REFERENCE_CANDIDATES = 16
+_DEPTHS = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,12 @@ class Relighting:
     strangeness: float
     """How far the frame's lighting was from the chosen one; 0 within it."""
 
-    def apply(self, frame: Image) -> Image:
-        return cv2.multiply(frame, stretch(self.gain, shape_of(frame)), dtype=cv2.CV_8U)
+    def apply(self, frame: Image, black: float = 0) -> Image:
+        """`black` is the value that no gain changes."""
+        gain = stretch(self.gain if frame.ndim == 3 else self.gain.mean(axis=2), shape_of(frame))
+        if black or frame.dtype not in _DEPTHS:
+            return as_type(frame + (frame - np.float32(black)) * (gain - 1), frame.dtype)
+        return cv2.multiply(frame, gain, dtype=_DEPTHS[frame.dtype])
 
 
 def find_lighting(frames: Sequence[Image], threads: int = 1) -> list[Relighting | None]:

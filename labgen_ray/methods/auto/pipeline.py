@@ -27,5 +27,6 @@ def auto(
     picture = stretch(draft.picture, survey.shape)
     if steps.refinement:
         picture = refine(survey, draft, tiles, steps, progress.part(0.8, 1))
+    survey.sample.held.clear()
     notes = (*survey.notes(), *draft.confidence.notes())
-    return Background(picture, draft.confidence.picture(survey.shape), notes=notes)
+    return Background(picture, draft.confidence.picture(survey.shape), notes=notes, survey=survey)

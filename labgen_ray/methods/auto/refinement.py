@@ -9,7 +9,8 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.progress import Progress
-from labgen_ray.methods.auto.blend import STEPS_PER_UNIT, as_scores, blend_pictures, blend_stream
+from labgen_ray.methods.auto.averaging import STEPS_PER_UNIT
+from labgen_ray.methods.auto.blend import as_scores, blend_pictures, blend_stream
 from labgen_ray.methods.auto.draft import Draft
 from labgen_ray.methods.auto.sharpness import undo_resampling
 from labgen_ray.methods.auto.small_things import find_spots
@@ -24,6 +25,9 @@ AS_GOOD, WITNESSES, BARE_SHARE = 2 * STEPS_PER_UNIT, 2, 0.0005
 
 
 def refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress: Progress) -> Image:
+    source = survey.sample.source
+    tone = source.tone
+
     # By place only: weighing a whole frame by its error loses more on some scenes than it gains elsewhere.
     def scores_of(view: View) -> Plane:
         return as_scores(view.handicap() + draft.cost_of(view.picture))
@@ -41,8 +45,8 @@ def refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress
 
     def correct(view: View, frame: Image) -> Image:
         if not is_held:
-            return view.correct(frame)
-        frame[:] = view.correct(frame)  # or all would be held twice
+            return view.correct(frame, tone.black)
+        frame[:] = view.correct(frame, tone.black)  # or all would be held twice
         return frame
 
     def corrected() -> Iterator[Image]:
@@ -55,12 +59,12 @@ def refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress
 
     if is_held := survey.sample.holds({view.index for view in views}):
         picture = blend_pictures(
-            list(progress.part(0, 0.5).track(corrected(), len(views))), scores, tiles.cores
+            list(progress.part(0, 0.5).track(corrected(), len(views))), scores, tiles.cores, tone
         )
     else:
-        picture = blend_stream(corrected, scores, survey.shape, tiles, progress)
+        picture = blend_stream(corrected, scores, survey.shape, source.pixel(), tone, tiles, progress)
     for spot in spots:
-        spot.settle(picture)
+        spot.settle(picture, tone.view)
     progress.report(1)
     is_resampled = 2 * sum(view.pose is not None for view in survey.views) > len(survey.views)
     return undo_resampling(picture) if is_resampled else picture

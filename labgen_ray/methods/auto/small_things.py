@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Image, Shape, shape_of
+from labgen_ray.core.arrays import Image, Shape, as_type, shape_of
 from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.core.pictures import colour_distance, stretch
+from labgen_ray.core.tone import Viewer
 from labgen_ray.methods.auto.judge import judge
 from labgen_ray.methods.auto.survey import View
 
@@ -41,20 +42,21 @@ class Spot:
         if place in self.witnesses:
             self.crops[place] = frame[self.box].copy()
 
-    def settle(self, background: Image) -> None:
+    def settle(self, background: Image, view: Viewer = np.asarray) -> None:
         """Puts the other state into `background`, if the judge is sure that the present one is a thing."""
-        held = background[self.box]
+        held = view(background[self.box])
         rim = np.ones(shape_of(held), bool)
         rim[len(rim) // 5 : -(len(rim) // 5), rim.shape[1] // 5 : -(rim.shape[1] // 5)] = False
         # A difference that reaches the rim is part of something large.
-        crops = [
+        originals = [
             crop
             for crop in self.crops.values()
-            if (colour_distance(crop, held)[rim] > DIFFERENT).mean() < STRAY
+            if (colour_distance(view(crop), held)[rim] > DIFFERENT).mean() < STRAY
         ]
-        if len(crops) < LEAST_VIEWS:
+        if len(originals) < LEAST_VIEWS:
             return
-        other = np.median(crops, axis=0).round().astype(np.uint8)
+        replacement = as_type(np.median(originals, axis=0), background.dtype)
+        crops, other = list(map(view, originals)), view(replacement)
         distance = colour_distance(held, other)
         if not (differs := distance > DIFFERENT).any():
             return
@@ -77,7 +79,7 @@ class Spot:
         if min(in_held[differs].mean(), -in_other[differs].mean()) > SURE:
             margin = np.ones((3 + 2 * (len(held) // 16),) * 2, np.uint8)
             thing = cv2.dilate((differs & (in_held > 0)).view(np.uint8), margin) > 0
-            held[thing] = other[thing]
+            background[self.box][thing] = replacement[thing]
 
 
 def find_spots(views: Sequence[View], shape: Shape, draft: Image) -> list[Spot]:

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, Shape, shape_of
-from labgen_ray.core.frames import VERY_SHORT, FrameSource
+from labgen_ray.core.frames import VERY_SHORT, FrameSource, Place
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.methods.auto.lighting import Relighting, find_lighting
 from labgen_ray.methods.auto.sample import MAX_FRAMES, Sample, at_working_size, read_sample
@@ -37,9 +37,9 @@ class View:
     relighting: Relighting | None
     blur: float
 
-    def correct(self, frame: Image) -> Image:
+    def correct(self, frame: Image, black: float = 0) -> Image:
         frame = self.pose.align(frame) if self.pose else frame
-        return self.relighting.apply(frame) if self.relighting else frame
+        return self.relighting.apply(frame, black) if self.relighting else frame
 
     def out_of_frame_cost(self) -> Plane:
         return UNSEEN_COST * self.pose.unseen() if self.pose else np.zeros(shape_of(self.picture), np.float32)
@@ -70,6 +70,13 @@ class Survey:
     def shape(self) -> Shape:
         """Of the video itself."""
         return self.sample.shape
+
+    def place_of(self, view: View) -> Place:
+        return self.sample.places[view.index]
+
+    def reference(self) -> Place:
+        """The first of the frames that were moved least."""
+        return self.place_of(min(self.views, key=lambda view: view.pose.travel() if view.pose else 0))
 
     def notes(self) -> list[str]:
         held = f"{1 - self.elsewhere:.0%} of the frames"
@@ -112,4 +119,4 @@ def survey_video(
 def _whole_if_short(frames: FrameSource) -> Iterator[Image]:
     """The mean pose of a sample is off by a twentieth of the shake."""
     if MAX_FRAMES < frames.estimate_length() <= SHORT:
-        yield from (at_working_size(frame) for frame in islice(frames, SHORT))
+        yield from (frames.view(at_working_size(frame)) for frame in islice(frames, SHORT))
