@@ -4,11 +4,12 @@ from jobs._command_line import open_output, output_location, run_job
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.core.settings import Settings, Text
 from labgen_ray.datasets.layouts import dataset_root, find_videos
-from labgen_ray.datasets.mask_files import find_algorithms, name_results
+from labgen_ray.datasets.mask_files import find_algorithms
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import SettingsError
 from labgen_ray.evaluation.driver import evaluate
 from labgen_ray.evaluation.report import write_evaluation
+from labgen_ray.evaluation.sources import find_sources
 from labgen_ray.report.console import progress_bar, say, show_table
 from labgen_ray.storage.location import Location
 
@@ -32,9 +33,11 @@ def main(settings: EvaluateSettings) -> bool:
         places += find_algorithms(Location.parse(settings.masks)).values()
     if not places:
         raise SettingsError("give results=DIR, 'results=[DIR,DIR]', or masks=DIR with a folder per algorithm")
-    sources = name_results(places)
+    sources = find_sources(places)
     location = output_location(settings.output, f"evaluate/{dataset.name}")
-    with open_output(settings, location, [dataset_root(dataset, settings.data), *places], videos) as output:
+    with open_output(
+        settings, location, [dataset_root(dataset, settings.data), *sources.values()], videos
+    ) as output:
         with progress_bar(f"scores on {dataset.name}") as progress:
             evaluation = evaluate(videos, sources, output, cluster=settings.cluster, progress=progress)
         notes = []

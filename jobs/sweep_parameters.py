@@ -1,26 +1,24 @@
 """Score every N and S on videos that have a true background."""
 
-import math
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
 from jobs._command_line import open_output, output_location, run_job
 from jobs._datasets import SeveralDatasets
 from labgen_ray.cluster.settings import ClusterSettings
-from labgen_ray.core.settings import Count, Settings, Text, WindowDivisor
+from labgen_ray.core.settings import Settings, Text
 from labgen_ray.datasets.layouts import once_each
 from labgen_ray.errors import DatasetError, SettingsError
 from labgen_ray.methods import kind_named, names_where
 from labgen_ray.methods.base import PixelMethod
 from labgen_ray.parameters.cells import write_cells
 from labgen_ray.parameters.driver import sweep_parameters
-from labgen_ray.parameters.grid import Grid
+from labgen_ray.parameters.grid import PAPERS_N, PAPERS_S, Divisors, Grid, LargestS
 from labgen_ray.parameters.report import write_parameter_results
 from labgen_ray.report.console import progress_bar, say, show_failures, show_table
 from labgen_ray.semantics.settings import SegmenterSettings
 
-PAPERS_N, PAPERS_S = (*range(1, 51), math.inf), 201
 OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 
 
@@ -32,8 +30,8 @@ class SweptMethod(Settings):
 
     model_config = Settings.model_config | {"extra": "allow"}
     name: str | None = None
-    n: Annotated[tuple[WindowDivisor, ...], Field(min_length=1), OneOrMore] | None
-    s: Annotated[Count, Field(le=1000)] | None
+    n: Annotated[Divisors, OneOrMore] | None
+    s: LargestS | None
 
 
 class SweepParametersSettings(SeveralDatasets):

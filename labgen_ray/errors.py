@@ -1,5 +1,8 @@
 """Errors that a user can act on. Their message is shown without a traceback."""
 
+import warnings
+from collections.abc import Iterable
+
 
 class LabgenError(Exception):
     """Base of every error that is about the input or the settings rather than the code."""
@@ -59,6 +62,12 @@ class MissingError(StorageError, FileNotFoundError):
 
 class LabgenWarning(UserWarning):
     """The result stands, but part of the input did not go into it, or part of it is in doubt."""
+
+
+def warn_of(notes: Iterable[str], depth: int = 1) -> None:
+    """`depth` is how many of our calls lie between this one and the user's line."""
+    for note in notes:
+        warnings.warn(note, LabgenWarning, stacklevel=2 + depth)
 
 
 def describe(error: BaseException) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 PROJECT = Path(__file__).parents[1]
-FEATURES = "generation motion cameras priors parameters combination evaluation"
+FEATURES = "generation motion cameras priors parameters combination evaluation retouching"
 LAYERS = [
     "__init__ __main__",
     "api cli",

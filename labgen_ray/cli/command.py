@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from labgen_ray.cli.fixing import Fix, Fixes
 from labgen_ray.cli.panels import four_panels
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import Shot
@@ -23,10 +24,12 @@ from labgen_ray.methods import names_where
 from labgen_ray.methods.base import Background
 from labgen_ray.motion.settings import MotionFiles, MotionSettings
 from labgen_ray.report.console import progress_bar
+from labgen_ray.retouching.fixes import Retoucher
+from labgen_ray.retouching.sheet import contact_sheet
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.storage.location import Location
 from labgen_ray.video.blanks import WithoutBlanks
-from labgen_ray.video.opened import OpenVideo
+from labgen_ray.video.opened import OpenVideo, rendering_notes
 from labgen_ray.video.own_pictures import PICTURE_FORMATS, usual_suffix, write_signed
 from labgen_ray.video.writer import VIDEO_FORMATS, write_video
 
@@ -36,6 +39,8 @@ def run(
     videos: list[str],
     output: str | None,
     confidence: str | None,
+    candidates: str | None,
+    fixes: list[Fix],
     online: str | None,
     panels: bool,
     quiet: bool,
@@ -45,9 +50,9 @@ def run(
     options = Options.of(**keywords)
     if keywords.get("detector") or keywords.get("segmenter") == "custom":
         sys.path.append(str(Path.cwd()))  # as under `python -m`
-    if confidence and not options.method.gives_confidence:
+    if (confidence or candidates) and not options.method.gives_confidence:
         able = " or ".join(names_where(lambda kind: kind.gives_confidence))
-        raise SettingsError(f"only the method {able} gives a confidence map")
+        raise SettingsError(f"only the method {able} gives a confidence map, and candidates")
     if (panels or options.max_age) and not online:
         raise SettingsError(f"{'--panels' if panels else '--max-age'} needs --online VIDEO")
     seeks_motion, is_auto = bool(files.model_fields_set), options.method.name == "auto"
@@ -57,6 +62,8 @@ def run(
         )
     if (
         confidence
+        or candidates
+        or fixes
         or online
         or not seeks_motion
         or (not looking.background and (files.foreground or not is_auto))
@@ -67,9 +74,10 @@ def run(
     video = open_for(videos, options, budget)
     if output == "":
         output = f"background{usual_suffix(video.pixel().dtype)}"
-    claims = Claims(video, [*videos, looking.background, looking.region])
-    picture, sureness = (
-        claims.file(name, PICTURE_FORMATS) if name else None for name in (output, confidence)
+    by_hand = Fixes(fixes, video)
+    claims = Claims(video, [*videos, looking.background, looking.region, *by_hand.inputs])
+    picture, sureness, sheet = (
+        claims.file(name, PICTURE_FORMATS) if name else None for name in (output, confidence, candidates)
     )
     evolving = claims.file(online, VIDEO_FORMATS) if online else None
     if seeks_motion:
@@ -88,15 +96,21 @@ def run(
                 )
             else:
                 background = find_background(video, options, budget, progress.part(0, share))
+            retoucher = Retoucher(video, budget.threads, background.survey)
+            background = by_hand.applied_to(background, retoucher)
+            offers = contact_sheet(retoucher, background, []) if sheet else None
             notes += [note for note in background.notes if note not in video.notes()]
         if seeks_motion:  # which reads every frame, and so may find more damage
-            if picture and not looking.background and (looking.threshold is not None or not is_auto):
+            if picture and not looking.background and (looking.threshold is not None or fixes or not is_auto):
                 detector.background = video.view(background.picture)
             tiles = TilePool(memory=lambda: budget.for_tiles(video.whole_shape()))
             outputs.save(
                 detector.moments(tiles, budget.threads, progress.part(share, 1), outputs.need_objects), video
             )
             notes += detector.notes
+    notes += rendering_notes(video, online, files.erase, files.matte)
+    if sheet and offers is not None:
+        write_signed(sheet, offers)
     if sureness and background.confidence is not None:
         write_signed(sureness, background.confidence)
     if picture:

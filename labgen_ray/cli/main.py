@@ -5,6 +5,7 @@ import gc
 import json
 import logging
 import os
+import re
 import signal
 import sys
 import traceback
@@ -14,6 +15,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from labgen_ray.core.log import logged
+from labgen_ray.core.settings import seconds_in
 from labgen_ray.errors import LabgenError
 from labgen_ray.generation.options import KEYWORDS, keywords_of
 from labgen_ray.methods import METHODS
@@ -24,16 +26,31 @@ ALIASES = {"memory_gb": ["--memory"]}
 
 
 def time(text: str) -> float:
-    """Seconds, M:SS or H:MM:SS."""
-    parts = [float(part) for part in reversed(text.split(":"))]
-    if len(parts) > 3 or text.startswith("-"):
-        raise ValueError(text)
-    return sum(part * 60**place for place, part in enumerate(parts))
+    return seconds_in(text)  # argparse names this function in its errors
 
 
 def box(text: str) -> tuple[int, ...]:
     left, top, width, height = map(int, text.split(","))
     return left, top, width, height
+
+
+def take(text: str) -> tuple[tuple[int, ...], str]:
+    where, _, frame = text.partition("@")
+    try:
+        return box(where if frame else ""), frame
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"give X,Y,W,H@FRAME, such as 700,500,200,260@7, not {text}"
+        ) from None
+
+
+def remove(text: str) -> tuple[tuple[int, ...] | str, None]:
+    if not re.fullmatch(r"[-\d\s.]*,[-\d\s.,]*", text):
+        return text, None
+    try:
+        return box(text), None
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"a box is four whole numbers, X,Y,W,H, not {text}") from None
 
 
 def number(text: str) -> float:
@@ -67,7 +84,9 @@ def make_parser() -> argparse.ArgumentParser:
         nargs="+",
         help="a folder of frames, several pictures, or files that make one video; by path or URL",
     )
-    parser.add_argument("-o", "--output", metavar="FILE", help="the empty scene; default: background.png")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="the empty scene; default: background.png, or .tif for floats"
+    )
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     parser.add_argument("-v", "--verbose", action="store_true", help="say what is done, and trace errors")
     for title, keywords in (KEYWORDS | {"what moved": keywords_of(MotionFiles, MotionSettings)}).items():
@@ -89,6 +108,30 @@ def make_parser() -> argparse.ArgumentParser:
                 help=keyword.meaning.replace("%", "%%"),
                 **_kind_of_flag(keyword.field),
             )
+
+    add = parser.add_argument_group(
+        "fixes by hand, in the order given, and in the result's pixels"
+    ).add_argument
+    fix: dict[str, Any] = {"action": "append", "dest": "fixes", "default": []}
+    add(
+        "--take",
+        type=take,
+        metavar="X,Y,W,H@FRAME",
+        help="take a region from a frame: by number, by a time such as 12.5s, or by a photograph's name",
+        **fix,
+    )
+    add(
+        "--remove",
+        type=remove,
+        metavar="X,Y,W,H|MASK",
+        help="what is in this box, or white in this picture, is not the scene",
+        **fix,
+    )
+    add(
+        "--candidates",
+        metavar="FILE",
+        help="for auto: a contact sheet of each doubtful region's alternatives",
+    )
 
     add = parser.add_argument_group("more output").add_argument
     add(

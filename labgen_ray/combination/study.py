@@ -103,6 +103,12 @@ class Sweep:
             held_out=self._hold_out(scoring, progress.part(0.9, 1)),
         )
 
+    def leaders(self, progress: Progress = SILENT) -> list[Scored]:
+        """Those of `run`, without all the rest."""
+        scoring = Scoring.of(self.evidence.videos, self.settings.averaging)
+        findings = self._search(scoring, self._wanted(self.settings.max_size), self.settings.top, progress)
+        return list(self._leaders(findings, scoring))
+
     def _wanted(self, max_size: int) -> list[Branch]:
         if required := tuple(range(len(set(self.settings.require)))):
             return [Branch(required, max_size)] if len(required) <= max_size else []

@@ -22,6 +22,12 @@ Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, int]
 """Height and width."""
 
+Window: TypeAlias = tuple[slice, slice]
+"""Rows and columns, each with a start and a stop."""
+
+Box: TypeAlias = tuple[int, int, int, int]
+"""Left, top, width and height."""
+
 CACHE_LINE = 64
 
 

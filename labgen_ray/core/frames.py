@@ -142,9 +142,6 @@ class Altered(FrameSource):
     def tone(self) -> Tone:
         return self.frames.tone
 
-    def frame_at(self, place: Place) -> Image | None:
-        return self.frames.frame_at(place)
-
     def stored_shape(self) -> Shape | None:
         return self.frames.stored_shape()
 

@@ -103,3 +103,8 @@ def mismatch(a: Image, b: Image, share: float = 1 / 25) -> Plane:
 def saturated(distance: Plane, share: float) -> Plane:
     """From 0 to 1 around each pixel, so that a vivid object counts no more than a dull one."""
     return local_mean(cv2.LUT(distance, _SATURATING), share)
+
+
+def per_channel(plane: Plane, picture: Array) -> Array:
+    """So that it broadcasts against the picture, grey or not."""
+    return plane[..., None] if picture.ndim == 3 else plane

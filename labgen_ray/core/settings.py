@@ -32,6 +32,14 @@ def _seconds(value: Any) -> int:
     return int(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]]
 
 
+def seconds_in(text: str) -> float:
+    """Seconds, M:SS or H:MM:SS."""
+    parts = [float(part) for part in reversed(text.split(":"))]
+    if len(parts) > 3 or text.startswith("-"):
+        raise ValueError(text)
+    return sum(part * 60**place for place, part in enumerate(parts))
+
+
 Seconds: TypeAlias = Annotated[int, BeforeValidator(_seconds)]
 Count: TypeAlias = Annotated[int, Field(strict=True, ge=1)]
 Text: TypeAlias = Annotated[str, Field(min_length=1)]

@@ -34,7 +34,10 @@ def read_all_labels(files: Sequence[Location]) -> Iterator[Plane]:
 
 
 def _decode_labels(file: Location, content: bytes) -> Plane:
-    levels = decode_image(file, content, cv2.IMREAD_GRAYSCALE)
+    return from_levels(decode_image(file, content, cv2.IMREAD_GRAYSCALE), file)
+
+
+def from_levels(levels: Plane, file: Location | str) -> Plane:
     labels = cv2.LUT(levels, _LOOKUP)
     if labels.max() == _INVALID:
         stray = levels[labels == _INVALID][0]

@@ -12,7 +12,7 @@ from labgen_ray.datasets.mask_files import list_masks
 from labgen_ray.datasets.masks import Masks
 from labgen_ray.datasets.video import Video
 from labgen_ray.errors import DatasetError, LabgenError, SettingsError, VideoError, describe
-from labgen_ray.evaluation.outcome import Evaluation
+from labgen_ray.evaluation.outcome import Evaluation, views_path
 from labgen_ray.evaluation.results import (
     Picture,
     find_picture,
@@ -20,6 +20,7 @@ from labgen_ray.evaluation.results import (
     holds_masks,
     score_masks,
     score_picture,
+    start_views,
 )
 from labgen_ray.scoring.indicators import Indicators
 from labgen_ray.scoring.metrics import Metrics
@@ -53,7 +54,9 @@ def evaluate(
         if len(kinds := {listing.of_masks for listing in listings}) > 1:
             raise SettingsError("some results are masks and others are not: evaluate each kind by itself")
         (of_masks,) = kinds
-        work = [(video, of_masks, [one.results[i] for one in listings]) for i, video in enumerate(videos)]
+        work = [
+            (video, output, of_masks, [one.results[i] for one in listings]) for i, video in enumerate(videos)
+        ]
         answers = run_tasks(_score, work, cluster, progress)
     scored = [(video, scores) for video, scores in zip(videos, answers, strict=True) if scores]
     if not scored:
@@ -61,6 +64,7 @@ def evaluate(
     return Evaluation(
         of_masks,
         scores={name: [(video, scores[i]) for video, scores in scored] for i, name in enumerate(sources)},
+        folders={name: source.name for name, source in sources.items()},
         left_out=[video for video, scores in zip(videos, answers, strict=True) if not scores],
         flagged={name: listing.flagged for name, listing in zip(sources, listings, strict=True)},
     )
@@ -78,11 +82,15 @@ def _list(name: str, source: Location, videos: Sequence[Video], output: OutputFo
     return _Listing(of_masks, results, flagged_videos(source))
 
 
-def _score(video: Video, of_masks: bool, results: Sequence[Found]) -> list[Metrics | Indicators | str]:
+def _score(
+    video: Video, output: OutputFolder, of_masks: bool, results: Sequence[Found]
+) -> list[Metrics | Indicators | str]:
     """Nothing for a video that cannot be scored at all."""
     try:
-        if not (has_both_labels(video) if of_masks else video.truths()):
+        if not (has_both_labels(video) if of_masks else (truths := video.truths())):
             return []
+        if not of_masks:
+            start_views(views := output.shared() / views_path(video), truths[0])
     except VideoError as error:
         return [str(error)] * len(results)
     scores: list[Metrics | Indicators | str] = []
@@ -90,12 +98,14 @@ def _score(video: Video, of_masks: bool, results: Sequence[Found]) -> list[Metri
     if masks:
         with suppress(Exception):  # each is then scored alone, to tell whose fault it is
             together = dict(zip((one.algorithm for one in masks), score_masks(video, masks), strict=True))
-    for result in results:
+    for index, result in enumerate(results):
         try:
             if isinstance(result, Masks):
                 scores.append(together.get(result.algorithm) or score_masks(video, [result])[0])
             else:
-                scores.append(result if isinstance(result, str) else score_picture(video, result))
+                scores.append(
+                    result if isinstance(result, str) else score_picture(video, result, views, index)
+                )
         except Exception as error:
             scores.append(describe(error))
     return scores

@@ -6,8 +6,8 @@ from typing import Any
 
 from labgen_ray.core.arrays import Array
 from labgen_ray.evaluation import published
-from labgen_ray.evaluation.outcome import Evaluation
-from labgen_ray.report.page import export_tables, write_page
+from labgen_ray.evaluation.outcome import TRUTH_VIEW, Evaluation, view_names, views_path
+from labgen_ray.report.page import Gallery, View, export_tables, write_page
 from labgen_ray.report.tables import NOT_HELD_OUT, Table
 from labgen_ray.scoring.indicators import Indicators
 from labgen_ray.scoring.metrics import Metrics
@@ -58,6 +58,7 @@ def write_evaluation(
                 "ranking_across_categories": ranking and ranking.across_categories,
                 "missing": sum(isinstance(one, str) for _, one in scores) or None,
                 "trained_priors": sum(video.key in flagged for video, _ in scores) or None,
+                "folder": evaluation.folders[method],
             }
         )
     overall.sort(
@@ -75,8 +76,34 @@ def write_evaluation(
     papers = {f"published_table{number}": table for number, table in enumerate(_published(), 4)}
     export_tables(folder, {**tables, **(papers if with_published else dict.fromkeys(papers))})
     quoted = list(papers.values()) if with_published else []
-    write_page(folder, title, [*tables.values(), *quoted], notes)
+    write_page(
+        folder,
+        title,
+        [tables["overall"], *_side_by_side(evaluation), *list(tables.values())[1:], *quoted],
+        notes,
+    )
     return [tables["overall"], *quoted]
+
+
+def _side_by_side(evaluation: Evaluation) -> list[Gallery]:
+    if evaluation.of_masks:
+        return []
+    rows: list[dict[str, Any]] = []
+    pictures: list[tuple[str, list[View]]] = []
+    for results in zip(*evaluation.scores.values(), strict=True):
+        video = results[0][0]
+        scored = {
+            index: (method, one)
+            for index, (method, (_, one)) in enumerate(zip(evaluation.scores, results, strict=True))
+            if isinstance(one, Metrics)
+        }
+        rows.append({"video": video.key, **{f"{method} CQM": one.cqm for method, one in scored.values()}})
+        views: list[View] = [
+            (view_names(index), f"{method}: {one.cqm:.2f} dB") for index, (method, one) in scored.items()
+        ]
+        pictures.append((views_path(video), [*views, (TRUTH_VIEW, "The true background")] if views else []))
+    note = "Click a row for each method's picture, above its errors: brightest from 40 grey levels."
+    return [Gallery(Table("Side by side", rows, note, digits=2), pictures)]
 
 
 def _published() -> Iterator[Table]:

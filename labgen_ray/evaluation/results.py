@@ -7,18 +7,23 @@ from operator import truediv
 
 import numpy as np
 
+from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import BACKGROUND, FOREGROUND
+from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
+from labgen_ray.core.tone import rendering_tone
 from labgen_ray.datasets.labels import read_labels
 from labgen_ray.datasets.mask_files import MaskFolder
 from labgen_ray.datasets.masks import Masks, beside_labels
 from labgen_ray.datasets.video import Video
 from labgen_ray.errors import VideoError
-from labgen_ray.scoring.indicators import Indicators, average_indicators
-from labgen_ray.scoring.metrics import Metrics, score_background
+from labgen_ray.evaluation.outcome import TRUTH_VIEW, view_names
+from labgen_ray.scoring.indicators import Indicators, indicators_of
+from labgen_ray.scoring.metrics import Metrics, best_truth, error_map, on_one_scale, score_background
+from labgen_ray.storage.location import Location
 from labgen_ray.storage.names import results_path
 from labgen_ray.storage.output import latest_run
 from labgen_ray.storage.receipts import DONE, stored_result
-from labgen_ray.video.images import decode_picture
+from labgen_ray.video.images import decode_picture, write_image
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,10 @@ def holds_masks(folders: Sequence[MaskFolder]) -> bool:
 
 
 def find_picture(video: Video, folders: Sequence[MaskFolder]) -> Picture:
-    """`background` or `RESULT_background` in the video's folder, else `BC_<name>` anywhere."""
+    """`background` or `RESULT_background` in the video's folder, else `BC_<name>` or `<name>` anywhere."""
     keys = {tuple(key.casefold().split("/")) for key in (video.key, results_path(video.key))}
     depth, name = video.key.count("/") + 1, video.name.casefold()
-    own, loose = [], []
+    own, loose, plain = [], [], []
     for folder in folders:
         path = tuple(map(str.casefold, folder.path))
         for index, file in enumerate(folder.names):
@@ -47,8 +52,13 @@ def find_picture(video: Video, folders: Sequence[MaskFolder]) -> Picture:
                 own.append(Picture(folder, index))
             elif stem == f"bc_{name}":
                 loose.append(Picture(folder, index))
-    if not (found := own or loose):
-        raise VideoError(f"no {video.key}/background.png, RESULT_background.jpg or BC_{video.name}.png")
+            elif stem == name and "views" not in path:
+                plain.append(Picture(folder, index))
+    in_its_category = [one for one in plain if (*map(str.casefold, one.folder.path), name)[-depth:] in keys]
+    if not (found := own or loose or in_its_category or plain):
+        raise VideoError(
+            f"no {video.key}/background.png, RESULT_background.jpg, BC_{video.name}.png or {video.name}.png"
+        )
     if len(found) > 1:
         raise VideoError(f"both {found[0]} and {found[1]} are its result")
     return found[0]
@@ -71,23 +81,28 @@ def check_is_current(video: Video, picture: Picture) -> None:
         raise VideoError(f"{picture} is from an earlier run of {result['method']}, with other settings")
 
 
-def score_picture(video: Video, picture: Picture) -> Metrics:
+def score_picture(video: Video, picture: Picture, views: Location, index: int) -> Metrics:
+    """It also writes the report's views of it."""
     check_is_current(video, picture)
     (content,) = picture.folder.read([picture.index])
-    return score_background(decode_picture(str(picture), content), video.truths())
+    shown, truths = on_one_scale(decode_picture(str(picture), content), video.truths())
+    metrics = score_background(shown, [truth := best_truth(shown, truths)])
+    for name, view in zip(view_names(index), (shown, error_map(shown, truth)), strict=True):
+        write_image(views / name, shrink(view, VIEW_PIXELS))
+    return metrics
+
+
+def start_views(views: Location, truth: Image) -> None:
+    for earlier in (views / "views").contents()[0] if (views / "views").is_folder() else []:
+        earlier.remove()
+    shown = rendering_tone([truth]).view(truth)
+    write_image(views / TRUTH_VIEW, shrink(shown, VIEW_PIXELS))
+    write_image(views / "views/thumbnail.jpg", shrink(shown, THUMBNAIL_PIXELS))
 
 
 def score_masks(video: Video, masks: Sequence[Masks]) -> list[Indicators]:
     """The labels are read once for all of them."""
-    detected, totals = np.zeros((len(masks), 2, 1), np.int64), np.zeros((2, 1), np.int64)
-    for truth, planes in beside_labels(masks, video.scored_labels()):
-        places = {label: truth == label for label in (BACKGROUND, FOREGROUND)}
-        for label, place in places.items():
-            totals[label] += np.count_nonzero(place)
-        for counts, mask in zip(detected, planes, strict=True):
-            for label, place in places.items():
-                counts[label] += np.count_nonzero(mask & place)
-    return [average_indicators(counts, totals, np.ones(1), "cdnet") for counts in detected]
+    return indicators_of(beside_labels(masks, video.scored_labels()), len(masks))
 
 
 def has_both_labels(video: Video) -> bool:

@@ -98,7 +98,7 @@ class _Work:
             shown, truths = on_one_scale(background.picture, truths)
             truth = best_truth(shown, truths)
         diagnosis = (
-            diagnose(self.method, replace(subject, frames=Viewed(frames)), background, bench.segmenter)
+            diagnose(self.method, replace(subject, frames=Viewed(frames)), background, bench)
             if self.diagnostics
             else {}
         )

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Self, TypeVar, cast
 from pydantic import Field
 from pydantic.fields import FieldInfo
 
+from labgen_ray.core.plugins import Plugin
 from labgen_ray.core.settings import Count, Positive, Settings, checked, plain, setting
 from labgen_ray.errors import SettingsError
 from labgen_ray.methods import METHODS, AnyMethod, kind_named
@@ -36,7 +37,8 @@ class Options(Reading):
         for key in own.keys() - kind.model_fields.keys():
             takers = " or ".join(name for name, other in METHODS.items() if key in other.model_fields)
             raise SettingsError(f"the method {method} has no {key}: that belongs to {takers}")
-        network = {"name": given.pop("segmenter", "dino")}
+        chosen = given.pop("segmenter", "dino")
+        network = {"name": "custom", "model": chosen} if callable(chosen) else {"name": chosen}
         network |= {key: given.pop(key) for key in KEYWORDS["network"] if key in given}
         return checked(cls, {"method": {"name": method, **own}, "segmenter": network, **given})
 
@@ -75,7 +77,9 @@ def _method_keywords() -> dict[str, Keyword]:
 
 
 _SEGMENTER = FieldInfo(
-    annotation=str, default="dino", description=f"the kind of network: {', '.join(SEGMENTERS)}"
+    annotation=cast(Any, Plugin),
+    default="dino",
+    description=f"the kind of network: {', '.join(SEGMENTERS)}; in Python also your own callable",
 )
 KEYWORDS = {
     "method": _method_keywords(),

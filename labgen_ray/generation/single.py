@@ -33,6 +33,10 @@ def open_for(video: VideoInput, options: Options, budget: Budget) -> OpenVideo:
     return open_video(video, options, threads=budget.threads, is_read_once=is_read_once)
 
 
+def subject_of(video: OpenVideo) -> Subject:
+    return Subject(video, video.key, Video.at(video.folder).labelled_frames if video.folder else list)
+
+
 def find_background(video: OpenVideo, options: Options, budget: Budget, progress: Progress) -> Background:
     shape = video.whole_shape()  # a bad file fails before the network loads
     _log.info("%s: about %d frames of %s", video.name, video.estimate_length(), size_text(shape))
@@ -44,10 +48,10 @@ def find_background(video: OpenVideo, options: Options, budget: Budget, progress
     budget = replace(budget, reading_bytes_per_pixel=depth * budget.reading_bytes_per_pixel)
     budget.check(shape, method.early_bytes)
     _log.info("%r, within %.1f GB", method, budget.size / 1e9)
-    subject = Subject(video, video.key, Video.at(video.folder).labelled_frames if video.folder else list)
     try:
         background = method.run(
-            subject, Workbench(segmenter, TilePool(memory=lambda: budget.for_tiles(shape)), progress)
+            subject_of(video),
+            Workbench(segmenter, TilePool(memory=lambda: budget.for_tiles(shape)), progress),
         )
     except TooFewFramesError as error:
         raise VideoError(f"{video.name}: {error}") from error

@@ -10,7 +10,7 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane, is_deep
 from labgen_ray.core.frames import FrameSource, Subject
 from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
-from labgen_ray.methods.base import Background, Method, PixelMethod
+from labgen_ray.methods.base import Background, Method, PixelMethod, Workbench
 from labgen_ray.scoring.metrics import error_map
 from labgen_ray.selection.window import window_sums
 from labgen_ray.semantics.grid import MAX_SCORE
@@ -53,16 +53,14 @@ def write_views(
     return [*views, *whole]
 
 
-def diagnose(
-    method: Method, subject: Subject, background: Background, segmenter: Segmenter
-) -> dict[str, Array]:
+def diagnose(method: Method, subject: Subject, background: Background, bench: Workbench) -> dict[str, Array]:
     """The paper's views of one frame. For `auto`, they are by the universal priors alone."""
-    views = {}
+    views, segmenter = {}, bench.segmenter
     if priors := background.priors:
         ((frame, scores),) = segmenter.motion_scores([_some_frame(subject.frames)], *method.question(priors))
         shares, views["classes"] = scores / MAX_SCORE, _class_overlay(frame, priors, segmenter)
     elif isinstance(method, PixelMethod):
-        with method.motion(replace(subject, frames=WithoutBlanks(subject.frames))) as motion:
+        with method.motion(replace(subject, frames=WithoutBlanks(subject.frames)), bench) as motion:
             frame, scores = deque(
                 islice(motion.read(), 1 + subject.frames.estimate_length() // 2), maxlen=1
             ).pop()

@@ -117,6 +117,8 @@ class Method(Settings):
 
         if self._priors is None:
             return self.needs_labels
+        if self._priors.classes.segmenter == "stated":
+            return False
         if not self._priors.videos:  # the paper's, from videos of these two datasets that it does not name
             return video.dataset in ("sbi", "sbmnet")
         return plain_name(video.name) in {plain_name(name.rpartition("/")[2]) for name in self._priors.videos}
@@ -151,8 +153,7 @@ class PixelMethod(Method):
         """Its S."""
         raise NotImplementedError
 
-    def motion(self, subject: Subject) -> AbstractContextManager[Motion]:
-        """For those without a network."""
+    def motion(self, subject: Subject, bench: Workbench) -> AbstractContextManager[Motion]:
         raise NotImplementedError
 
     def live_motion(
@@ -164,7 +165,7 @@ class PixelMethod(Method):
     def generate(self, subject: Subject, bench: Workbench) -> Background:
         from labgen_ray.selection.labgen_p import select_background
 
-        with self.motion(subject) as motion:
+        with self.motion(subject, bench) as motion:
             s = self.samples(very_short=False)
             return Background(
                 select_background(subject.frames, motion, bench.tiles, n=self.n, s=s, progress=bench.progress)
@@ -182,3 +183,5 @@ class PixelMethod(Method):
 
 
 SAMPLES = "samples kept per pixel"
+MAX_RECORDED_BYTES = 1e9
+"""Of motion scores, kept on disk for a second reading."""

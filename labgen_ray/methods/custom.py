@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from pydantic import model_validator
 
 from labgen_ray.core.digest import digest
-from labgen_ray.core.plugins import load_class, source_stamp
+from labgen_ray.core.plugins import Plugin, resolved, source_stamp
 from labgen_ray.core.settings import SampleCount, Text, setting
 from labgen_ray.errors import SettingsError
-from labgen_ray.methods.base import SAMPLES, Method, PixelMethod
+from labgen_ray.methods.base import SAMPLES, Method, PixelMethod, Workbench
 from labgen_ray.semantics.settings import SegmenterSettings
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 class TakesOwnMotion(Method):
     masks: Text | None = setting(None, "your detector's masks or grey maps, in <category>/<video>/", "DIR")
-    detector: Text | None = setting(None, "or your detector itself", "MODULE.CLASS")
-    options: dict[str, Any] = setting({}, "the keywords that it is built with", "JSON")
+    detector: Plugin | None = setting(None, "or your detector itself: a class or a function", "MODULE.NAME")
+    options: dict[str, Any] = setting({}, "the keywords that it is built or called with", "JSON")
     needs_own_motion: ClassVar[bool] = False
 
     @model_validator(mode="after")
@@ -37,7 +37,7 @@ class TakesOwnMotion(Method):
         from labgen_ray.storage.location import Location
 
         if self.detector:
-            load_class(self.detector)
+            resolved(self.detector)
         elif self.masks and not (masks := Location.parse(self.masks)).exists():
             raise SettingsError(f"method.masks: {masks} does not exist")
         return super().prepared(segmenter)
@@ -64,11 +64,12 @@ class Custom(TakesOwnMotion, PixelMethod):
         return self.s
 
     @contextmanager
-    def motion(self, subject: Subject) -> Iterator[Motion]:
-        from labgen_ray.methods.own_motion import as_motion, detect, pair, saved_maps
+    def motion(self, subject: Subject, bench: Workbench) -> Iterator[Motion]:
+        from labgen_ray.methods.own_motion import as_motion, detected, pair, saved_maps
 
         if self.detector:
-            yield as_motion(partial(detect, self.detector, self.options, subject.frames, subject.frames.view))
+            with detected(self.detector, self.options, subject.frames) as read:
+                yield as_motion(read)
         else:
             with saved_maps(str(self.masks), subject.key) as maps:
                 yield as_motion(partial(pair, maps, subject.frames))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from pydantic import AfterValidator, Field
 
+from labgen_ray.core.plugins import Plugin
 from labgen_ray.core.settings import SampleCount, setting
 from labgen_ray.methods.base import Background, Workbench
 from labgen_ray.methods.custom import TakesOwnMotion
@@ -46,7 +47,9 @@ class Labgen(TakesOwnMotion):
 
         frames, counting = subject.frames, bench.progress.part(0, 0.6)
         if self.detector:
-            counted = counting.track(self._detected(subject), self.p * frames.estimate_length())
+            counted = counting.track(
+                self._detected(self.detector, subject), self.p * frames.estimate_length()
+            )
             selected = select_in_order(counted, self.s)
         else:
             steps = self._saved(subject) if self.masks else self._differences(subject)
@@ -77,7 +80,7 @@ class Labgen(TakesOwnMotion):
                 counted = place, self._count(levels)
                 yield counted, counted
 
-    def _detected(self, subject: Subject) -> Iterator[Counted]:
+    def _detected(self, detector: Plugin, subject: Subject) -> Iterator[Counted]:
         """One detector sees all the passes: they are how it learns the scene from a short video."""
         from labgen_ray.core.frames import Viewed
         from labgen_ray.core.spool import Spool
@@ -92,7 +95,7 @@ class Labgen(TakesOwnMotion):
                     spool.append(frame)
                 places = list(back_and_forth(len(spool), self.p))
                 frames = map(spool.__getitem__, places)
-            for index, _, levels in detect(str(self.detector), self.options, frames):
+            for index, _, levels in detect(detector, self.options, frames):
                 yield places[index], self._count(levels)
 
     def _count(self, levels: Array) -> Array:

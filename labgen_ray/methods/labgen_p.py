@@ -8,7 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from labgen_ray.core.settings import SampleCount, setting
-from labgen_ray.methods.base import SAMPLES, PixelMethod
+from labgen_ray.methods.base import SAMPLES, PixelMethod, Workbench
 
 if TYPE_CHECKING:
     from labgen_ray.core.arrays import Image
@@ -28,7 +28,7 @@ class LabgenP(PixelMethod):
     def samples(self, *, very_short: bool) -> int:
         return self.s
 
-    def motion(self, subject: Subject) -> AbstractContextManager[Motion]:
+    def motion(self, subject: Subject, bench: Workbench) -> AbstractContextManager[Motion]:
         from labgen_ray.selection.motion import difference_motion
 
         return nullcontext(difference_motion(subject.frames, subject.frames.view))

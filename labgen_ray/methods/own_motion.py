@@ -1,7 +1,9 @@
-"""Motion scores from a user's own detector: a Python class, or the maps that it saved."""
+"""Motion scores from a user's own detector: a Python class or function, or the maps that it saved."""
 
+import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
@@ -10,11 +12,13 @@ import numpy as np
 from labgen_ray.core.arrays import Image, Plane
 from labgen_ray.core.frames import FrameSource
 from labgen_ray.core.pictures import resized_plane
-from labgen_ray.core.plugins import load_class
+from labgen_ray.core.plugins import Plugin, plugin_name, resolved, started
+from labgen_ray.core.spool import Spool
 from labgen_ray.core.tone import Viewer
 from labgen_ray.datasets.mask_files import list_masks
 from labgen_ray.datasets.masks import Masks
-from labgen_ray.errors import MaskError, VideoError
+from labgen_ray.errors import MaskError, SettingsError, VideoError
+from labgen_ray.methods.base import MAX_RECORDED_BYTES
 from labgen_ray.selection.motion import Motion
 from labgen_ray.storage.location import Location
 
@@ -45,16 +49,52 @@ def maps_stamp(masks: str, video: str) -> str:
 
 
 def detect(
-    name: str, options: Mapping[str, Any], frames: Iterable[Image], view: Viewer = np.asarray
+    plugin: Plugin, options: Mapping[str, Any], frames: Iterable[Image], view: Viewer = np.asarray
 ) -> Iterator[Scored]:
-    scores_of = own_detector(name, options)
+    scores_of = own_detector(plugin, options)
     scored = ((place, frame, scores_of(view(frame))) for place, frame in enumerate(frames))
     return ((place, frame, scores) for place, frame, scores in scored if scores is not None)
 
 
-def own_detector(name: str, options: Mapping[str, Any]) -> Callable[[Image], Plane | None]:
+@contextmanager
+def detected(
+    plugin: Plugin, options: Mapping[str, Any], frames: FrameSource
+) -> Iterator[Callable[[], Iterable[Scored]]]:
+    """For any number of readings. A class starts afresh for each, and a function's answers are kept."""
+    run = partial(detect, plugin, options, frames, frames.view)
+    if inspect.isclass(resolved(plugin)):
+        yield run
+        return
+    slots: dict[int, int] = {}
+    has_run = is_whole = False
+
+    def read() -> Iterator[Scored]:
+        nonlocal has_run, is_whole
+        if is_whole:
+            yield from (
+                (place, frame, spool[slots[place]]) for place, frame in enumerate(frames) if place in slots
+            )
+            return
+        if has_run:
+            raise SettingsError(
+                f"the frames must be read twice, and {plugin_name(plugin)} cannot start afresh: "
+                "give the detector as a class, or allow more memory"
+            )
+        has_run = True
+        for place, frame, scores in run():
+            slots[place] = len(slots)
+            if 2 * scores.size * len(slots) <= MAX_RECORDED_BYTES:
+                spool.append(scores.astype(np.uint16))
+            yield place, frame, scores
+        is_whole = len(slots) == len(spool)
+
+    with Spool() as spool:
+        yield read
+
+
+def own_detector(plugin: Plugin, options: Mapping[str, Any]) -> Callable[[Image], Plane | None]:
     """It gives uint8 or uint16 scores, or None for a frame that it leaves out."""
-    detector = load_class(name)(**options)
+    detector, name = started(plugin, options), plugin_name(plugin)
 
     def scores_of(frame: Image) -> Plane | None:
         if (answer := detector(frame.copy())) is None:

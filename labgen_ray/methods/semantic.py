@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, get_args
+
+from pydantic import BeforeValidator, Field
 
 from labgen_ray.core.settings import SampleCount, Text, checked, setting
 from labgen_ray.errors import VideoError
-from labgen_ray.methods.base import SAMPLES, Background, PixelMethod, Workbench
+from labgen_ray.methods.base import MAX_RECORDED_BYTES, SAMPLES, Background, PixelMethod, Workbench
 from labgen_ray.semantics.settings import Score
 
 if TYPE_CHECKING:
@@ -22,7 +27,13 @@ if TYPE_CHECKING:
 
 DEFAULT_S, DEFAULT_S_SHORT = 90, 4
 """Equation 27."""
-MAX_RECORDED_BYTES = 1e9
+
+
+Probability: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+
+
+def _parsed(priors: Any) -> Any:
+    return json.loads(priors) if isinstance(priors, str) and priors.startswith("{") else priors
 
 
 class Semantic(PixelMethod):
@@ -37,34 +48,42 @@ class Semantic(PixelMethod):
     )
     s_short: SampleCount | None = setting(None, "S for a very short video, one of up to 20 frames", "S")
     score: Score = setting("cv", "weigh all classes (cv), or take the most probable (mp)")
-    priors: Text = setting(
-        "universal", "how likely each class is to be foreground: universal, scene or a file"
+    priors: Annotated[Text | dict[str, Probability], BeforeValidator(_parsed)] = setting(
+        "universal", "how likely each class is to be foreground: universal, scene, a file, or JSON by class"
     )
     needs_network = runs_online = True
     running_bytes = 350 * 10**6  # the network's activations, and the frames that wait for it
 
     def generate(self, subject: Subject, bench: Workbench) -> Background:
         from labgen_ray.core.frames import is_very_short
-        from labgen_ray.core.spool import Spool
         from labgen_ray.selection.labgen_p import select_background
-        from labgen_ray.semantics.estimation import scene_priors
+
+        frames, share = subject.frames, 0.7 * self.needs_labels
+        priors = self._priors_for(subject, replace(bench, progress=bench.progress.part(0, share)))
+        s, progress = self.samples(very_short=is_very_short(frames)), bench.progress.part(share, 1)
+        with self.with_priors(priors).motion(subject, bench) as motion:
+            picture = select_background(frames, motion, bench.tiles, n=self.n, s=s, progress=progress)
+        return Background(picture, priors=priors)
+
+    @contextmanager
+    def motion(self, subject: Subject, bench: Workbench) -> Iterator[Motion]:
+        from labgen_ray.core.spool import Spool
         from labgen_ray.semantics.recording import RecordedScores
 
-        frames, priors, progress = subject.frames, self._priors, bench.progress
-        if priors is None:
-            if not (labelled := subject.labelled()):
-                raise VideoError("method.priors=scene needs motion labels, and this video has none")
-            priors = scene_priors(labelled, bench.segmenter, progress.part(0, 0.7))
-            progress = progress.part(0.7, 1)
-        s = self.samples(very_short=is_very_short(frames))
+        question = self.question(self._priors_for(subject, bench))
         with Spool() as spool:  # for strips that take turns
-            scores = RecordedScores(
-                frames, bench.segmenter, [self.question(priors)], spool, MAX_RECORDED_BYTES
-            )
-            picture = select_background(
-                frames, scores.motion(), bench.tiles, n=self.n, s=s, progress=progress
-            )
-        return Background(picture, priors=priors)
+            yield RecordedScores(
+                subject.frames, bench.segmenter, [question], spool, MAX_RECORDED_BYTES
+            ).motion()
+
+    def _priors_for(self, subject: Subject, bench: Workbench) -> Priors:
+        from labgen_ray.semantics.estimation import scene_priors
+
+        if self._priors:
+            return self._priors
+        if not (labelled := subject.labelled()):
+            raise VideoError("method.priors=scene needs motion labels, and this video has none")
+        return scene_priors(labelled, bench.segmenter, bench.progress)
 
     def samples(self, *, very_short: bool) -> int:
         return (self.s_short or self.s or DEFAULT_S_SHORT) if very_short else (self.s or DEFAULT_S)
@@ -79,11 +98,13 @@ class Semantic(PixelMethod):
         return Motion(partial(segmenter.motion_scores, frames, self._priors, self.score, view), MAX_SCORE)
 
     def read_priors(self, segmenter: str) -> Priors | None:
-        from labgen_ray.semantics.priors_file import read_priors, universal_priors
+        from labgen_ray.semantics.priors_file import read_priors, stated_priors, universal_priors
         from labgen_ray.storage.location import Location
 
         if self.needs_labels:
             return None
+        if isinstance(self.priors, dict):
+            return stated_priors(self.priors)
         return (
             universal_priors(segmenter)
             if self.priors == "universal"

@@ -60,7 +60,7 @@ def sweep_video(
                 one.variant,
                 bench.progress.part(index / len(waiting), (index + 1) / len(waiting)),
             )
-            motion = motions.get(name) or cleanup.enter_context(one.motion(Subject(frames, video.key)))
+            motion = motions.get(name) or cleanup.enter_context(one.motion(Subject(frames, video.key), bench))
             found[name] = cqm_grid(frames, motion, truths, grid, bench.tiles, progress)
             store.save(video, name, stamps[name], found[name])
     key, short = (video.dataset, video.category, video.name), is_very_short(frames)

@@ -1,13 +1,17 @@
 """One video's CQM at every N and S."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Annotated, TypeAlias
 
 import numpy as np
+from pydantic import Field
 
 from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.core.frames import FrameSource, size_text
 from labgen_ray.core.progress import SILENT, Progress
+from labgen_ray.core.settings import Count, Settings, WindowDivisor
 from labgen_ray.errors import VideoError
 from labgen_ray.parameters.prefixes import PrefixErrorsRecipe
 from labgen_ray.scoring.metrics import cqm_from_errors, truths_tone
@@ -17,6 +21,16 @@ from labgen_ray.selection.window import window_radius
 
 KEPT_SHARE = 0.25
 """Of the tiles' memory, for frames and scores that then need not be read again."""
+
+PAPERS_N, PAPERS_S = (*range(1, 51), math.inf), 201
+Divisors: TypeAlias = Annotated[tuple[WindowDivisor, ...], Field(min_length=1)]
+LargestS: TypeAlias = Annotated[Count, Field(le=1000)]
+
+
+class GridSettings(Settings):
+    n: Divisors
+    s: LargestS
+
 
 Reader = Callable[[], Iterable[tuple[Image, Plane]]]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
+from labgen_ray.core.arrays import Array, Image, Plane, Shape, Window, shape_of
 from labgen_ray.core.pictures import places_of
 
 IDENTITY = np.eye(3)
@@ -55,28 +55,39 @@ class Pose:
         enlarge = _enlarging(self.shape, shape)
         return enlarge @ self.matrix @ np.linalg.inv(enlarge)
 
+    def places(self, shape: Shape, window: Window) -> Array:
+        """For each pixel in a window of the scene, its x and y in the frame. Both have this shape."""
+        return self._places(self._shifts(shape), shape, window)
+
     def _warp(self, image: Array, interpolation: int, border: int) -> Array:
         height, width = shape = shape_of(image)
-        enlarge = _enlarging(self.shape, shape)
         if self.bend is None:
             matrix, flags = self._matrix_at(shape), interpolation | cv2.WARP_INVERSE_MAP
             return cv2.warpPerspective(image, matrix, (width, height), flags=flags, borderMode=border)
-        grid = places_of(self.shape)
-        bent = grid + cv2.resize(self.bend, self.shape[::-1], interpolation=cv2.INTER_CUBIC)
-        shifts = cv2.perspectiveTransform(bent, enlarge @ self.matrix) - cv2.perspectiveTransform(
-            grid, enlarge
-        )
-        warped, rows = np.empty_like(image), max(1, BAND_PIXELS // width)
+        shifts, warped, rows = self._shifts(shape), np.empty_like(image), max(1, BAND_PIXELS // width)
         for top in range(0, height, rows):
-            band = warped[top : top + rows]
-            to_band = enlarge[:2] - [[0, 0, 0], [0, 0, top]]
-            places: Array = cv2.warpAffine(
-                shifts, to_band, shape_of(band)[::-1], borderMode=cv2.BORDER_REPLICATE
+            band = np.s_[top : min(height, top + rows), 0:width]
+            warped[band] = cv2.remap(
+                image, self._places(shifts, shape, band), None, interpolation, borderMode=border
             )
-            places[..., 0] += np.arange(width, dtype=np.float32)
-            places[..., 1] += np.arange(top, top + len(band), dtype=np.float32)[:, None]
-            band[:] = cv2.remap(image, places, None, interpolation, borderMode=border)
         return warped
+
+    def _shifts(self, shape: Shape) -> Array:
+        """At its own size, in the pixels of a picture of this shape."""
+        enlarge, bent = _enlarging(self.shape, shape), (grid := places_of(self.shape))
+        if self.bend is not None:
+            bent = grid + cv2.resize(self.bend, self.shape[::-1], interpolation=cv2.INTER_CUBIC)
+        return cv2.perspectiveTransform(bent, enlarge @ self.matrix) - cv2.perspectiveTransform(grid, enlarge)
+
+    def _places(self, shifts: Array, shape: Shape, window: Window) -> Array:
+        rows, columns = (np.arange(side.start, side.stop, dtype=np.float32) for side in window)
+        to_window = _enlarging(self.shape, shape)[:2] - [[0, 0, columns[0]], [0, 0, rows[0]]]
+        places: Array = cv2.warpAffine(
+            shifts, to_window, (len(columns), len(rows)), borderMode=cv2.BORDER_REPLICATE
+        )
+        places[..., 0] += columns
+        places[..., 1] += rows[:, None]
+        return places
 
 
 def moved(points: Array, matrix: Array) -> Array:

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 from urllib.parse import quote
 
 import jinja2
@@ -13,6 +14,9 @@ from labgen_ray.storage.location import Location
 from labgen_ray.storage.tables import write_table
 
 FORMAT_VERSION = 1
+
+View: TypeAlias = str | tuple[str | tuple[str, ...], str]
+"""Its name; or its file, or files to show one above the other, and a caption."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +32,8 @@ class Gallery:
     """A table whose rows open to show pictures."""
 
     table: Table
-    pictures: Sequence[tuple[str, Sequence[str | tuple[str, str]]]]
-    """For each row, its folder below the page, and the views in it: by name, or as a file and a caption."""
+    pictures: Sequence[tuple[str, Sequence[View]]]
+    """For each row, its folder below the page, and the views in it."""
 
 
 def write_page(

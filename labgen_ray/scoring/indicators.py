@@ -1,13 +1,15 @@
 """CDnet's indicators for masks, and the two ways to average them over videos."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from labgen_ray.core.arrays import Array
+from labgen_ray.core.arrays import Array, Plane
+from labgen_ray.core.frames import BACKGROUND, FOREGROUND
+from labgen_ray.errors import MaskError
 
 Averaging: TypeAlias = Literal["cdnet", "summarization"]
 
@@ -21,6 +23,21 @@ class Indicators:
     pwc: float
     precision: float
     f1: float
+
+
+def indicators_of(frames: Iterable[tuple[Plane, Iterable[Plane]]], algorithms: int) -> list[Indicators]:
+    """Each frame of one video is its labels, and each algorithm's mask of zeros and ones."""
+    detected, totals = np.zeros((algorithms, 2, 1), np.int64), np.zeros((2, 1), np.int64)
+    for truth, planes in frames:
+        places = {label: truth == label for label in (BACKGROUND, FOREGROUND)}
+        for label, place in places.items():
+            totals[label] += np.count_nonzero(place)
+        for counts, mask in zip(detected, planes, strict=True):
+            for label, place in places.items():
+                counts[label] += np.count_nonzero(mask & place)
+    if not totals.all():
+        raise MaskError("the labels must have both foreground and background")
+    return [average_indicators(counts, totals, np.ones(1), "cdnet") for counts in detected]
 
 
 def video_weights(categories: Sequence[str]) -> Array:

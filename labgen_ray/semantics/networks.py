@@ -6,13 +6,16 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
+from threading import Lock
 
 import fsspec
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from labgen_ray.core.plugins import load_class
-from labgen_ray.errors import ModelError
+from labgen_ray.core.arrays import Image
+from labgen_ray.core.plugins import plugin_name, started
+from labgen_ray.errors import LabgenError, ModelError
 from labgen_ray.semantics import hub
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.precision import prepare_linear_layers, short_type, without_tf32
@@ -61,15 +64,17 @@ def load_network(settings: SegmenterSettings, device: torch.device) -> Network:
                 network = _load_custom(settings)
         is_strict = settings.float32 and device.type == "cuda"
         return replace(network, short_type=short_type(settings, device), forbids_tf32=is_strict)
+    except LabgenError:
+        raise
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
         from_hub = (
             isinstance(error, OSError)
             and settings.name in ("dino", "ade20k")
-            and not Path(settings.model).exists()
+            and not Path(str(settings.model)).exists()
         )
         raise ModelError(
-            f"cannot {'download' if from_hub else 'load'} the model {settings.model}: {cause}\n"
+            f"cannot {'download' if from_hub else 'load'} the model {plugin_name(settings.model)}: {cause}\n"
             "Use the method labgen_p, which needs no model, or name a local copy: with --model for labgen, "
             "model= in Python, or segmenter.model= in a job."
         ) from error
@@ -130,17 +135,34 @@ def _load_exported(settings: ExportedSettings, device: torch.device) -> Network:
 
 
 def _load_custom(settings: CustomSegmenterSettings) -> Network:
-    segmenter = load_class(settings.model)()
-    labels = tuple(map(str, segmenter.labels))
+    segmenter, name = started(settings.model, {}), plugin_name(settings.model)
+    given = table2_priors().classes.labels if settings.labels == "ade20k" else settings.labels
+    if not (labels := tuple(map(str, given or getattr(segmenter, "labels", ())))):
+        raise ModelError(f"{name} has no `labels`: name its classes with the setting labels")
+    one_at_a_time = Lock()  # nothing says that a user's code can run on several threads
+
+    def logits_of(frame: Image) -> Tensor:
+        with one_at_a_time:
+            answer = segmenter(frame)
+        is_numbers = isinstance(answer, Tensor) or np.asarray(answer).dtype.kind in "buif"
+        logits = (
+            torch.as_tensor(answer if isinstance(answer, Tensor) else np.array(answer)).float()
+            if is_numbers
+            else None
+        )
+        if logits is None or logits.shape[2:] != (len(labels),) or not logits.numel() or logits.isnan().any():
+            kind = type(answer).__name__ if logits is None else "NaN" if logits.isnan().any() else "logits"
+            shape = () if logits is None else tuple(logits.shape)
+            raise ModelError(
+                f"{name} gave {kind} of shape {shape}, but must give (rows, columns, {len(labels)}) numbers"
+            )
+        return logits
 
     def forward(pixels: Tensor) -> Tensor:
         frames = (255 * pixels).round().to(torch.uint8).permute(0, 2, 3, 1).contiguous().cpu().numpy()
-        logits = torch.stack([torch.as_tensor(segmenter(frame), dtype=torch.float32) for frame in frames])
-        if logits.shape[3:] != (len(labels),) or logits.isnan().any():
-            raise ModelError(f"{settings.model} must give (rows, columns, {len(labels)}) numbers per frame")
-        return logits
+        return torch.stack(list(map(logits_of, frames)))
 
-    return Network(Classes("custom", settings.model, labels), forward, mean=(0, 0, 0), std=(1, 1, 1))
+    return Network(Classes("custom", name, labels), forward, mean=(0, 0, 0), std=(1, 1, 1))
 
 
 def _digest(weights: Tensor) -> str:

@@ -1,5 +1,6 @@
 """Priors as Parquet, and the universal ones that ship with the package."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib.resources import files
 
@@ -60,3 +61,11 @@ def universal_priors(segmenter: str) -> Priors:
     if segmenter != "dino":
         return table2_priors()
     return read_priors(Location.parse(str(files("labgen_ray.semantics") / "shipped" / "dino.parquet")))
+
+
+def stated_priors(by_label: Mapping[str, float]) -> Priors:
+    """A user's own, for both scores."""
+    if not by_label:
+        raise PriorsError("the priors name no class")
+    values, even = np.array([*by_label.values()], float), np.full(len(by_label), 1 / len(by_label))
+    return Priors(Classes("stated", "by the user", tuple(by_label)), values, values, even, even)

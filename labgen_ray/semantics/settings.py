@@ -3,12 +3,19 @@
 import re
 from typing import Annotated, Literal, TypeAlias, get_args
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
+from labgen_ray.core.plugins import Plugin
 from labgen_ray.core.settings import Settings, Text, setting
 
 InputSide: TypeAlias = Annotated[int, Field(strict=True, ge=28, le=2048)]
 Score: TypeAlias = Literal["cv", "mp"]
+
+
+Labels: TypeAlias = Annotated[
+    Literal["ade20k"] | tuple[str, ...] | None,
+    BeforeValidator(lambda names: names.split(",") if isinstance(names, str) and "," in names else names),
+]
 
 
 def _device(name: str) -> str:
@@ -27,7 +34,9 @@ class NetworkSettings(Settings):
 
 class DinoSettings(NetworkSettings):
     name: Literal["dino"] = "dino"
-    model: Text = setting("facebook/dinov2-small", "a Hugging Face name, or a local folder or file")
+    model: Text = setting(
+        "facebook/dinov2-small", "a Hugging Face name, a local folder or file, or for custom MODULE.NAME"
+    )
     size: InputSide = 224
 
 
@@ -41,14 +50,16 @@ class ExportedSettings(NetworkSettings):
     name: Literal["exported"] = "exported"
     model: Text
     size: InputSide = 473
-    labels: Literal["ade20k"] | tuple[str, ...] | None = setting(
-        None, "an exported model's classes: ade20k for its 150, or a list of names"
+    labels: Labels = setting(
+        None,
+        "for exported and custom: the classes, as a list or between commas, or ade20k for its 150",
     )
 
 
 class CustomSegmenterSettings(NetworkSettings):
     name: Literal["custom"] = "custom"
-    model: Text
+    model: Plugin
+    labels: Labels = None
     size: InputSide = 512
 
 

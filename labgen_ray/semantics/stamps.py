@@ -7,9 +7,9 @@ from labgen_ray.storage.location import Location
 
 
 def network_stamp(segmenter: SegmenterSettings) -> str:
-    model, files = Location.parse(segmenter.model), None
+    files = None
     if segmenter.name == "custom":
         files = source_stamp(segmenter.model)
-    elif model.exists():
+    elif (model := Location.parse(segmenter.model)).exists():
         files = digest(model.stamps()) if model.is_folder() else model.stamp()
     return digest((segmenter.model_dump(exclude={"cache_gb", "device"}), files))

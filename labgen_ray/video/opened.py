@@ -1,9 +1,11 @@
 """What `open_video` returns."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from numbers import Integral
 
 import cv2
 
@@ -41,11 +43,14 @@ class OpenVideo(Altered):
     def sample_shots(self, count: int) -> Iterator[Shot]:
         return (replace(shot, pixels=self.reframe(shot.pixels)) for shot in self.frames.sample_shots(count))
 
-    def frame_at(self, place: Place) -> Image | None:
+    def frame(self, place: Place) -> Image:
+        place = int(place) if isinstance(place, Integral) else float(place)
         if isinstance(place, float) and not isinstance(self.frames, VideoFile | Joined):
             raise SettingsError(f"the frames of {self.name} have no times: give a frame's number")
-        frame = self.frames.frame_at(place)
-        return None if frame is None else self.reframe(frame)
+        if (frame := self.frames.frame_at(place) if 0 <= place < math.inf else None) is None:
+            where = f"{place}" if isinstance(place, int) else f"at {place:g} s"
+            raise SettingsError(f"{self.name} has no frame {where}")
+        return self.reframe(frame)
 
     def shape(self) -> Shape:
         return self._first[1]
@@ -108,3 +113,10 @@ class OpenVideo(Altered):
         raise SettingsError(
             f"{name} is {size_text(picture.shape)}, but the frames are {size_text(self.whole_shape())}"
         )
+
+
+def rendering_notes(video: OpenVideo, *outputs: str | None) -> list[str]:
+    """For videos that show its frames."""
+    if video.pixel() == EIGHT_BITS:
+        return []
+    return [video.tone.note(name) for name in outputs if name]

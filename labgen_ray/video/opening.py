@@ -16,6 +16,7 @@ from labgen_ray.core.frames import FrameSource
 from labgen_ray.core.memory import reuse_freed_frames
 from labgen_ray.errors import SettingsError, VideoError
 from labgen_ray.storage.location import Location, explained
+from labgen_ray.video import users_frames
 from labgen_ray.video.file import VideoFile
 from labgen_ray.video.folders import INPUT, frames_in
 from labgen_ray.video.frame_files import FrameFiles
@@ -55,6 +56,10 @@ def open_video(
     """
     reuse_freed_frames()
     reading, paths = reading or Reading(), (str, os.PathLike, Location)
+    if isinstance(video, users_frames.Frames):
+        if any(getattr(reading, key) != field.default for key, field in Reading.model_fields.items()):
+            raise SettingsError("these frames are already open: give the part and the size to read_video")
+        return users_frames.opened(video)
     given: Any = [video] if isinstance(video, paths) else video
     with ExitStack() as temporary:
         if isinstance(given, list | tuple) and given and all(isinstance(one, paths) for one in given):

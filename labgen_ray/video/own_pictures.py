@@ -50,11 +50,8 @@ def write_signed(file: Location, picture: Image, metadata: Metadata = NO_METADAT
     file.write(encode_signed(file, picture, metadata))
     if holds(file.suffix, picture.dtype):
         return []
-    tone, lossless = natural_tone(picture, metadata), usual_suffix(picture.dtype)
-    return [
-        f"{file} is an 8-bit rendering, with {tone.black:g} as black and {tone.white:g} as white: "
-        f"use {lossless} for the {picture.dtype} values"
-    ]
+    advice = f"use {usual_suffix(picture.dtype)} for the {picture.dtype} values"
+    return [f"{natural_tone(picture, metadata).note(file)}: {advice}"]
 
 
 def encode_signed(file: Location, picture: Image, metadata: Metadata) -> bytes:

@@ -132,7 +132,7 @@ def test_a_token_that_expires_while_reading_is_no_damage(grudging_s3, capfd, mon
 def test_the_memory_that_a_refusal_asks_for_is_enough(dino, monkeypatch):
     used, read = [10**9], []
     monkeypatch.setattr(machine, "memory_in_use", lambda: used[0])
-    monkeypatch.setattr("labgen_ray.api.memory_in_use", lambda: 0)
+    monkeypatch.setattr("labgen_ray.api.backgrounds.memory_in_use", lambda: 0)
 
     def progress(share):
         read.append(share)

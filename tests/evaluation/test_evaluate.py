@@ -1,7 +1,10 @@
 import csv
 import io
 import json
+import re
 import shutil
+import subprocess
+import sys
 import zipfile
 from dataclasses import astuple
 
@@ -16,7 +19,7 @@ from labgen_ray.scoring.rankings import Averages, average_ranking, rank_methods
 from labgen_ray.video.images import read_image
 from tests.commands import run_here
 from tests.files import at, save_frames, save_image
-from tests.scenes import STREET, street_frames
+from tests.scenes import STREET, street_frames, with_box
 
 KEYS = ("basic/511", "clutter/People&Foliage", "clutter/Candela_m1.10")
 
@@ -77,14 +80,43 @@ def test_our_results_a_submission_and_another_tools(ray_cluster, tmp_path, monke
     videos = rows("scores/videos.parquet")
     assert [row["cqm"] for row in videos[:3]] == [row["cqm"] for row in rows("ours/metrics.parquet")]
     overall = {row["method"]: row for row in rows("scores/overall.parquet")}
-    assert list(overall) == ["theirs", *sorted(["ours", "submission"], key=list(overall).index), "partial"]
-    assert overall["submission"]["age"] == pytest.approx(overall["ours"]["age"], abs=0.3)
+    assert overall["median"]["folder"] == "ours"
+    assert list(overall) == ["theirs", *sorted(["median", "submission"], key=list(overall).index), "partial"]
+    assert overall["submission"]["age"] == pytest.approx(overall["median"]["age"], abs=0.3)
     a, b, c = (
         score_background(read_image(at(f"theirs/BC_{k.split('/')[1]}.png")), [STREET]).cqm for k in KEYS
     )
     assert overall["theirs"]["cqm"] == pytest.approx((a + (b + c) / 2) / 2)
     assert [overall["partial"][key] for key in ("cqm", "average_ranking", "missing")] == [None, None, 1]
     assert "79 videos" in (tmp_path / "scores/published_table4.tex").read_text()
+
+
+def test_a_multirun_beside_pictures_named_like_their_videos(ray_cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for index, key in enumerate(("day/gate", "night/gate")):
+        save_frames(tmp_path / "data/sbmnet" / key / "input", street_frames(6))
+        save_image(tmp_path / "data/sbmnet" / key / "GT_1.png", STREET)
+        save_image(tmp_path / f"theirs/{key}.png", with_box(STREET, 80) if index else STREET)
+    dataset = "+dataset=sbmnet", "data=data"
+    run = [
+        sys.executable,
+        "-m",
+        "jobs.generate_all",
+        "-m",
+        *dataset,
+        "method=labgen_p",
+        "method.s=1,19",
+        "output=runs",
+    ]
+    subprocess.run([*run, "dataset.include=[day/gate]"], check=True)
+    assert run_here("evaluate", *dataset, "results=[runs,theirs]", "output=scores") == 1
+    scores = {(row["method"], row["category"]): row["cqm"] for row in rows("scores/videos.parquet")}
+    assert [method for method, _ in scores][::2] == ["labgen_p s=1", "labgen_p s=19", "theirs"]
+    assert scores["theirs", "day"] == 99 > scores["theirs", "night"]
+    shown = re.findall(r'<img src="\./([^"]+)"', (tmp_path / "scores/report.html").read_text())
+    assert len(shown) == (3 * 2 + 1) + (2 + 1)
+    errors = [read_image(at(tmp_path / "scores" / name)) for name in shown][-2]
+    assert errors[75, 95].max() > 150 > 20 > errors[20, 20].max()
 
 
 def test_masks_get_cdnets_indicators(ray_cluster, shared, tmp_path):

@@ -164,7 +164,7 @@ def test_masks_have_the_stored_size_where_the_labels_do(tmp_path, squeezed, labe
     assert main(["set/a.mp4", "--method", "median", "--foreground", "out"]) == 0
     mask = read_image(at("out/results/set/a/bin000011.png"))
     assert (mask.shape[1], mask[92, 77 * masks // 160, 0]) == (masks, 255)
-    with Custom(masks="out").motion(Subject(VideoFile(at(squeezed)), "set/a")) as motion:
+    with Custom(masks="out").motion(Subject(VideoFile(at(squeezed)), "set/a"), None) as motion:
         assert list(motion.read())[10][1][92, 77] == 255
 
 

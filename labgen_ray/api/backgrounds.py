@@ -1,41 +1,36 @@
-"""What users import."""
+"""The empty scene of one video."""
 
-import warnings
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
+from labgen_ray.api.plate import Plate
 from labgen_ray.core.arrays import Image, is_deep
 from labgen_ray.core.frames import of_one_size
 from labgen_ray.core.memory import memory_in_use
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import split_off
 from labgen_ray.core.tone import BYTES, fit_tone
-from labgen_ray.datasets.claims import Claims
-from labgen_ray.errors import LabgenWarning
+from labgen_ray.errors import warn_of
 from labgen_ray.generation.machine import Budget
 from labgen_ray.generation.online import OnlineSelection
-from labgen_ray.generation.options import KEYWORDS, Options, keywords_of, with_keywords
+from labgen_ray.generation.options import KEYWORDS, Options, with_keywords
 from labgen_ray.generation.single import find_background, open_for
 from labgen_ray.methods import METHODS
-from labgen_ray.motion.detector import Detector
-from labgen_ray.motion.events import Event
-from labgen_ray.motion.moments import Moment
-from labgen_ray.motion.saving import Outputs
-from labgen_ray.motion.settings import MotionFiles, MotionSettings
-from labgen_ray.selection.tiles import TilePool
+from labgen_ray.retouching.fixes import Retoucher
 from labgen_ray.video.blanks import LiveBlanks
 from labgen_ray.video.given_frames import as_frame
-from labgen_ray.video.opened import OpenVideo
-from labgen_ray.video.opening import VideoInput
+from labgen_ray.video.opening import VideoInput, open_video
+from labgen_ray.video.reading import Reading
+from labgen_ray.video.users_frames import Frames
 
 _SHARED = KEYWORDS["method"] | KEYWORDS["network"] | KEYWORDS["memory"]
-_MOTION = keywords_of(MotionSettings) | KEYWORDS["input"] | {"memory_gb": KEYWORDS["memory"]["memory_gb"]}
+_OFFLINE = {key: one for key, one in (_SHARED | KEYWORDS["input"]).items() if key != "max_age"}
 _ONLINE_METHODS = [kind for kind in METHODS.values() if kind.runs_online]
 _OFFLINE_ONLY = KEYWORDS["method"].keys() - {key for kind in _ONLINE_METHODS for key in kind.model_fields}
 
 
-@with_keywords({key: one for key, one in (_SHARED | KEYWORDS["input"]).items() if key != "max_age"})
+@with_keywords(_OFFLINE)
 def generate_background(
     video: VideoInput,
     method: str = "auto",
@@ -51,13 +46,14 @@ def generate_background(
     Args:
         video: A path or URL of a video file or of a folder of frames; a list of video files or of pictures;
             an array of shape (frames, H, W) or (frames, H, W, 3); or any iterable of such frames. Pixels are
-            uint8 or uint16, in RGB order.
+            uint8, uint16, int16 or floating point, in RGB order.
         method: "auto" needs no tuning. "labgen_p" is the fastest. The manual has more.
         progress: Called with the share of the work that is done, from 0 to 1.
         {settings}
 
     Returns:
-        An (H, W, 3) uint8 RGB picture.
+        For 8-bit frames, an (H, W, 3) uint8 RGB picture. Deeper ones keep their type and their units, and
+        are (H, W) if grey.
 
     Raises:
         LabgenError: The video or a setting cannot be used.
@@ -74,88 +70,65 @@ def generate_background(
         >>> np.array_equal(generate_background(frames, "labgen_p", s=3), scene)
         True
     """
-    options = Options.of(method, **settings)
-    budget = Budget.of(options.memory_gb, baseline=memory_in_use())
-    opened = open_for(video, options, budget)
-    background = find_background(opened, options, budget, Progress(progress) if progress else SILENT)
-    for note in background.notes:
-        warnings.warn(note, LabgenWarning, stacklevel=3)
-    return background.picture
+    return _plate(video, Options.of(method, **settings), progress, is_read_again=False).picture
 
 
-@with_keywords(_MOTION)
-def detect_motion(
-    video: VideoInput, *, progress: Callable[[float], None] | None = None, **settings: Any
-) -> Iterator[Moment]:
-    """What moved in a fixed camera's video, frame by frame.
-
-    It first finds the empty scene in a sample of the video. Shake, changes of lighting, leaves, water and
-    shadows are not objects, and someone who stands still is one. Memory does not grow with the length.
+@with_keywords(_OFFLINE)
+def make_plate(
+    video: VideoInput,
+    method: str = "auto",
+    *,
+    progress: Callable[[float], None] | None = None,
+    **settings: Any,
+) -> Plate:
+    """The empty scene as a `Plate`: with its confidence, ready to be fixed by hand and saved with its EXIF.
 
     Args:
         video: As for `generate_background`.
-        progress: Called with the share of the frames that are done, from 0 to 1.
+        method: As for `generate_background`.
+        progress: Called with the share of the work that is done, from 0 to 1.
         {settings}
-
-    Yields:
-        For each frame: its `frame` number, `time`, `picture`, `mask` and `objects`, and on demand the picture
-        without them, `erased()`, or them alone, `matte()`. Track numbers can swap when objects touch.
-
-    Raises:
-        LabgenError: The video or a setting cannot be used.
 
     Example:
         >>> import numpy as np
-        >>> frames = np.full((30, 96, 128, 3), 200, np.uint8)
-        >>> for t, frame in enumerate(frames):
-        ...     frame[40:49, 3 * t : 3 * t + 9] = 90, 40, 20  # a mouse runs past
-        >>> (mouse,) = list(detect_motion(frames))[10].objects
-        >>> mouse.frame, mouse.track, round(mouse.x), round(mouse.y)
-        (11, 1, 34, 44)
+        >>> frames = np.full((9, 96, 128), 3000, np.uint16)
+        >>> frames[:, 40:50, 60:70] = 900  # an animal that never moves
+        >>> plate = make_plate(frames)
+        >>> int(plate.picture[45, 65]), int(plate.remove((55, 35, 20, 20)).picture[45, 65])
+        (900, 3000)
     """
-    looking = split_off(MotionSettings, settings)
-    return _moments(*_open(video, settings), looking, progress)
+    return _plate(video, Options.of(method, **settings), progress, is_read_again=True)
 
 
-@with_keywords(keywords_of(MotionFiles) | _MOTION)
-def save_motion(
-    video: VideoInput, *, progress: Callable[[float], None] | None = None, **settings: Any
-) -> list[Event]:
-    """Write any of the masks, the tables, the erased video and the cut-outs, in one pass, as `labgen` does.
+def _plate(
+    video: VideoInput, options: Options, progress: Callable[[float], None] | None, *, is_read_again: bool
+) -> Plate:
+    budget = Budget.of(options.memory_gb, baseline=memory_in_use())
+    opened = (
+        open_video(video, options, threads=budget.threads)
+        if is_read_again
+        else open_for(video, options, budget)
+    )
+    background = find_background(opened, options, budget, Progress(progress) if progress else SILENT)
+    warn_of(background.notes, depth=3)
+    return Plate(background, Retoucher(opened, budget.threads, background.survey))
+
+
+@with_keywords(KEYWORDS["input"])
+def read_video(video: VideoInput, **settings: Any) -> Frames:
+    """The frames of a video, of a folder or of a stack, as the methods get them. They are decoded on demand.
 
     Args:
         video: As for `generate_background`.
-        progress: Called with the share of the frames that are done, from 0 to 1.
         {settings}
 
-    Returns:
-        The spells of motion, as the rows of `events`.
+    Example:
+        >>> import numpy as np
+        >>> frames = read_video(np.zeros((10, 48, 64), np.uint16), step=2, scale=0.5)
+        >>> np.array(frames).shape, frames.dtype
+        ((5, 24, 32), dtype('uint16'))
     """
-    files, looking = split_off(MotionFiles, settings), split_off(MotionSettings, settings)
-    opened, budget = _open(video, settings)
-    outputs = Outputs.claim(files, Claims(opened, [looking.background, looking.region]))
-    return outputs.save(_moments(opened, budget, looking, progress), opened)
-
-
-def _open(video: VideoInput, settings: dict[str, Any]) -> tuple[OpenVideo, Budget]:
-    options = Options.of("auto", **settings)
-    budget = Budget.of(options.memory_gb, baseline=memory_in_use())
-    return open_for(video, options, budget), budget
-
-
-def _moments(
-    video: OpenVideo, budget: Budget, looking: MotionSettings, progress: Callable[[float], None] | None
-) -> Iterator[Moment]:
-    detector, shape = Detector(video, looking), video.whole_shape()
-    budget.check(shape, detector.bytes_needed)
-
-    def moments() -> Iterator[Moment]:
-        tiles = TilePool(memory=lambda: budget.for_tiles(shape))
-        yield from detector.moments(tiles, budget.threads, Progress(progress) if progress else SILENT)
-        for note in video.notes() + detector.notes:
-            warnings.warn(note, LabgenWarning, stacklevel=2)
-
-    return moments()
+    return Frames(open_video(video, split_off(Reading, settings), threads=Budget.of(None, 0).threads))
 
 
 class OnlineBackground:

@@ -1,0 +1,1 @@
+"""What users import, from `labgen_ray` itself. None of it starts Ray."""

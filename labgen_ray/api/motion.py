@@ -1,0 +1,99 @@
+"""What moved in one video."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from labgen_ray.core.memory import memory_in_use
+from labgen_ray.core.progress import SILENT, Progress
+from labgen_ray.core.settings import split_off
+from labgen_ray.datasets.claims import Claims
+from labgen_ray.errors import warn_of
+from labgen_ray.generation.machine import Budget
+from labgen_ray.generation.options import KEYWORDS, Options, keywords_of, with_keywords
+from labgen_ray.generation.single import open_for
+from labgen_ray.motion.detector import Detector
+from labgen_ray.motion.events import Event
+from labgen_ray.motion.moments import Moment
+from labgen_ray.motion.saving import Outputs
+from labgen_ray.motion.settings import MotionFiles, MotionSettings
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.video.opened import OpenVideo, rendering_notes
+from labgen_ray.video.opening import VideoInput
+
+_MOTION = keywords_of(MotionSettings) | KEYWORDS["input"] | {"memory_gb": KEYWORDS["memory"]["memory_gb"]}
+
+
+@with_keywords(_MOTION)
+def detect_motion(
+    video: VideoInput, *, progress: Callable[[float], None] | None = None, **settings: Any
+) -> Iterator[Moment]:
+    """What moved in a fixed camera's video, frame by frame.
+
+    It first finds the empty scene in a sample of the video. Shake, changes of lighting, leaves, water and
+    shadows are not objects, and someone who stands still is one. Memory does not grow with the length.
+
+    Args:
+        video: As for `generate_background`.
+        progress: Called with the share of the frames that are done, from 0 to 1.
+        {settings}
+
+    Yields:
+        For each frame: its `frame` number, `time`, `picture`, `mask` and `objects`, and on demand the picture
+        without them, `erased()`, or them alone, `matte()`. Track numbers can swap when objects touch.
+
+    Raises:
+        LabgenError: The video or a setting cannot be used.
+
+    Example:
+        >>> import numpy as np
+        >>> frames = np.full((30, 96, 128, 3), 200, np.uint8)
+        >>> for t, frame in enumerate(frames):
+        ...     frame[40:49, 3 * t : 3 * t + 9] = 90, 40, 20  # a mouse runs past
+        >>> (mouse,) = list(detect_motion(frames))[10].objects
+        >>> mouse.frame, mouse.track, round(mouse.x), round(mouse.y)
+        (11, 1, 34, 44)
+    """
+    looking = split_off(MotionSettings, settings)
+    return _moments(*_open(video, settings), looking, progress)
+
+
+@with_keywords(keywords_of(MotionFiles) | _MOTION)
+def save_motion(
+    video: VideoInput, *, progress: Callable[[float], None] | None = None, **settings: Any
+) -> list[Event]:
+    """Write any of the masks, the tables, the erased video and the cut-outs, in one pass, as `labgen` does.
+
+    Args:
+        video: As for `generate_background`.
+        progress: Called with the share of the frames that are done, from 0 to 1.
+        {settings}
+
+    Returns:
+        The spells of motion, as the rows of `events`.
+    """
+    files, looking = split_off(MotionFiles, settings), split_off(MotionSettings, settings)
+    opened, budget = _open(video, settings)
+    outputs = Outputs.claim(files, Claims(opened, [looking.background, looking.region]))
+    events = outputs.save(_moments(opened, budget, looking, progress), opened)
+    warn_of(rendering_notes(opened, files.erase, files.matte), depth=2)
+    return events
+
+
+def _open(video: VideoInput, settings: dict[str, Any]) -> tuple[OpenVideo, Budget]:
+    options = Options.of("auto", **settings)
+    budget = Budget.of(options.memory_gb, baseline=memory_in_use())
+    return open_for(video, options, budget), budget
+
+
+def _moments(
+    video: OpenVideo, budget: Budget, looking: MotionSettings, progress: Callable[[float], None] | None
+) -> Iterator[Moment]:
+    detector, shape = Detector(video, looking), video.whole_shape()
+    budget.check(shape, detector.bytes_needed)
+
+    def moments() -> Iterator[Moment]:
+        tiles = TilePool(memory=lambda: budget.for_tiles(shape))
+        yield from detector.moments(tiles, budget.threads, Progress(progress) if progress else SILENT)
+        warn_of(video.notes() + detector.notes)
+
+    return moments()

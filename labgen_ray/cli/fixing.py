@@ -1,0 +1,30 @@
+"""The tool's fixes by hand. They are looked up before the work, so that a slip costs no time."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from labgen_ray.methods.base import Background
+from labgen_ray.retouching.fixes import Retoucher
+from labgen_ray.retouching.requests import frame_of, photograph_named, place_in, regions_of
+from labgen_ray.video.opened import OpenVideo
+
+Fix: TypeAlias = tuple[tuple[int, ...] | str, str | None]
+"""A box or a mask's file, and the frame to take it from, if any."""
+
+
+class Fixes:
+    def __init__(self, fixes: Sequence[Fix], video: OpenVideo) -> None:
+        frames = {name: frame_of(name, video) for name in {name for _, name in fixes if name}}
+        self._steps = [
+            (region, frames.get(name or "")) for where, name in fixes for region in regions_of(where, video)
+        ]
+        self.inputs = [where for where, _ in fixes if isinstance(where, str)]
+        self.inputs += [str(photograph_named(name, video)) for name in frames if place_in(name) is None]
+
+    def applied_to(self, background: Background, retoucher: Retoucher) -> Background:
+        for region, frame in self._steps:
+            if frame is None:
+                background = retoucher.remove(background, region)
+            else:
+                background = retoucher.take(background, region, frame)
+        return background

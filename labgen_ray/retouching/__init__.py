@@ -1,0 +1,1 @@
+"""Fixes by hand: a region taken from a frame, or removed."""

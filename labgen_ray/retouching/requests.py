@@ -1,0 +1,70 @@
+"""What a user names in a fix, looked up and checked."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, Pixel
+from labgen_ray.core.frames import Place
+from labgen_ray.core.settings import seconds_in
+from labgen_ray.datasets.masks import read_painted
+from labgen_ray.errors import SettingsError
+from labgen_ray.retouching.regions import Region
+from labgen_ray.storage.location import Location
+from labgen_ray.video.given_frames import as_frame
+from labgen_ray.video.images import is_image, read_image
+from labgen_ray.video.opened import OpenVideo
+
+Where: TypeAlias = Sequence[int] | Array | str | os.PathLike[str]
+"""A box as left, top, width and height; or a mask, as an array or a file that is white there."""
+Which: TypeAlias = Place | Array | str | os.PathLike[str]
+"""A frame's number, its time, a photograph's name or path, or its pixels."""
+
+
+def regions_of(where: Where, video: OpenVideo) -> list[Region]:
+    if isinstance(where, str | os.PathLike):
+        name, mask = os.fspath(where), read_painted(os.fspath(where), video)
+    elif np.ndim(where) == 2:
+        levels = np.asarray(where)
+        name, mask = "the mask", video.fitted(np.uint8(255) * (levels > levels.max() / 2), "the mask")
+    else:
+        return [Region.boxed(np.ravel(where).tolist(), video.shape())]
+    if not mask.any():
+        raise SettingsError(f"{name} is all black: paint white over what is meant")
+    return Region.painted(mask > 127, name)
+
+
+def frame_of(which: Which, video: OpenVideo) -> Image:
+    if isinstance(which, np.ndarray):
+        return _like_the_frames(as_frame(which, "the photograph"), "the photograph", video)
+    if not isinstance(which, str | os.PathLike):
+        return video.frame(which)
+    if (place := place_in(text := os.fspath(which))) is not None:
+        return video.frame(place)
+    return _like_the_frames(read_image(photograph_named(text, video)), text, video)
+
+
+def place_in(text: str) -> Place | None:
+    """7 is a number. 7s, 7.5 and 1:30 are times."""
+    if text.isdecimal():
+        return int(text)
+    return seconds_in(text.removesuffix("s")) if re.fullmatch(r"(\d+:){0,2}\d+(\.\d*)?s?", text) else None
+
+
+def photograph_named(text: str, video: OpenVideo) -> Location:
+    """One of the input's, by its name, or any other, by its path."""
+    own = [file for file in video.files if is_image(file) and text in (file.name, file.stem)]
+    if not (file := own[0] if own else Location.parse(text)).exists():
+        raise SettingsError(f"{text} is no frame's number, no time such as 12.5s or 1:30, and no file")
+    return file
+
+
+def _like_the_frames(picture: Image, name: str, video: OpenVideo) -> Image:
+    if Pixel.of(picture) != video.pixel():
+        raise SettingsError(
+            f"{name} holds {Pixel.of(picture)}, but the frames {video.pixel()}: save it like them"
+        )
+    return video.fitted(picture, name)
