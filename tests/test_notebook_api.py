@@ -76,7 +76,7 @@ def test_the_metrics_are_the_kits(shared):
         found = score_background(
             *(shared / "expected/metrics" / case.pop(key) for key in ("estimate", "truth"))
         )
-        assert found.cqm == pytest.approx(case["cqm"] if "cqm" in case else case["CQM"])
+        assert found.cqm == pytest.approx(case["cqm"])
 
 
 def test_a_function_sees_each_frame_once_even_when_strips_take_turns():
@@ -132,7 +132,7 @@ def test_the_tool_takes_the_same_plug_ins(tmp_path, monkeypatch):
                 "method=semantic",
                 "segmenter=custom",
                 f"segmenter.model={__name__}.Flat",
-                "method.priors={a:0,b:1}",
+                'method.priors={"a": 0, "b": 1}',
             ],
             "logits of shape (7, 9)",
         ),

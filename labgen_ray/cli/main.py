@@ -68,7 +68,7 @@ def _kind_of_flag(field: FieldInfo) -> dict[str, Any]:
 
 
 def _holds_numbers(kind: Any) -> bool:
-    return kind in (int, float) or any(map(_holds_numbers, get_args(kind)))
+    return kind in (int, float) or (get_origin(kind) is not dict and any(map(_holds_numbers, get_args(kind))))
 
 
 def make_parser() -> argparse.ArgumentParser:

@@ -40,7 +40,7 @@ def fill(picture: Image, hole: Plane, tone: Tone) -> Image:
                 made = _redrawn(made, shape_of(made), *matches)
     assert made is not None
     made = _redrawn(values, shape_of(made), *matches) if matches else stretch(made, shape_of(values))
-    made += spread(values - made, (grown(hole, 1.5) & ~hole).astype(np.float32), 2)
+    made += spread(values - made, (grown(hole, 3) & ~hole).astype(np.float32), 1)
     return np.where(
         per_channel(hole, picture), as_type(made / np.float64(tone.gain) + tone.black, picture.dtype), picture
     )

@@ -102,3 +102,8 @@ def grown(mask: Plane, pixels: float) -> Plane:
 def opened(mask: Plane, pixels: float) -> Plane:
     """Without what is thinner than twice that."""
     return grown(~grown(~mask, pixels), pixels)
+
+
+def closed(mask: Plane, pixels: float) -> Plane:
+    """Without gaps that are narrower than twice that."""
+    return ~opened(~mask, pixels)

@@ -10,11 +10,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 from labgen_ray.core.arrays import Image, Plane, shape_of
 from labgen_ray.core.pictures import colour_distance
 from labgen_ray.retouching.cuttings import ALIKE
-from labgen_ray.retouching.regions import grown, opened
+from labgen_ray.retouching.regions import closed, grown, opened
 from labgen_ray.retouching.seams import spread
 from labgen_ray.retouching.states import objects_in
 
 LIKELY, UNLIKELY = 0.5, 0.25
+LASTING_DOUBT, SURE = 0.55, 0.9
+"""Probabilities of an object, like the two above."""
+CONFUSED, STRAY = 0.05, 0.1
+"""Shares of the window that is blamed where nothing differs, and of a change that speaks against it."""
+OFTEN, OFF_CENTRE = 0.2, 0.12
 MARGIN, LEAST_MARGIN = 1 / 90, 1.5
 """Around a thing, for its blurred outline: in shares of the window's long side, and in pixels."""
 LEAST_THING = 0.03
@@ -54,19 +59,17 @@ class Plan:
 def plan_removal(own: Image, inside: Plane, witnesses: Sequence[Witness], *, is_painted: bool) -> Plan:
     """Where nothing shows the thing's outline, it is the whole region."""
     margin, nothing = max(LEAST_MARGIN, MARGIN * max(shape_of(own))), np.zeros_like(inside)
-    blamed, free = [], []
-    for one in witnesses:
-        in_own, in_other = objects_in(own, one.picture, inside)
-        blamed.append((in_own > LIKELY) & one.seen)
-        free.append((in_other < UNLIKELY) & one.seen)
-    bared = [opened(there & clear, margin) for there, clear in zip(blamed, free, strict=True)]
-    thing = inside & (np.any([nothing, *bared], axis=0) | (np.sum([nothing, *blamed], axis=0) > 1))
-    if thing.sum() < LEAST_THING * inside.sum():
+    verdicts = [_hear(own, inside, one, margin) for one in witnesses]
+    blamed, free = [there for there, _ in verdicts], [clear for _, clear in verdicts]
+    bared = [opened(there & clear, margin) for there, clear in verdicts]
+    is_often_blamed = np.sum([nothing, *blamed], axis=0) > max(1, OFTEN * len(witnesses))
+    thing = inside & np.any([is_often_blamed, *bared], axis=0)
+    if not _may_be_meant(thing, inside):
         if plan := _other_state(own, inside, witnesses):
             return plan
         thing = nothing
 
-    pieces, rest = _pieces(thing, bared, free, margin)
+    pieces, rest = _pieces(thing, bared, free, [one.frames for one in witnesses], margin)
     shown = np.any([nothing, *(piece.wanted for piece in pieces)], axis=0)
     standing_out = _off_a_plain_ground(own, inside)
     if standing_out is not None and 2 * (shown & standing_out).sum() < standing_out.sum():
@@ -83,8 +86,36 @@ def plan_removal(own: Image, inside: Plane, witnesses: Sequence[Witness], *, is_
     return Plan(pieces, hole & grown(inside, margin) & ~shown)
 
 
+def _may_be_meant(thing: Plane, inside: Plane) -> bool:
+    """A user draws the box around what is meant, so a change at its edge is something else."""
+    if thing.sum() < LEAST_THING * inside.sum():
+        return False
+    (corner, size), (around, extent) = (
+        np.reshape(cv2.boundingRect(one.view(np.uint8)), (2, 2)) for one in (thing, inside)
+    )
+    return bool((np.abs(corner + size / 2 - around - extent / 2) <= size / 2 + OFF_CENTRE * extent).all())
+
+
+def _hear(own: Image, inside: Plane, witness: Witness, margin: float) -> tuple[Plane, Plane]:
+    """Where it shows that the picture has an object, and where it has none itself."""
+    in_own, in_other = objects_in(own, witness.picture, inside)
+    differs = cv2.medianBlur(colour_distance(own, witness.picture), 3) > ALIKE
+    blamed, free = in_own > LIKELY, in_other < UNLIKELY
+    if (blamed & ~grown(differs | inside, 2 * margin)).mean() > CONFUSED:
+        blamed, free = np.zeros_like(blamed), np.zeros_like(free)
+    # A change that ends within the region is one thing, whatever the judge says of its parts.
+    _, changes, boxes, _ = cv2.connectedComponentsWithStats(closed(differs, 2 * margin).view(np.uint8))
+    beyond, doubt = ~grown(inside, 2 * margin), LASTING_DOUBT if witness.frames > 1 else UNLIKELY
+    for number in 1 + np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] > LEAST_THING * inside.sum()):
+        change = changes == number
+        is_clear = np.mean((beyond | (in_other > SURE))[change]) < STRAY
+        if is_clear and in_other[change].mean() < min(doubt, in_own[change].mean()):
+            blamed, free = blamed | change, free | grown(change, 2 * margin)
+    return blamed & witness.seen, free & witness.seen
+
+
 def _pieces(
-    thing: Plane, bared: Sequence[Plane], free: Sequence[Plane], margin: float
+    thing: Plane, bared: Sequence[Plane], free: Sequence[Plane], frames: Sequence[int], margin: float
 ) -> tuple[list[Piece], Plane]:
     """The largest first, and what they leave of the thing. A scrap is often a misjudgement."""
     pieces, rest = [], thing.copy()
@@ -92,13 +123,15 @@ def _pieces(
     for part in (parts == number for number in range(1, count)):
         while (left := part & rest).any():
             areas = [np.count_nonzero(left & one) for one in bared]
-            if areas[best := int(np.argmax(areas))] < WORTH_TAKING * part.sum():
+            if areas[best := int(np.argmax(areas * (1 + np.log(frames) / 20)))] < WORTH_TAKING * part.sum():
                 break
             is_whole = np.mean(free[best][left]) >= NEARLY_ALL and areas[best] >= left.sum() / 2
             wanted = grown(left, margin) if is_whole else grown(left & bared[best], 2 * margin) & free[best]
             pieces.append(Piece(best, wanted, free[best]))
             rest &= ~wanted
-    return pieces, opened(rest, margin / 2) if pieces else rest
+    if pieces:
+        rest = opened(rest, margin / 2) & (rest.sum() > LEAST_THING * thing.sum())
+    return pieces, rest
 
 
 def _off_a_plain_ground(own: Image, inside: Plane) -> Plane | None:
@@ -118,11 +151,12 @@ def _other_state(own: Image, inside: Plane, witnesses: Sequence[Witness]) -> Pla
     """A look that lasts, and ends with the region: a door that is shut, where the picture has it open."""
     for index, witness in enumerate(witnesses):
         differs = cv2.medianBlur(colour_distance(own, witness.picture), 3) > ALIKE
+        solid = opened(differs, max(inside.shape) / 60)
         rim = grown(inside, max(inside.shape) / 20) & ~inside
         is_calm = differs[rim].sum() <= CALM_AROUND * rim.sum()
         if (
             witness.frames > 1
-            and differs[inside].mean() > OTHER_STATE
+            and solid[inside].mean() > OTHER_STATE
             and is_calm
             and witness.seen[inside].all()
         ):

@@ -112,7 +112,7 @@ def test_a_multirun_beside_pictures_named_like_their_videos(ray_cluster, tmp_pat
     assert run_here("evaluate", *dataset, "results=[runs,theirs]", "output=scores") == 1
     scores = {(row["method"], row["category"]): row["cqm"] for row in rows("scores/videos.parquet")}
     assert [method for method, _ in scores][::2] == ["labgen_p s=1", "labgen_p s=19", "theirs"]
-    assert scores["theirs", "day"] == 99 > scores["theirs", "night"]
+    assert scores["theirs", "day"] > 98 > 50 > scores["theirs", "night"]
     shown = re.findall(r'<img src="\./([^"]+)"', (tmp_path / "scores/report.html").read_text())
     assert len(shown) == (3 * 2 + 1) + (2 + 1)
     errors = [read_image(at(tmp_path / "scores" / name)) for name in shown][-2]

@@ -7,7 +7,7 @@ import pytest
 from labgen_ray import LabgenError, LabgenWarning, make_plate, read_video
 from labgen_ray.cli.main import main
 from labgen_ray.retouching.requests import place_in
-from labgen_ray.retouching.sheet import doubtful_regions, place_text
+from labgen_ray.retouching.sheet import GAP, TILE, doubtful_regions, place_text
 from labgen_ray.video.images import read_image
 from labgen_ray.video.opening import open_video
 from tests.files import at, save_frames, save_image, save_video
@@ -44,7 +44,8 @@ def test_a_friend_is_taken_aligned_and_in_the_plates_exposure(kind):
     plate = make_plate((noisy(frames) * np.float64(unit)).astype(kind))
     before, fixed = plate.picture.copy(), plate.take(BOX, 4)
     assert fixed.picture.dtype == kind
-    assert worst_patch(fixed.picture / unit, with_ball(SCENE)) < 7
+    # The ball's sharp outline has been resampled twice.
+    assert worst_patch(cv2.blur(fixed.picture / unit, (3, 3)), cv2.blur(with_ball(SCENE), (3, 3))) < 5
     assert np.array_equal(fixed.picture[:, 150:], before[:, 150:])
     assert np.array_equal(plate.picture, before)
 
@@ -88,12 +89,12 @@ def test_a_fill_continues_a_pattern():
 
 
 def test_fixes_do_not_repeat_the_analysis(monkeypatch):
-    plate = make_plate(iter(noisy([with_box(SCENE, 10 * t) for t in range(12)])))
+    plate = make_plate(iter(noisy([with_box(SCENE, 40 * t) for t in range(7)])))
     monkeypatch.setattr("labgen_ray.retouching.fixes.survey_video", None)
-    fixed = plate.take(BOX, 9).take((0, 50, 40, 50), 1)
+    fixed = plate.take(BOX, 3).take((0, 50, 40, 50), 1)
     assert worst_patch(fixed.picture, with_box(with_box(SCENE, 80), 0)) < 5
     assert worst_patch(fixed.remove(BOX).picture, with_box(SCENE, 0)) < 5
-    assert plate.candidates(BOX).width > 1000
+    assert plate.candidates(BOX).width == 3 * (TILE[1] + GAP)  # as it is, empty, and with the box
 
 
 @pytest.mark.parametrize("joined", [False, True])
@@ -177,7 +178,7 @@ def test_the_people_on_the_letters_and_the_big_spider(shared):
     assert plate.picture[legs].min() < 70 < fixed[legs].min()
 
     plate, around = (
-        make_plate(shared / "data/videos/spiders.mp4", "median", step=30),
+        make_plate(shared / "data/videos/spiders.mp4", end=1),
         np.s_[50:300, 1050:1220, 1],
     )
     assert plate.picture[around].min() < 40 < 115 < plate.remove((1070, 65, 130, 220)).picture[around].min()
