@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Image, Plane, Shape
-from labgen_ray.core.pictures import between_captions, colour_distance, stretch
+from labgen_ray.core.arrays import Array, Image, Plane, Shape
+from labgen_ray.core.pictures import between_captions, colour_distance, local_mean, stretch
 from labgen_ray.methods.auto.blame import Hearing
 from labgen_ray.methods.auto.candidates import Candidate
 
@@ -18,6 +18,8 @@ SPREADS, SPREAD_CONFIDENCES = (8, 14, 20), (1, 0.5, 0.3)
 """The root mean square of the clean samples' distance from the result, in grey levels."""
 MAX_DISTANCE = 40
 LEFTOVER, SCRAP = 0.25, 1 / 30
+DIFFERENT, NEAR, CONFUSED = 12, 1 / 8, 0.04
+"""Levels, a share of the short side, and the mean verdict on places far from any difference."""
 NOTABLE_SHARE = 0.002
 IN_THE_MAP = "it is black in the confidence map"
 
@@ -33,12 +35,13 @@ class Confidence:
 
     @classmethod
     def of(cls, draft: Image, candidates: Sequence[Candidate], hearing: Hearing) -> "Confidence":
-        agreement = hearing.agreement() + np.float32(1e-9)
-        blame = np.average(hearing.drafts, axis=0, weights=hearing.say + np.float32(1e-9))
-        emptiness = np.interp(blame, BLAMED, (1, 0)) * np.interp(agreement.sum(axis=0), WITNESSES, (0, 1))
         distances = np.stack([colour_distance(one.picture, draft) for one in candidates]).clip(
             max=MAX_DISTANCE
         )
+        hearing = _without_confusion(hearing, distances)
+        agreement = hearing.agreement() + np.float32(1e-9)
+        blame = np.average(hearing.drafts, axis=0, weights=hearing.say + np.float32(1e-9))
+        emptiness = np.interp(blame, BLAMED, (1, 0)) * np.interp(agreement.sum(axis=0), WITNESSES, (0, 1))
         spread = np.sqrt(np.average(np.square(distances, dtype=np.float32), axis=0, weights=agreement))
         return cls(emptiness, np.interp(spread, SPREADS, SPREAD_CONFIDENCES))
 
@@ -54,3 +57,13 @@ class Confidence:
             return []
         share = f"{doubtful.mean():.1%} of the picture"
         return [f"{share} was never clearly seen empty: {IN_THE_MAP}"]
+
+
+def _without_confusion(hearing: Hearing, distances: Array) -> Hearing:
+    """A scene of garish blobs can make the judge see objects where two pictures are the same."""
+    kept = np.ones_like(hearing.own)
+    for plane, distance, verdict in zip(kept, distances, hearing.drafts, strict=True):
+        differs = (cv2.blur(distance, (3, 3)) > DIFFERENT).view(np.uint8)
+        if (verdict * (local_mean(differs, NEAR) == 0)).mean() > CONFUSED:
+            plane[:] = differs
+    return Hearing(hearing.own * kept, hearing.drafts * kept, hearing.say)
