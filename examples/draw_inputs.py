@@ -1,16 +1,19 @@
-"""Draws what the tutorial works on, in the current folder: clip.mp4, arena.mp4, photos/ and videos/."""
+"""Draws what the tutorial works on, in the current folder: two clips, photos/, shoot/ and videos/."""
 
 from fractions import Fraction
 from itertools import count
 
 import cv2
 import numpy as np
+from PIL.ExifTags import Base
 
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import Shot
 from labgen_ray.datasets.demo import DemoScene
 from labgen_ray.storage.location import Location
 from labgen_ray.video.images import write_image
+from labgen_ray.video.metadata import INCH, Metadata, srgb_profile
+from labgen_ray.video.own_pictures import write_signed
 from labgen_ray.video.writer import write_video
 
 
@@ -26,9 +29,18 @@ def arena_at(t: int) -> Image:
     return floor
 
 
+def with_cone(frame: Image) -> Image:
+    """It is in every photograph."""
+    return cv2.fillPoly(
+        frame.copy(), [np.array([(170, 114), (164, 134), (176, 134)])], (255, 120, 20), cv2.LINE_AA
+    )
+
+
 if __name__ == "__main__":
     here, frames = Location.parse("."), list(DemoScene())
-    if taken := [name for name in ("clip.mp4", "arena.mp4", "photos", "videos") if (here / name).exists()]:
+    if taken := [
+        name for name in ("clip.mp4", "arena.mp4", "photos", "shoot", "videos") if (here / name).exists()
+    ]:
         raise SystemExit(f"{taken[0]} is already here: run this in another folder")
     for name, part in {
         "clip": frames,
@@ -37,7 +49,9 @@ if __name__ == "__main__":
         "videos/departure": frames[80:],
     }.items():
         write_video(here / f"{name}.mp4", map(Shot, part, count(1)), Fraction(25))
+    camera = Metadata(srgb_profile(), (300, 300, INCH), {Base.Model: "A drawing", Base.Copyright: "CC0"})
     for number, frame in enumerate(frames[::22], 1):
         write_image(here / f"photos/{number}.png", frame)
+        write_signed(here / f"shoot/IMG_{number:04d}.tif", with_cone(frame) * np.uint16(257), camera)
         write_image(here / f"videos/street/{number}.png", frame)
     write_image(here / "videos/street/GT_street.png", DemoScene().truths()[0])

@@ -40,6 +40,8 @@ def test_the_tutorial_and_every_python_example_run(tmp_path, dino):
     )
     for name in ("background.png", "plate.png", "backgrounds/street/background.png"):
         assert error(read_image(at(tmp_path / "tutorial" / name)), STREET) < 4
+    fixed = read_image(at(tmp_path / "tutorial/fixed.tif"))
+    assert error(fixed[110:138, 160:180] // 257, STREET[110:138, 160:180]) < 12
 
 
 def test_the_tools_other_examples_have_valid_flags():

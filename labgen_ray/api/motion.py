@@ -11,7 +11,7 @@ from labgen_ray.errors import warn_of
 from labgen_ray.generation.machine import Budget
 from labgen_ray.generation.options import KEYWORDS, Options, keywords_of, with_keywords
 from labgen_ray.generation.single import open_for
-from labgen_ray.motion.detector import Detector
+from labgen_ray.motion.detector import PICTURES, Detector
 from labgen_ray.motion.events import Event
 from labgen_ray.motion.moments import Moment
 from labgen_ray.motion.saving import Outputs
@@ -53,8 +53,9 @@ def detect_motion(
         >>> mouse.frame, mouse.track, round(mouse.x), round(mouse.y)
         (11, 1, 34, 44)
     """
-    looking = split_off(MotionSettings, settings)
-    return _moments(*_open(video, settings), looking, progress)
+    arrays, looking = _arrays_among(settings), split_off(MotionSettings, settings)
+    opened, budget = _open(video, settings)
+    return _moments(opened, budget, Detector(opened, looking, arrays), progress)
 
 
 @with_keywords(keywords_of(MotionFiles) | _MOTION)
@@ -71,12 +72,17 @@ def save_motion(
     Returns:
         The spells of motion, as the rows of `events`.
     """
+    arrays = _arrays_among(settings)
     files, looking = split_off(MotionFiles, settings), split_off(MotionSettings, settings)
     opened, budget = _open(video, settings)
     outputs = Outputs.claim(files, Claims(opened, [looking.background, looking.region]))
-    events = outputs.save(_moments(opened, budget, looking, progress), opened)
+    events = outputs.save(_moments(opened, budget, Detector(opened, looking, arrays), progress), opened)
     warn_of(rendering_notes(opened, files.erase, files.matte), depth=2)
     return events
+
+
+def _arrays_among(settings: dict[str, Any]) -> dict[str, Any]:
+    return {key: settings.pop(key) for key in PICTURES if hasattr(settings.get(key), "__array__")}
 
 
 def _open(video: VideoInput, settings: dict[str, Any]) -> tuple[OpenVideo, Budget]:
@@ -86,9 +92,9 @@ def _open(video: VideoInput, settings: dict[str, Any]) -> tuple[OpenVideo, Budge
 
 
 def _moments(
-    video: OpenVideo, budget: Budget, looking: MotionSettings, progress: Callable[[float], None] | None
+    video: OpenVideo, budget: Budget, detector: Detector, progress: Callable[[float], None] | None
 ) -> Iterator[Moment]:
-    detector, shape = Detector(video, looking), video.whole_shape()
+    shape = video.whole_shape()
     budget.check(shape, detector.bytes_needed)
 
     def moments() -> Iterator[Moment]:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from labgen_ray.core.arrays import Array, Image
+from labgen_ray.core.arrays import Array
 from labgen_ray.core.memory import memory_in_use
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import checked, plain
@@ -25,10 +25,8 @@ from labgen_ray.scoring import metrics
 from labgen_ray.scoring.indicators import Indicators, indicators_of
 from labgen_ray.scoring.metrics import Metrics
 from labgen_ray.selection.tiles import TilePool
-from labgen_ray.storage.location import Location
 from labgen_ray.video.blanks import WithoutBlanks
-from labgen_ray.video.given_frames import as_frame
-from labgen_ray.video.images import read_image
+from labgen_ray.video.given_frames import as_picture
 from labgen_ray.video.opening import VideoInput, open_video
 
 Picture: TypeAlias = ArrayLike | str | os.PathLike[str]
@@ -50,8 +48,8 @@ def score_background(picture: Picture, truth: Picture, *other_truths: Picture) -
         >>> score_background(truth + 2, truth).age
         2.0
     """
-    truths = [_picture(one, "the truth") for one in (truth, *other_truths)]
-    return metrics.score_background(_picture(picture, "the picture"), truths)
+    truths = [as_picture(one, "the truth") for one in (truth, *other_truths)]
+    return metrics.score_background(as_picture(picture, "the picture"), truths)
 
 
 def score_masks(masks: Iterable[ArrayLike], labels: Iterable[ArrayLike]) -> Indicators:
@@ -124,7 +122,7 @@ def sweep_parameters(
         raise SettingsError(f"the method {method} cannot be swept, only {', '.join(able)}")
     budget = Budget.of(options.memory_gb, baseline=memory_in_use())
     opened = open_video(video, options, threads=budget.threads)
-    truths = [opened.fitted(_picture(truth, "the truth"), "the truth")]
+    truths = [opened.fitted(as_picture(truth, "the truth"), "the truth")]
     loaded, segmenter = load_method(options, budget)
     assert isinstance(loaded, PixelMethod)
     subject = replace(subject_of(opened), frames=WithoutBlanks(opened))
@@ -134,9 +132,3 @@ def sweep_parameters(
         cqm = cqm_grid(subject.frames, motion, truths, Grid(asked.n, asked.s), bench.tiles, shown)
     warn_of(subject.frames.notes(), depth=2)
     return ParameterGrid(asked.n, tuple(range(1, asked.s + 1)), cqm)
-
-
-def _picture(given: Picture, name: str) -> Image:
-    if isinstance(given, str | os.PathLike):
-        return read_image(Location.parse(os.fspath(given)))
-    return as_frame(given, name)

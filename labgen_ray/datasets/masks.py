@@ -1,8 +1,10 @@
 """One algorithm's masks for one video, as planes of zeros and ones."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -106,9 +108,17 @@ def mask_levels(content: bytes) -> Plane | None:
     return image
 
 
-def read_painted(name: str, video: OpenVideo) -> Plane:
-    """255 where a user painted white on a picture of the video's view."""
-    if (levels := mask_levels(Location.parse(name).read())) is None:
-        raise SettingsError(f"{name} is not a readable image")
-    inside = video.fitted(np.uint8(255) * (levels > levels.max() // 2), name)
-    return cv2.threshold(inside, 127, 255, cv2.THRESH_BINARY)[1]
+def read_painted(given: Any, role: str, video: OpenVideo) -> Plane:
+    """255 where a user painted white on a picture of the video's view, which is a file or an array."""
+    if isinstance(given, str | os.PathLike):
+        name = f"{role} {os.fspath(given)}"
+        if (levels := mask_levels(Location.parse(os.fspath(given)).read())) is None:
+            raise SettingsError(f"{name} is not a readable image")
+    elif (levels := np.asarray(given)).ndim != 2:
+        raise SettingsError(f"{role} has the shape {levels.shape}, not (height, width)")
+    else:
+        name = role
+    inside = video.fitted(np.uint8(255) * (levels > levels.max() / 2), name)
+    if not (inside := cv2.threshold(inside, 127, 255, cv2.THRESH_BINARY)[1]).any():
+        raise SettingsError(f"{name} is all black: paint white over what is meant")
+    return inside

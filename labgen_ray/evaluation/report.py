@@ -1,7 +1,7 @@
 """The tables and the report of `jobs.evaluate`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, astuple, fields
+from dataclasses import asdict, astuple, fields, replace
 from typing import Any
 
 from labgen_ray.core.arrays import Array
@@ -82,7 +82,8 @@ def write_evaluation(
         [tables["overall"], *_side_by_side(evaluation), *list(tables.values())[1:], *quoted],
         notes,
     )
-    return [tables["overall"], *quoted]
+    narrow = [{key: value for key, value in row.items() if key != "folder"} for row in overall]
+    return [replace(tables["overall"], rows=narrow), *quoted]
 
 
 def _side_by_side(evaluation: Evaluation) -> list[Gallery]:

@@ -2,9 +2,10 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 
@@ -24,24 +25,24 @@ from labgen_ray.motion.settings import MotionSettings
 from labgen_ray.motion.stretches import Stretches
 from labgen_ray.motion.tracks import AnimalTracks, Tracks
 from labgen_ray.selection.tiles import TilePool
-from labgen_ray.storage.location import Location
 from labgen_ray.video.blanks import WithoutBlanks
-from labgen_ray.video.images import read_image
+from labgen_ray.video.given_frames import as_picture
 from labgen_ray.video.opened import OpenVideo
 
 BYTES_PER_SAMPLED_PIXEL = 8
+PICTURES = ("background", "region")
 
 
 class Detector:
     """It reads the pictures that the settings name at once, so that a bad one is refused before any work."""
 
-    def __init__(self, video: OpenVideo, settings: MotionSettings) -> None:
+    def __init__(self, video: OpenVideo, settings: MotionSettings, pictures: Mapping[str, Any] = {}) -> None:
+        """`pictures` can hold the background and the region as arrays, in place of their files."""
         self._video, self._settings, self._frames = video, settings, WithoutBlanks(Viewed(video))
-        self.background: Image | None = None
+        background, region = (pictures.get(key, getattr(settings, key)) for key in PICTURES)
+        self.background = None if background is None else _read_background(background, video)
         """If it is None, the detector finds its own."""
-        if settings.background:
-            self.background = _read_background(settings.background, video)
-        self._region = _read_region(settings.region, video) if settings.region else None
+        self._region = None if region is None else Region(read_painted(region, "the region", video))
         self.notes: list[str] = []
 
     @property
@@ -99,8 +100,9 @@ class Detector:
         return partial(by_blank, shot)
 
 
-def _read_background(name: str, video: OpenVideo) -> Image:
-    picture = video.fitted(read_image(Location.parse(name)), name)
+def _read_background(given: Any, video: OpenVideo) -> Image:
+    name = given if isinstance(given, str) else "the background"
+    picture = video.fitted(as_picture(given, name), name)
     if is_deep(picture) and video.pixel() != EIGHT_BITS:
         return video.view(picture)
     # Only a full range has a meaning in both depths.
@@ -109,9 +111,3 @@ def _read_background(name: str, video: OpenVideo) -> Image:
             f"{name} holds {Pixel.of(picture)}, but the frames {video.pixel()}: save it like them"
         )
     return FULL_RANGE.view(picture)
-
-
-def _read_region(name: str, video: OpenVideo) -> Region:
-    if not (inside := read_painted(name, video)).any():
-        raise SettingsError(f"the region {name} is all black: paint white where to look")
-    return Region(inside)

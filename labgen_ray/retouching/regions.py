@@ -41,13 +41,13 @@ class Region:
         return cls((left, top, right - left, bottom - top), shape)
 
     @classmethod
-    def painted(cls, mask: Plane, name: str) -> list["Region"]:
+    def painted(cls, mask: Plane) -> list["Region"]:
         """One for each group of strokes."""
         near = cv2.dilate(mask.view(np.uint8), np.ones((LEAST_CONTEXT // 2,) * 2, np.uint8))
         count, groups = cv2.connectedComponents(near)
         if count - 1 > MOST_STROKES:
             raise SettingsError(
-                f"{name} has {count - 1} separate white patches, past the limit of {MOST_STROKES}"
+                f"the mask has {count - 1} separate white patches, past the limit of {MOST_STROKES}"
             )
         regions = []
         for group in range(1, count):

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from labgen_ray.core.arrays import Image, Plane, shape_of
 from labgen_ray.core.pictures import colour_distance
 from labgen_ray.retouching.cuttings import ALIKE
+from labgen_ray.retouching.outlines import foreign_colours, off_a_plain_ground, outline_by_colour
 from labgen_ray.retouching.regions import closed, grown, opened
-from labgen_ray.retouching.seams import spread
 from labgen_ray.retouching.states import objects_in
 
 LIKELY, UNLIKELY = 0.5, 0.25
@@ -27,9 +26,6 @@ LEAST_THING = 0.03
 NEARLY_ALL, WORTH_TAKING = 0.9, 0.07
 """Of a thing, the share behind which one frame shows the scene."""
 OTHER_STATE, CALM_AROUND = 0.15, 0.1
-PLAIN, FAINT = 4, 3
-"""Levels from a smooth surface."""
-COLOUR_STEP, FOREIGN_STEPS = 4, 3
 
 
 @dataclass(frozen=True)
@@ -71,7 +67,7 @@ def plan_removal(own: Image, inside: Plane, witnesses: Sequence[Witness], *, is_
 
     pieces, rest = _pieces(thing, bared, free, [one.frames for one in witnesses], margin)
     shown = np.any([nothing, *(piece.wanted for piece in pieces)], axis=0)
-    standing_out = _off_a_plain_ground(own, inside)
+    standing_out = off_a_plain_ground(own, inside)
     if standing_out is not None and 2 * (shown & standing_out).sum() < standing_out.sum():
         pieces, rest, shown = [], nothing, nothing  # they are about something else
     if pieces and not rest.any():
@@ -80,9 +76,10 @@ def plan_removal(own: Image, inside: Plane, witnesses: Sequence[Witness], *, is_
         hole = inside
     elif standing_out is not None:
         hole = grown(standing_out | rest, 1.5 * margin) if (standing_out | rest).any() else inside
+    elif rest.any():
+        hole = grown(rest | foreign_colours(own, inside), margin)  # a part that never moves is not blamed
     else:
-        # A part that never moves is not blamed, but its colours may give it away.
-        hole = grown(rest | _foreign(own, inside), margin) if rest.any() else inside
+        hole = grown(outline_by_colour(own, inside), 1.5 * margin)
     return Plan(pieces, hole & grown(inside, margin) & ~shown)
 
 
@@ -134,19 +131,6 @@ def _pieces(
     return pieces, rest
 
 
-def _off_a_plain_ground(own: Image, inside: Plane) -> Plane | None:
-    """What differs from the ground, if the surroundings show that it is plain."""
-    levels, ground = cv2.blur(own.astype(np.float32), (3, 3)), ~inside
-    for _ in range(3):
-        smooth = spread(levels, ground.astype(np.float32), max(inside.shape) / 16)
-        distances = np.abs(levels - smooth).max(axis=2)
-        if (usual := np.quantile(distances[~inside], 0.8)) > PLAIN:
-            return None
-        standing_out = inside & (distances > max(FAINT, 2 * usual))
-        ground = ~inside | ~grown(standing_out, 2)
-    return standing_out
-
-
 def _other_state(own: Image, inside: Plane, witnesses: Sequence[Witness]) -> Plan | None:
     """A look that lasts, and ends with the region: a door that is shut, where the picture has it open."""
     for index, witness in enumerate(witnesses):
@@ -162,13 +146,3 @@ def _other_state(own: Image, inside: Plane, witnesses: Sequence[Witness]) -> Pla
         ):
             return Plan([Piece(index, inside, witness.seen)], np.zeros_like(inside))
     return None
-
-
-def _foreign(own: Image, inside: Plane) -> Plane:
-    """Colours in the region that are nowhere around it."""
-    known = np.zeros((256 // COLOUR_STEP,) * 3, bool)
-    known[*(own[~inside] // COLOUR_STEP).T] = True
-    for axis in range(3):
-        padded = np.pad(known, [(FOREIGN_STEPS * (k == axis),) * 2 for k in range(3)])
-        known = sliding_window_view(padded, 2 * FOREIGN_STEPS + 1, axis).any(axis=-1)
-    return inside & ~known[*np.moveaxis(own // COLOUR_STEP, 2, 0)]

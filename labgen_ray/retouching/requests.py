@@ -25,16 +25,9 @@ Which: TypeAlias = Place | Array | str | os.PathLike[str]
 
 
 def regions_of(where: Where, video: OpenVideo) -> list[Region]:
-    if isinstance(where, str | os.PathLike):
-        name, mask = os.fspath(where), read_painted(os.fspath(where), video)
-    elif np.ndim(where) == 2:
-        levels = np.asarray(where)
-        name, mask = "the mask", video.fitted(np.uint8(255) * (levels > levels.max() / 2), "the mask")
-    else:
-        return [Region.boxed(np.ravel(where).tolist(), video.shape())]
-    if not mask.any():
-        raise SettingsError(f"{name} is all black: paint white over what is meant")
-    return Region.painted(mask > 127, name)
+    if isinstance(where, str | os.PathLike) or np.ndim(where) > 1:
+        return Region.painted(read_painted(where, "the mask", video) > 0)
+    return [Region.boxed(np.ravel(where).tolist(), video.shape())]
 
 
 def frame_of(which: Which, video: OpenVideo) -> Image:

@@ -1,5 +1,6 @@
 """Frames that a caller hands over: arrays, lists, and iterables that can be read only once."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from labgen_ray.core.frames import (
 from labgen_ray.core.pictures import is_blank
 from labgen_ray.core.spool import Spool
 from labgen_ray.errors import VideoError
+from labgen_ray.storage.location import Location
+from labgen_ray.video.images import read_image
 from labgen_ray.video.pixels import as_image
 
 SOURCE = "the input"
@@ -58,6 +61,13 @@ def as_frame(given: Any, name: str) -> Array:
         raise VideoError(f"{name} has the shape {np.shape(given)}, not (height, width) or (height, width, 3)")
     check_size(frame.shape, name)
     return as_image(frame, name)
+
+
+def as_picture(given: Any, name: str) -> Image:
+    """From an array, or from a file's path."""
+    if isinstance(given, str | os.PathLike):
+        return read_image(Location.parse(os.fspath(given)))
+    return as_frame(given, name)
 
 
 def as_frames(given: Iterable[Any]) -> Iterator[Array]:
