@@ -38,6 +38,9 @@ class Cutter:
     tone: Tone
 
     def cut(self, frame: Image, regions: Sequence[Region]) -> list[Cutting]:
+        """The picture may be a smaller copy."""
+        if (shape := shape_of(self.picture)) != shape_of(frame):
+            frame = cv2.resize(frame, shape[::-1], interpolation=cv2.INTER_AREA)
         small, black = self._small(frame), self.tone.black - DARK / self.tone.gain
         match = self._follower.match(small) if min(shape_of(small)) >= LEAST_SIDE else None
         pose = match.pose if match and match.moved else None
@@ -53,7 +56,7 @@ class Cutter:
             gain = self._local_gain(
                 pixels, own, seen & ~region.inside, overall if own.ndim == 3 else overall[0], black
             )
-            relit = pixels + (pixels - np.float32(black)) * np.asarray(gain - 1, np.float32)
+            relit = pixels * np.asarray(gain, np.float32) + np.asarray(black * (1 - gain), np.float32)
             cuttings.append(Cutting(as_type(relit, pixels.dtype), seen))
         return cuttings
 

@@ -40,6 +40,7 @@ class Retoucher:
         holding_nothing = TilePool(cores=self.threads, memory=1)
         return self.known or survey_video(WithoutBlanks(self.video), holding_nothing)
 
+    @np.errstate(invalid="ignore")  # NaN and infinity stay as they are
     def take(self, background: Background, region: Region, frame: Image) -> Background:
         tone, own, inside = self.video.tone, background.picture[region.window], region.inside
         (cutting,) = Cutter(background.picture, tone).cut(frame, [region])
@@ -55,6 +56,7 @@ class Retoucher:
         background = replace(background, notes=(*background.notes, *notes))
         return self._with(background, region, cutting, wanted, cutting.seen)
 
+    @np.errstate(invalid="ignore")
     def remove(self, background: Background, region: Region) -> Background:
         tone, inside = self.video.tone, region.inside
         if inside.all():

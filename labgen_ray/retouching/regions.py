@@ -85,6 +85,13 @@ class Region:
         within[top : len(within) - bottom, left : within.shape[1] - right] = True
         return within
 
+    def within(self, shape: Shape) -> "Region":
+        """Its box, in a smaller copy of the picture."""
+        left, top, width, height = (
+            (np.tile(np.divide(shape, self.shape)[::-1], 2) * self.box).astype(int).tolist()
+        )
+        return Region.boxed((left, top, max(1, width), max(1, height)), shape)
+
     def cut_from(self, small: Array) -> Array:
         """The window, in a smaller copy of the picture."""
         scales = np.divide(shape_of(small), self.shape)

@@ -19,6 +19,7 @@ from labgen_ray.retouching.regions import Region
 from labgen_ray.retouching.states import JUDGED_SIDES, find_states, objects_in
 
 DOUBTFUL, MAP_PIXELS, LEAST_SHARE = 128, 250_000, 1e-4
+SOURCE_PIXELS = 3_000_000
 MOST_ROWS, CONSIDERED, SHOWN = 12, 16, 5
 TILE, CAPTION, GAP = (200, 280), 24, 6
 PAPER, INK, OUTLINE = 255, (20, 20, 20), (255, 190, 0)
@@ -46,28 +47,21 @@ def contact_sheet(retoucher: Retoucher, background: Background, regions: Sequenc
         raise SettingsError("only the method auto knows which regions are in doubt: name a box")
     if not (regions := regions or doubtful_regions(cast(Plane, background.confidence))):
         return _captioned(np.full((0, TILE[1], 3), PAPER, np.uint8), "No region is in doubt.")
-    video, picture = retoucher.video, background.picture
+    video, picture = retoucher.video, shrink(background.picture, SOURCE_PIXELS)
     offers = [_cleanest(retoucher, picture, region) for region in regions]
-    wishes = {place: [k for k, row in enumerate(offers) if place in row] for row in offers for place in row}
-    cuttings = retoucher.cuttings(
-        Cutter(picture, video.tone), [(place, [regions[k] for k in rows]) for place, rows in wishes.items()]
-    )
-    tiles = {
-        (k, place): _tile(
-            video.view(cutting.pixels), regions[k], f"--take {_typed(regions[k])}@{place_text(place)}"
-        )
-        for (place, rows), each in zip(wishes.items(), cuttings, strict=True)
-        for k, cutting in zip(rows, each, strict=True)
+    drawn = [region.within(shape_of(picture)) for region in regions]
+    rows_of = {place: [k for k, row in enumerate(offers) if place in row] for row in offers for place in row}
+    wishes = [(place, [drawn[k] for k in ks]) for place, ks in rows_of.items()]
+    windows = {
+        (k, place): cutting.pixels
+        for place, each in zip(rows_of, retoucher.cuttings(Cutter(picture, video.tone), wishes), strict=True)
+        for k, cutting in zip(rows_of[place], each, strict=True)
     }
-    rows = [
-        np.hstack(
-            [
-                _tile(video.view(picture[one.window]), one, f"now; --remove {_typed(one)}"),
-                *(tiles[k, place] for place in offers[k]),
-            ]
-        )
-        for k, one in enumerate(regions)
-    ]
+    rows = []
+    for k, box in enumerate(map(_typed, regions)):
+        shown = {f"now; --remove {box}": picture[drawn[k].window]}
+        shown |= {f"--take {box}@{place_text(place)}": windows[k, place] for place in offers[k]}
+        rows.append(np.hstack([_tile(video.view(one), drawn[k], text) for text, one in shown.items()]))
     width = max(row.shape[1] for row in rows)
     return np.vstack([_padded(row, (len(row), width)) for row in rows])
 

@@ -6,6 +6,7 @@ import pytest
 
 from labgen_ray import LabgenError, LabgenWarning, make_plate, read_video
 from labgen_ray.cli.main import main
+from labgen_ray.retouching.regions import Region
 from labgen_ray.retouching.requests import place_in
 from labgen_ray.retouching.sheet import GAP, TILE, doubtful_regions, place_text
 from labgen_ray.video.images import read_image
@@ -160,7 +161,8 @@ def test_a_bad_fix_says_why(fix, message):
 def test_boxes_at_the_edge(box):
     plate = make_plate([SCENE] * 3)
     assert np.array_equal(plate.take(box, 2).picture, SCENE)
-    assert plate.remove(box).confidence[max(0, box[1]), max(0, box[0])] == 0
+    left, top, width, height = Region.boxed(box, SCENE.shape[:2]).box
+    assert plate.remove(box).confidence[top + height // 2, left + width // 2] == 0
 
 
 def test_a_photograph_of_something_else_is_warned_of():

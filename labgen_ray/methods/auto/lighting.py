@@ -37,7 +37,7 @@ class Relighting:
         """`black` is the value that no gain changes."""
         gain = stretch(self.gain if frame.ndim == 3 else self.gain.mean(axis=2), shape_of(frame))
         if black or frame.dtype not in _DEPTHS:
-            return as_type(frame + (frame - np.float32(black)) * (gain - 1), frame.dtype)
+            return as_type(frame * gain + black * (1 - gain), frame.dtype)
         return cv2.multiply(frame, gain, dtype=_DEPTHS[frame.dtype])
 
 
