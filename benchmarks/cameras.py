@@ -16,9 +16,10 @@ import cv2
 
 from benchmarks.clips import given_video
 from benchmarks.measuring import Inputs, Row, amount, cost, verdict
-from labgen_ray.cameras.catalogue import Schedule, find_cameras
+from labgen_ray.cameras.archive import Archive
+from labgen_ray.cameras.catalogue import Schedule
 from labgen_ray.cameras.driver import update_cameras
-from labgen_ray.cameras.update import update_camera
+from labgen_ray.cameras.update import Update
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import embedded
 from labgen_ray.core.frames import Shot, chunks
@@ -51,7 +52,10 @@ def compare_periods(root: Location, files: list[bytes]) -> Iterator[Row]:
     for times in (1, 10):
         for index, content in enumerate(files * times):
             (root / f"in/x{times}/{START + FILE_SECONDS * index}.mp4").write(content)
-    cameras, output = find_cameras(root / "in", DATASET)[0], OutputFolder.create(root / "out")
+    cameras, output = (
+        Archive(root / "in", DATASET, HOURLY, time.time()).cameras(),
+        OutputFolder.create(root / "out"),
+    )
     fetched: list[int] = []
 
     def count(parsed: dict[str, Any], **_: Any) -> None:
@@ -65,7 +69,7 @@ def compare_periods(root: Location, files: list[bytes]) -> Iterator[Row]:
             method = method.matched_to(bench.segmenter.classes) if method.needs_network else method
             fetched.clear()
             start = time.perf_counter()
-            update_camera(method, HOURLY, output, True, camera, bench)
+            Update(method, HOURLY, output, time.time(), redo=True)(camera, bench)
             costs.append((time.perf_counter() - start, sum(fetched) / 1e6))
         seconds, sizes = zip(costs[2], costs[1], strict=True)
         name = f"A camera's period of {10 * FILES} files, against {FILES}, with `{settings.name}`"
@@ -75,14 +79,10 @@ def compare_periods(root: Location, files: list[bytes]) -> Iterator[Row]:
 
 def rerun_many(root: Location, files: list[bytes]) -> Iterator[Row]:
     def run() -> tuple[int, float]:
-        start, cameras = time.perf_counter(), find_cameras(root / "in", DATASET)[0]
-        outcomes = update_cameras(
-            cameras,
-            OutputFolder.create(root / "out"),
-            schedule=HOURLY,
-            method=LabgenP().prepared(),
-            cluster=ClusterSettings(),
-        )
+        start, archive = time.perf_counter(), Archive(root / "in", DATASET, HOURLY, time.time())
+        archive.resume(root / "out", "")
+        update = Update(LabgenP().prepared(), HOURLY, OutputFolder.create(root / "out"), time.time())
+        outcomes = update_cameras(archive, archive.cameras(), update, cluster=ClusterSettings())
         return sum(status.computed for _, status in outcomes.done), time.perf_counter() - start
 
     for camera in range(CAMERAS):

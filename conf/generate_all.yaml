@@ -12,6 +12,8 @@ submission: false   # also write submission.zip, for SBMnet's web site
 redo: false         # also make the backgrounds that are finished and current
 last: null          # for cameras: one picture of this much footage, such as 90m; 2h if neither is given
 every: null         # for cameras: a dated picture for every such period
+accept: []          # for cameras: those whose latest picture becomes their reference view
+motion: false       # for cameras: also find when something moved, which reads every frame
 
 hydra:
   help:

@@ -55,6 +55,7 @@ PATH_KEYS = {
     "universal_priors",
 }
 NAME_LIST_KEYS = {
+    "accept",
     "algorithms",
     "compare",
     "dataset.exclude",

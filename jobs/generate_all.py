@@ -3,9 +3,11 @@
 import time
 
 from jobs._command_line import open_output, output_location, run_job
-from labgen_ray.cameras.catalogue import Schedule, find_cameras
+from labgen_ray.cameras.archive import Archive
+from labgen_ray.cameras.catalogue import Schedule
 from labgen_ray.cameras.driver import update_cameras
 from labgen_ray.cameras.report import write_camera_report
+from labgen_ray.cameras.update import Update, recipe_of
 from labgen_ray.cluster.settings import ClusterSettings, TileCount
 from labgen_ray.core.settings import Seconds, Settings, Text
 from labgen_ray.datasets.layouts import dataset_root, find_dataset, pick
@@ -15,6 +17,7 @@ from labgen_ray.generation.driver import generate_all
 from labgen_ray.generation.report import metrics_table, write_generation_report
 from labgen_ray.generation.submission import SBMNET_VIDEOS, SUBMISSION
 from labgen_ray.methods import AnyMethod
+from labgen_ray.motion.spells import find_spells
 from labgen_ray.report.console import progress_bar, say, show_failures, show_table
 from labgen_ray.semantics.settings import SegmenterSettings
 from labgen_ray.storage.location import Location
@@ -37,6 +40,8 @@ class GenerateAllSettings(Settings):
     redo: bool
     last: Seconds | None
     every: Seconds | None
+    accept: tuple[Text, ...]
+    motion: bool
 
 
 def main(settings: GenerateAllSettings) -> bool:
@@ -46,8 +51,8 @@ def main(settings: GenerateAllSettings) -> bool:
         raise SettingsError("submission=true is for +dataset=sbmnet")
     if dataset.name == "cameras":
         return update(settings, dataset)
-    if settings.last or settings.every:
-        raise SettingsError("last and every are for +dataset=cameras")
+    if settings.last or settings.every or settings.accept or settings.motion:
+        raise SettingsError("last, every, accept and motion are for +dataset=cameras")
     found = find_dataset(dataset, settings.data)
     videos, notes = found.videos, passed_over_notes(found.passed_over)
     method = settings.method.prepared(settings.segmenter)
@@ -85,30 +90,26 @@ def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
     if settings.last and settings.every:
         raise SettingsError("give last or every, not both")
     schedule = Schedule(settings.every or settings.last or DEFAULT_LAST, repeats=bool(settings.every))
-    root = dataset_root(dataset, settings.data)
-    cameras, strays = find_cameras(root, dataset)
-    cameras = pick(cameras, dataset.include, dataset.exclude)
-    method = settings.method.prepared(settings.segmenter)
+    root, now = dataset_root(dataset, settings.data), time.time()
+    archive, method = Archive(root, dataset, schedule, now), settings.method.prepared(settings.segmenter)
     location = output_location(settings.output, "generate_all/cameras")
+    archive.resume(location, recipe_of(method, schedule, with_motion=settings.motion), redo=settings.redo)
+    cameras = pick(archive.cameras(), dataset.include, dataset.exclude)
+    accepted = [camera.name for camera in pick(cameras, settings.accept, ())] if settings.accept else []
     with open_output(
         settings, location, [root], [], (results_path(camera.name) for camera in cameras)
     ) as output:
+        work = Update(
+            method, schedule, output, now, settings.redo, accepted, find_spells if settings.motion else None
+        )
         with progress_bar(f"{settings.method.name} on {len(cameras)} cameras") as progress:
             outcomes = update_cameras(
-                cameras,
-                output,
-                schedule=schedule,
-                method=method,
-                cluster=settings.cluster,
-                tiles=settings.tiles,
-                redo=settings.redo,
-                progress=progress,
+                archive, cameras, work, cluster=settings.cluster, tiles=settings.tiles, progress=progress
             )
-        notes = [f"{len(strays)} video files fit no pattern, such as {strays[0]}"] if strays else []
-        show_table(write_camera_report(location, outcomes, schedule, time.time(), notes))
+        show_table(write_camera_report(location, outcomes, schedule, now, archive.notes))
     computed = sum(status.computed for _, status in outcomes.done)
-    say("\n".join([*notes, f"{computed} periods computed; see {location / 'report.html'}"]))
-    return not outcomes.failed
+    say("\n".join([*archive.notes, f"{computed} periods computed; see {location / 'report.html'}"]))
+    return not (outcomes.failed or any(status.storage_failure for _, status in outcomes.done))
 
 
 if __name__ == "__main__":

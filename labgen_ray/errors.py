@@ -32,6 +32,10 @@ class UnreadableError(VideoError):
     """An image is damaged, as opposed to whole and unusable."""
 
 
+class NoViewError(VideoError):
+    """The camera never stands still."""
+
+
 class TooFewFramesError(VideoError):
     """The method needs more frames."""
 
@@ -58,6 +62,10 @@ class StorageError(LabgenError, OSError):
 
 class MissingError(StorageError, FileNotFoundError):
     """There is no such file."""
+
+
+class ArchivedError(StorageError):
+    """It is in cold storage, and must be restored first."""
 
 
 class LabgenWarning(UserWarning):

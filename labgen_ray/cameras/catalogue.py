@@ -1,30 +1,32 @@
-"""Group the files below a root into cameras, and a camera's files into periods."""
+"""A camera's recordings, and the periods that they are grouped into."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from labgen_ray.cameras.naming import USUAL_PATTERNS, compile_pattern, read_path, time_name
+from labgen_ray.cameras.naming import time_name
 from labgen_ray.core.digest import digest
-from labgen_ray.datasets.settings import DatasetSettings
-from labgen_ray.errors import DatasetError, SettingsError
 from labgen_ray.storage.location import Location
-from labgen_ray.video.file import is_video
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Recording:
     file: Location
     start: float
     stamp: str
+    arrived: float
 
 
 @dataclass(frozen=True)
 class Camera:
     name: str
     recordings: Sequence[Recording]
-    """By time."""
+    """By time. They are the recent ones, and those of the older periods that need another look."""
+    since: float = -math.inf
+    """From when on all were listed."""
+    in_the_future: int = 0
+    """Files that wait until their time has come."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -33,8 +35,9 @@ class Camera:
     def __str__(self) -> str:
         return f"cameras/{self.name}"
 
-    def stamp(self) -> str:
-        return digest([(one.file.name, one.start, one.stamp) for one in self.recordings])
+
+def stamp_of(recordings: Sequence[Recording]) -> str:
+    return digest([(one.file.name, one.start, one.stamp) for one in recordings])
 
 
 @dataclass(frozen=True)
@@ -43,44 +46,18 @@ class Schedule:
     repeats: bool
     """A picture for every such period, not only for the last."""
 
-    def periods(self, camera: Camera) -> dict[str, Camera]:
+    def start_of(self, time: float) -> float:
+        """Of the period that a file from this time is, or would be, the last of."""
+        return time // self.seconds * self.seconds if self.repeats else time - self.seconds
+
+    def periods(self, camera: Camera) -> dict[str, list[Recording]]:
         """By name, the oldest first. A file belongs to the period in which it starts."""
         if self.repeats:
-            groups = groupby(camera.recordings, lambda one: one.start // self.seconds * self.seconds)
-            return {time_name(start): Camera(camera.name, list(group)) for start, group in groups}
-        newest = camera.recordings[-1].start
+            groups = groupby(camera.recordings, lambda one: self.start_of(one.start))
+            return {time_name(start): list(group) for start, group in groups}
         return {
-            time_name(newest): Camera(
-                camera.name, [one for one in camera.recordings if one.start > newest - self.seconds]
-            )
+            time_name(newest.start): [
+                one for one in camera.recordings if one.start > self.start_of(newest.start)
+            ]
+            for newest in camera.recordings[-1:]
         }
-
-
-def find_cameras(root: Location, dataset: DatasetSettings) -> tuple[list[Camera], list[str]]:
-    """The cameras, and the video files that fit no pattern."""
-    texts = [dataset.pattern] if dataset.pattern else USUAL_PATTERNS
-    patterns = list(map(compile_pattern, texts))
-    try:
-        zone = ZoneInfo(dataset.timezone)
-    except (OSError, ValueError, ZoneInfoNotFoundError) as error:
-        raise SettingsError(
-            f"dataset.timezone={dataset.timezone} is no name such as UTC or Europe/Paris"
-        ) from error
-    cameras: dict[str, list[Recording]] = {}
-    strays = []
-    for path, stamp in root.walk().items():
-        if is_video(root / path):
-            found = next(filter(None, (read_path(pattern, path, zone) for pattern in patterns)), None)
-            if found and found[0].strip("."):
-                cameras.setdefault(found[0], []).append(Recording(root / path, found[1], stamp))
-            else:
-                strays.append(path)
-    if not cameras:
-        example = f"; it has {strays[0]}" if strays else ""
-        raise DatasetError(
-            f"no video in {root} fits {' or '.join(texts)}{example}. Set dataset.root or dataset.pattern"
-        )
-    by_time = {
-        name: sorted(files, key=lambda one: (one.start, one.file.path)) for name, files in cameras.items()
-    }
-    return [Camera(name, by_time[name]) for name in sorted(cameras)], strays

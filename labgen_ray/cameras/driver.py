@@ -1,28 +1,33 @@
 """The driver of `jobs.generate_all +dataset=cameras`."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 
-from labgen_ray.cameras.catalogue import Camera, Schedule
-from labgen_ray.cameras.update import Status, update_camera
+from labgen_ray.cameras.archive import Archive
+from labgen_ray.cameras.catalogue import Camera
+from labgen_ray.cameras.update import Status, Update
 from labgen_ray.cluster.pool import pool_for
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.progress import SILENT, Progress
-from labgen_ray.methods.base import Method
-from labgen_ray.storage.output import OutputFolder
 
 
 def update_cameras(
+    archive: Archive,
     cameras: Sequence[Camera],
-    output: OutputFolder,
+    update: Update,
     *,
-    schedule: Schedule,
-    method: Method,
     cluster: ClusterSettings,
     tiles: int | None = None,
-    redo: bool = False,
     progress: Progress = SILENT,
 ) -> Outcomes[Camera, Status]:
-    with pool_for([method], cameras, cluster, tiles) as (pool, (matched,)):
-        return pool.map(partial(update_camera, matched, schedule, output, redo), cameras, progress)
+    """The archive's bookmarks move on only when the work is stored."""
+    with pool_for([update.method], cameras, cluster, tiles) as (pool, (matched,)):
+        outcomes = pool.map(replace(update, method=matched), cameras, progress)
+    archive.save(
+        update.output.location,
+        {camera.name: status.newest_footage for camera, status in outcomes.done},
+        [camera.name for camera, _ in outcomes.failed],
+        [start for _, status in outcomes.done for start in status.again],
+    )
+    return outcomes

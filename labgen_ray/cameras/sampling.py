@@ -1,13 +1,13 @@
 """A bounded sample of a period's files, as one stream with gaps."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from labgen_ray.cameras.catalogue import Recording
 from labgen_ray.core.arrays import Image, Shape
 from labgen_ray.core.frames import FrameSource, evenly_spaced
-from labgen_ray.errors import VideoError
+from labgen_ray.errors import StorageError, VideoError
 from labgen_ray.storage.location import Location
 from labgen_ray.video.file import VideoFile
 from labgen_ray.video.joined import Joined, blaming
@@ -68,20 +68,30 @@ class Stream(FrameSource):
                 yield islice(blaming(part, part), burst)
 
 
-def sample_pieces(recordings: Sequence[Recording], scratch: Location) -> tuple[list[Piece], int]:
-    """Evenly spaced files since the last change of resolution, and how many were unreadable."""
-    pieces: list[Piece] = []
-    skipped = 0
+@dataclass
+class Sampled:
+    pieces: list[Piece] = field(default_factory=list)
+    skipped: int = 0
+    """Files that were read, and are bad."""
+    unavailable: dict[str, StorageError] = field(default_factory=dict)
+    """By name."""
+
+
+def sample_pieces(recordings: Sequence[Recording], scratch: Location) -> Sampled:
+    """Evenly spaced files since the last change of resolution."""
+    sampled = Sampled()
     for place in reversed(evenly_spaced(len(recordings), MAX_FILES)):
         try:
             piece = _inspect(recordings[place], place, scratch)
-        except (VideoError, FileNotFoundError):  # the recorder may have deleted it since the listing
-            skipped += 1
-            continue
-        if pieces and piece.shape != pieces[0].shape:
-            break
-        pieces.insert(0, piece)
-    return pieces, skipped
+        except VideoError:
+            sampled.skipped += 1
+        except StorageError as error:
+            sampled.unavailable[recordings[place].file.name] = error
+        else:
+            if sampled.pieces and piece.shape != sampled.pieces[0].shape:
+                break
+            sampled.pieces.insert(0, piece)
+    return sampled
 
 
 def _inspect(recording: Recording, place: int, scratch: Location) -> Piece:

@@ -1,48 +1,205 @@
-"""What is known of one camera between runs, as camera.json."""
+"""What is known of one camera between runs: camera.json, and a file of periods for each month."""
 
-from typing import Literal
+import json
+from collections.abc import Iterator, MutableMapping
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from labgen_ray.cameras.changes import Change
-from labgen_ray.errors import DatasetError
+from labgen_ray.errors import DatasetError, MissingError
 from labgen_ray.storage.location import Location
+
+STATE, RECENT = "camera.json", "recent"
+MONTH = len("2026-07")
+MOST_RECENT = 3
+
+Box: TypeAlias = tuple[int, int, int, int]
+Kind: TypeAlias = Literal[
+    "no readable footage", "covered", "frozen", "moved", "out of focus", "new resolution", "changed"
+]
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class Period(BaseModel):
     stamp: str
     files: int
     skipped: int
+    """Files that were read, and are bad."""
     flaw: str = ""
     """Why its picture is not fit to be latest.png."""
     detail: float = 0
     low_confidence: float | None = None
+    unavailable: list[str] = []
+    """The names of files that the storage did not give. They are asked for again."""
+    arrived: float | None = None
+    """Of the latest of its files."""
+    motion_events: int | None = None
+
+
+class Change(BaseModel):
+    """Of the latest picture against the reference view."""
+
+    shift_x: float | None = None
+    shift_y: float | None = None
+    """In pixels, how far the centre of the scene moved right and down."""
+    changed_area: float | None = None
+    turn: float | None = None
+    """In degrees, clockwise."""
+    zoom: float | None = None
+    blur: float | None = None
+    """In pixels, what was added to that of the reference."""
+
+
+class Look(BaseModel):
+    """The reference view in one lighting. Its picture is `looks/<period>.png`."""
+
+    period: str
+    is_colour: bool
+    light: list[float]
+    """The logarithm of its brightness, on a coarse grid."""
+    blur: float
+    pose: list[float]
+    """The 3×3 matrix from the first look to this one."""
+
+
+class Event(BaseModel):
+    kind: Kind
+    began: str
+    """The first period that shows it."""
+    number: int
+    """Among those that began then."""
+    detail: str = ""
+    ended: str = ""
+    outcome: str = ""
+    box: Box | None = None
+    clear: str = ""
+    """Of a change, the last period in which that place was as before. Later looks may show the change."""
+    modes: list[str] = []
+    """Of colour and night, those in which a change has been seen."""
+    is_sure: bool = True
+    """Not yet, of a change that may be a shadow."""
+    has_pictures: bool = False
+
+    @property
+    def folder(self) -> str:
+        return f"events/{self.began}_{self.number}"
+
+
+class Health(BaseModel):
+    judged: str = ""
+    """The latest period that was."""
+    was_live: bool = False
+    """Whether its frames have ever differed."""
+    shape: tuple[int, int] | None = None
+    looks: list[Look] = []
+    pose: list[float] = [1, 0, 0, 0, 1, 0, 0, 0, 1]
+    """As last measured."""
+    last_in: dict[str, list[str]] = {}
+    """By colour or night mode, the two latest periods in it."""
+    events: list[Event] = []
 
 
 class CameraState(BaseModel):
-    version: Literal[1] = 1
-    settings: str = ""
-    periods: dict[str, Period] = {}
+    version: Literal[2] = 2
+    recent: dict[str, Period] = {}
+    """The periods of `last`. Those of `every` are in a `Ledger`."""
+    newest_footage: float | None = None
+    newest: Period | None = None
     latest: str = ""
     """The period that latest.png shows."""
-    published: str = ""
-    """A digest of the periods when latest.png was last considered."""
+    latest_detail: float = 0
+    has_previous: bool = False
+    pending: list[str] = []
+    """Periods with unavailable files, in the order in which they are tried again."""
     change: Change | None = None
-    resized: bool = False
+    health: Health = Health()
 
     @classmethod
-    def load(cls, file: Location) -> "CameraState":
-        try:
-            return cls.model_validate_json(file.read())
-        except FileNotFoundError:
-            return cls()
-        except ValidationError as error:
-            raise DatasetError(
-                f"{file} is damaged, or from a newer release: delete it to start afresh"
-            ) from error
+    def load(cls, folder: Location) -> "CameraState":
+        return _read(cls, folder / STATE, folder)
 
-    def save(self, file: Location) -> None:
-        file.write(self.model_dump_json().encode())
+    def save(self, folder: Location) -> None:
+        (folder / STATE).write(self.model_dump_json().encode())
 
-    def good(self, before: str = "~") -> list[str]:
-        return sorted(name for name, period in self.periods.items() if not period.flaw and name < before)
+
+class _Month(BaseModel):
+    version: Literal[1] = 1
+    periods: dict[str, Period] = {}
+    events: list[Event] = []
+    """Those that camera.json has no more room for."""
+
+
+class Ledger(MutableMapping[str, Period]):
+    """Periods by name, written at once. It reads, and iterates over, only the months that were asked for."""
+
+    def __init__(self, folder: Location) -> None:
+        self._folder, self._months = folder, dict[str, _Month]()
+
+    def __getitem__(self, name: str) -> Period:
+        return self._month(name).periods[name]
+
+    def __setitem__(self, name: str, period: Period) -> None:
+        self.add({name: period})
+
+    def __delitem__(self, name: str) -> None:
+        del self._month(name).periods[name]
+        self._save(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for month in list(self._months.values()) for name in month.periods)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def add(self, periods: dict[str, Period]) -> None:
+        for name, period in periods.items():
+            self._month(name).periods[name] = period
+        for month in {name[:MONTH] for name in periods}:
+            self._save(month)
+
+    def shelve(self, event: Event) -> None:
+        if event not in (events := self._month(event.began).events):
+            events.append(event)
+        self._save(event.began)
+
+    def _file(self, name: str) -> Location:
+        return self._folder / f"periods/{name[:MONTH]}.json"
+
+    def _month(self, name: str) -> _Month:
+        if name[:MONTH] not in self._months:
+            self._months[name[:MONTH]] = _read(_Month, self._file(name), self._folder)
+        return self._months[name[:MONTH]]
+
+    def _save(self, name: str) -> None:
+        self._file(name).write(self._month(name).model_dump_json().encode())
+
+
+def _read(kind: type[Model], file: Location, folder: Location) -> Model:
+    try:
+        stored = json.loads(file.read())
+        return kind.model_validate(
+            _from_version_1(stored, folder) if kind is CameraState and stored["version"] == 1 else stored
+        )
+    except MissingError:
+        return kind()
+    except (KeyError, TypeError, ValidationError, ValueError) as error:
+        raise DatasetError(
+            f"{file} is damaged, or from a newer release: delete it to start afresh"
+        ) from error
+
+
+def _from_version_1(stored: dict[str, Any], folder: Location) -> CameraState:
+    """It held all periods itself. They are written to their months first, so an interruption loses none."""
+    periods = {name: Period(**one) for name, one in stored["periods"].items()}
+    few = periods if len(periods) <= MOST_RECENT else {}
+    recent = {name: one for name, one in few.items() if (folder / f"{RECENT}/{name}.png").exists()}
+    Ledger(folder).add({name: one for name, one in periods.items() if name not in recent})
+    latest = stored["latest"]
+    return CameraState(
+        recent=recent,
+        newest=periods[max(periods)] if periods else None,
+        latest=latest,
+        latest_detail=periods[latest].detail if latest in periods else 0,
+        has_previous=bool(stored["change"] or stored["resized"]),
+        change=stored["change"],
+    )

@@ -1,144 +1,212 @@
-"""Bring one camera's pictures up to date."""
+"""Bring one camera's pictures and events up to date."""
 
-from contextlib import suppress
+from collections.abc import Collection, MutableMapping, Sequence
 from dataclasses import dataclass, replace
-from tempfile import TemporaryDirectory
 
-from labgen_ray.cameras.catalogue import Camera, Schedule
-from labgen_ray.cameras.changes import Change, compare, detail
-from labgen_ray.cameras.sampling import Stream, sample_pieces
-from labgen_ray.cameras.state import CameraState, Period
-from labgen_ray.core.arrays import Image
-from labgen_ray.core.digest import digest
-from labgen_ray.core.frames import Subject
-from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, is_blank, shrink
-from labgen_ray.core.tone import fit_tone
-from labgen_ray.errors import BadFileError, TooFewFramesError
-from labgen_ray.methods.base import Background, Method, Workbench
-from labgen_ray.storage.location import Location
+from labgen_ray.cameras.activity import MotionFinder, write_motion
+from labgen_ray.cameras.archive import FUTURE
+from labgen_ray.cameras.catalogue import Camera, Recording, Schedule, stamp_of
+from labgen_ray.cameras.health import Watch
+from labgen_ray.cameras.naming import named_time, time_name
+from labgen_ray.cameras.periods import Made, has_come_back, make_period, shown
+from labgen_ray.cameras.state import RECENT, CameraState, Change, Event, Ledger, Period
+from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
+from labgen_ray.errors import ArchivedError, MissingError
+from labgen_ray.methods.base import Method, Workbench
 from labgen_ray.storage.output import OutputFolder
 from labgen_ray.storage.receipts import work_stamp
 from labgen_ray.video.images import read_image, write_image
 from labgen_ray.video.own_pictures import write_signed
 
-LOW_CONFIDENCE = 64
-MAX_LOW_CONFIDENCE = 0.5
-MIN_DETAIL_KEPT = 0.15
+LATEST = "latest.png"
+MOST_PENDING, TRIED_AGAIN = 1000, 6
 
 
 @dataclass(frozen=True)
 class Status:
-    newest_footage: float
-    newest: Period
+    newest_footage: float | None
+    newest: Period | None
     latest: str
     """The period that latest.png shows, or nothing."""
+    has_previous: bool
     change: Change | None
-    resized: bool
+    events: list[Event]
     computed: int
+    storage_failure: str
+    """Of this run. Archived and deleted files are none."""
+    again: list[float]
+    """The starts of the periods that the next run should list."""
 
 
-def update_camera(
-    method: Method, schedule: Schedule, output: OutputFolder, redo: bool, camera: Camera, bench: Workbench
-) -> Status:
-    folder, recipe = output.folder_of(camera.name), work_stamp(method.stamp(), schedule)
-    pictures = folder if schedule.repeats else folder / "recent"
-    state = CameraState.load(folder / "camera.json")
-    if state.settings != recipe:
-        # Its periods are stale now, but they keep their pictures until they are redone.
-        state.settings = recipe
-        state.periods = {
-            name: one for name, one in state.periods.items() if (pictures / f"{name}.png").exists()
-        }
-    periods = schedule.periods(camera)
-    waiting = [
-        name
-        for index, (name, period) in enumerate(periods.items())
-        if redo
-        or _is_stale(state.periods.get(name), period, recipe, is_expiring=schedule.repeats and index == 0)
-    ]
-    for index, name in enumerate(waiting):
-        part = replace(bench, progress=bench.progress.part(index / len(waiting), (index + 1) / len(waiting)))
-        background, skipped = _generate(method, periods[name], part)
-        # A period that was good is the best judge of its own update.
-        earlier = state.good(before=f"{name}~")
-        state.periods[name] = _judge(
-            background, periods[name], recipe, skipped, state.periods[earlier[-1]].detail if earlier else 0
+@dataclass(frozen=True)
+class Update:
+    """What to do for each camera."""
+
+    method: Method
+    schedule: Schedule
+    output: OutputFolder
+    now: float
+    redo: bool = False
+    accepted: Collection[str] = ()
+    find_motion: MotionFinder | None = None
+
+    def __call__(self, camera: Camera, bench: Workbench) -> Status:
+        return _Run(self, camera, bench).status()
+
+
+def recipe_of(method: Method, schedule: Schedule, *, with_motion: bool) -> str:
+    return work_stamp(method.stamp(), schedule, with_motion)
+
+
+class _Run:
+    """A period's record is written after all else, so an interrupted one is made again."""
+
+    def __init__(self, update: Update, camera: Camera, bench: Workbench) -> None:
+        self._update, self._camera, self._bench = update, camera, bench
+        self._folder, repeats = update.output.folder_of(camera.name), update.schedule.repeats
+        self._state, self._ledger = CameraState.load(self._folder), Ledger(self._folder)
+        self._records: MutableMapping[str, Period] = self._ledger if repeats else self._state.recent
+        self._pictures = self._folder if repeats else self._folder / RECENT
+        self._recipe = recipe_of(update.method, update.schedule, with_motion=bool(update.find_motion))
+        self._watch, self._failure = Watch(self._state.health, self._folder), ""
+
+    def status(self) -> Status:
+        update, state, periods = self._update, self._state, self._update.schedule.periods(self._camera)
+        before = state.model_copy(deep=True)
+        if state.latest > time_name(update.now + FUTURE):
+            state.latest, state.has_previous, state.change = "", False, None
+        waiting = [name for name, files in periods.items() if update.redo or self._is_stale(name, files)]
+        if not state.health.looks and not any(name <= state.latest for name in waiting):
+            self._start_from_latest()
+        for index, name in enumerate(waiting):
+            progress = self._bench.progress.part(index / len(waiting), (index + 1) / len(waiting))
+            self._make(name, periods[name], replace(self._bench, progress=progress))
+        if periods and self._camera.recordings[-1].start >= (state.newest_footage or 0):
+            state.newest_footage, state.newest = (
+                self._camera.recordings[-1].start,
+                self._records.get(max(periods)),
+            )
+        if self._camera.name in update.accepted:
+            self._watch.accept(state.latest)
+            self._start_from_latest()
+            state.change = Change(shift_x=0, shift_y=0, changed_area=0, turn=0, zoom=1, blur=0)
+        self._restore_latest(periods)
+        state.pending = self._next_pending(periods)
+        self._watch.shelve(self._ledger)
+        if not update.schedule.repeats:
+            self._forget_all_but(periods)
+        if state != before or not state.health.judged:
+            state.save(self._folder)
+        self._watch.tidy()
+        return Status(
+            state.newest_footage,
+            state.newest,
+            state.latest,
+            state.has_previous,
+            state.change,
+            [event for event in state.health.events if event.is_sure],
+            len(waiting),
+            self._failure,
+            list(map(named_time, state.pending[:TRIED_AGAIN])),
         )
-        if background:
-            write_signed(pictures / f"{name}.png", background.picture)
-        state.save(folder / "camera.json")
 
-    if not schedule.repeats:
-        for name in state.periods.keys() - {*periods, *state.good()[-2:]}:
-            (pictures / f"{name}.png").remove()
-            del state.periods[name]
-    if (
-        redo
-        or state.published != digest(sorted(state.periods.items()))
-        or not (folder / "latest.png").exists()
-    ):
-        _publish(state, pictures, folder)
-    newest = state.periods[max(periods)]
-    return Status(
-        camera.recordings[-1].start, newest, state.latest, state.change, state.resized, len(waiting)
-    )
+    def _is_stale(self, name: str, recordings: Sequence[Recording]) -> bool:
+        if (known := self._records.get(name)) is None:
+            return True
+        schedule = self._update.schedule
+        if known.stamp == work_stamp(self._recipe, stamp_of(recordings)):
+            return has_come_back(recordings, known.unavailable)
+        if not schedule.repeats:  # a camera that has stopped sinks out of the listing
+            return schedule.start_of(recordings[-1].start) >= self._camera.since
+        # A recorder deletes its oldest files, which must not wear away the picture that was made from them.
+        is_nothing_new = known.arrived is None or max(one.arrived for one in recordings) <= known.arrived
+        return not (len(recordings) < known.files and is_nothing_new and not known.flaw)
 
+    def _make(self, name: str, recordings: Sequence[Recording], bench: Workbench) -> None:
+        state, known = self._state, self._records.get(name)
+        made = make_period(self._update.method, self._camera.name, recordings, bench)
+        failures = (
+            one
+            for one in made.sampled.unavailable.values()
+            if not isinstance(one, ArchivedError | MissingError)
+        )
+        self._failure = str(next(failures, self._failure))
+        # A period that was good is the best judge of its own update.
+        good = [one for one in self._records if one <= name and not self._records[one].flaw]
+        earlier_detail = (
+            self._records[max(good)].detail if good else state.latest_detail * (name >= state.latest)
+        )
+        period = made.facts(work_stamp(self._recipe, stamp_of(recordings)), recordings, earlier_detail)
+        if (
+            period.unavailable
+            and known
+            and not known.flaw
+            and (period.flaw or known.files >= period.files)
+            and not known.unavailable
+        ):
+            # Its picture is from more files than can be had now.
+            period = known.model_copy(update={"stamp": period.stamp, "unavailable": period.unavailable})
+        else:
+            self._publish(name, period, made)
+            if made.background and self._update.find_motion and not period.flaw:
+                file = self._folder / f"motion/{name}.csv"
+                period.motion_events = write_motion(
+                    file, recordings, made.background.picture, self._update.find_motion, bench
+                )
+        if period.unavailable and self._update.schedule.repeats and name not in state.pending:
+            state.pending.append(name)
+        state.save(self._folder)
+        self._records[name] = period
+        self._watch.tidy()
 
-def _is_stale(known: Period | None, period: Camera, recipe: str, *, is_expiring: bool) -> bool:
-    """A recorder deletes its oldest files, which must not wear away the picture that was made from them."""
-    if known is None:
-        return True
-    return known.stamp != work_stamp(recipe, period.stamp()) and not (
-        is_expiring and len(period.recordings) < known.files and not known.flaw
-    )
+    def _publish(self, name: str, period: Period, made: Made) -> None:
+        state, picture = self._state, made.shown
+        if made.background:
+            write_signed(self._pictures / f"{name}.png", made.background.picture)
+        if name >= state.health.judged and not (picture is None and (period.unavailable or made.refusal)):
+            change = self._watch.judge(name, picture, period.flaw, is_frozen=made.is_frozen)
+            state.change = change or state.change
+        if period.flaw or name < state.latest:
+            return
+        if state.latest not in ("", name) and (file := self._pictures / f"{state.latest}.png").exists():
+            write_image(self._folder / "views/previous.jpg", shrink(shown(read_image(file)), VIEW_PIXELS))
+            state.has_previous = True
+        self._show(name, period)
 
+    def _show(self, name: str, period: Period) -> None:
+        file = self._pictures / f"{name}.png"
+        write_image(self._folder / "views/thumbnail.jpg", shrink(shown(read_image(file)), THUMBNAIL_PIXELS))
+        (self._folder / LATEST).write(file.read())
+        self._state.latest, self._state.latest_detail = name, period.detail
 
-def _generate(method: Method, period: Camera, bench: Workbench) -> tuple[Background | None, int]:
-    with TemporaryDirectory() as scratch, suppress(TooFewFramesError):
-        pieces, skipped = sample_pieces(period.recordings, Location.parse(scratch))
-        while pieces:
-            try:
-                return method.run(Subject(Stream(pieces), period.name), bench), skipped
-            except BadFileError as error:
-                pieces = [piece for piece in pieces if str(piece.video.file) != error.file]
-                skipped += 1
-    return None, skipped
+    def _restore_latest(self, periods: Collection[str]) -> None:
+        """If it was deleted, or was of a recording from the future."""
+        if self._state.latest and (self._folder / LATEST).exists():
+            return
+        for name in sorted({*periods, *self._records, self._state.latest} - {""}, reverse=True):
+            period = self._records.get(name)
+            if (
+                period
+                and not period.flaw
+                and name <= time_name(self._update.now + FUTURE)
+                and (self._pictures / f"{name}.png").exists()
+            ):
+                return self._show(name, period)
 
+    def _start_from_latest(self) -> None:
+        if self._state.latest and (file := self._folder / LATEST).exists():
+            self._watch.start_from(self._state.latest, shown(read_image(file)))
 
-def _judge(
-    background: Background | None, period: Camera, recipe: str, skipped: int, earlier_detail: float
-) -> Period:
-    facts = Period(stamp=work_stamp(recipe, period.stamp()), files=len(period.recordings), skipped=skipped)
-    if background is None:
-        facts.flaw = "no readable footage"
-        return facts
-    shown = _shown(background.picture)
-    facts.detail = detail(shown)
-    if background.confidence is not None:
-        facts.low_confidence = float((background.confidence < LOW_CONFIDENCE).mean())
-    if is_blank(shown) or facts.detail < MIN_DETAIL_KEPT * earlier_detail:
-        facts.flaw = "blank or dark picture"
-    elif (facts.low_confidence or 0) > MAX_LOW_CONFIDENCE:
-        facts.flaw = "scene mostly covered"
-    return facts
+    def _next_pending(self, listed: Collection[str]) -> list[str]:
+        """Those that were just tried go to the back, and those whose files are gone are dropped."""
+        pending = self._state.pending
+        tried = [name for name in pending if name in listed and self._records[name].unavailable]
+        waiting = [name for place, name in enumerate(pending) if name not in listed and place >= TRIED_AGAIN]
+        return (waiting + tried)[-MOST_PENDING:]
 
-
-def _publish(state: CameraState, pictures: Location, folder: Location) -> None:
-    """latest.png becomes the newest good picture, unless it already shows a later one."""
-    if (good := state.good()) and good[-1] >= state.latest:
-        latest = _shown(read_image(pictures / f"{good[-1]}.png"))
-        state.latest, state.change, state.resized = good[-1], None, False
-        if good[:-1] and (file := pictures / f"{good[-2]}.png").exists():
-            previous = _shown(read_image(file))
-            state.resized = previous.shape != latest.shape
-            state.change = None if state.resized else compare(previous, latest)
-            write_image(folder / "views/previous.jpg", shrink(previous, VIEW_PIXELS))
-        write_image(folder / "views/thumbnail.jpg", shrink(latest, THUMBNAIL_PIXELS))
-        (folder / "latest.png").write((pictures / f"{good[-1]}.png").read())
-    state.published = digest(sorted(state.periods.items()))
-    state.save(folder / "camera.json")
-
-
-def _shown(picture: Image) -> Image:
-    """Noise is not stretched, so that a covered lens stays blank."""
-    return fit_tone([picture]).view(picture)
+    def _forget_all_but(self, periods: Collection[str]) -> None:
+        recent, present = self._state.recent, time_name(self._update.now + FUTURE)
+        good = sorted(name for name, period in recent.items() if not period.flaw and name <= present)
+        for name in recent.keys() - {*(periods or recent), *good[-2:]}:
+            (self._pictures / f"{name}.png").remove()
+            del recent[name]

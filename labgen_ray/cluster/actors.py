@@ -49,7 +49,9 @@ class SegmentationActor(HostActor):
     def __init__(self, settings: SegmenterSettings) -> None:
         from labgen_ray.semantics.keeper import NetworkKeeper  # no other process pays for importing torch
 
-        self.guest = NetworkKeeper(settings)
+        # A GPU that was paid for must be used: torch would otherwise fall back to one CPU thread.
+        is_on_gpu = bool(ray.get_gpu_ids()) and settings.device == "auto" and settings.name != "custom"
+        self.guest = NetworkKeeper(settings.model_copy(update={"device": "cuda"}) if is_on_gpu else settings)
 
 
 # Neither kind reserves a CPU. They only work while a video's worker, which does reserve one, waits for

@@ -2,7 +2,7 @@
 
 from typing import Literal, TypeAlias
 
-from labgen_ray.core.settings import Settings, Text
+from labgen_ray.core.settings import Seconds, Settings, Text
 
 Layout: TypeAlias = Literal["sbmnet", "sbi", "cdnet", "folder", "demo", "cameras"]
 
@@ -15,3 +15,4 @@ class DatasetSettings(Settings):
     accept_truncated: bool = False
     pattern: Text | None = None
     timezone: Text = "UTC"
+    late: Seconds = 2 * 3600

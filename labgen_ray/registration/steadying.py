@@ -12,7 +12,7 @@ from labgen_ray.core.arrays import Array, Image, shape_of
 from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.pictures import MINIATURE_PIXELS, saturated, shrink
-from labgen_ray.errors import VideoError
+from labgen_ray.errors import NoViewError
 from labgen_ray.registration.edges import Edges
 from labgen_ray.registration.following import SURELY_NEAR, Follower, settle, typical_frame
 from labgen_ray.registration.held_view import LEAST_SHARE, SAME_EDGES, Outlines, find_held_view
@@ -116,7 +116,7 @@ def _find_view(
     if view.reach == np.inf or is_one_view(matches) or _share_a_backdrop(scouts, view.pans):
         return follower, matches, np.inf
     if view.reach == 0 or _share_within(matches, view.reach) < LEAST_SHARE / 2:
-        raise VideoError(
+        raise NoViewError(
             "the camera pans, zooms or cuts all the time, and holds no view for a tenth of it: "
             "give a part in which it stands still"
         )

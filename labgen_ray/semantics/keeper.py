@@ -36,6 +36,18 @@ def _is_present(device: torch.device) -> bool:
     return device.type == "cpu" or torch.backends.mps.is_available()
 
 
+def _why(device: torch.device) -> str:
+    if device.type != "cuda" or torch.cuda.is_available():
+        return ""
+    if not torch.version.cuda:
+        return f", because this build of it ({torch.__version__}) has no CUDA"
+    try:
+        torch.cuda.init()
+    except RuntimeError as error:
+        return f", with its build for CUDA {torch.version.cuda} ({str(error).partition(chr(10))[0]})"
+    return ""
+
+
 class NetworkKeeper:
     """No answer depends on an earlier call, so a restarted actor is as good as the old one."""
 
@@ -54,7 +66,9 @@ class NetworkKeeper:
         if self._network is None:
             with _LOADING:
                 if not _is_present(self.device):
-                    raise ModelError(f"torch finds no device {self.device} on this machine: choose cpu")
+                    raise ModelError(
+                        f"torch finds no device {self.device} on this machine{_why(self.device)}: choose cpu"
+                    )
                 self._network = self._network or load_network(self._settings, self.device)
         return self._network
 

@@ -26,6 +26,10 @@ def cause_of(error: BaseException) -> str:
     return text.partition("\n")[0]
 
 
+def is_archived(error: BaseException) -> bool:
+    return "InvalidObjectState" in _s3_codes(error)
+
+
 def _s3_codes(error: BaseException | None) -> Iterator[str]:
     """s3fs raises Python's own errors, with botocore's behind them."""
     while error:

@@ -16,8 +16,8 @@ from fsspec.implementations.local import LocalFileSystem
 from natsort import natsort_keygen, ns
 
 from labgen_ray.core.hosts import results_in_order
-from labgen_ray.errors import LabgenError, MissingError, SettingsError, StorageError
-from labgen_ray.storage.causes import cause_of
+from labgen_ray.errors import ArchivedError, LabgenError, MissingError, SettingsError, StorageError
+from labgen_ray.storage.causes import cause_of, is_archived
 from labgen_ray.storage.partials import partial_in, partial_name
 
 T = TypeVar("T")
@@ -153,32 +153,16 @@ class Location:
 
     def stamp(self) -> str:
         """Changes when the file does."""
-        return _stamp(self._info())
+        return stamp_of(self._info())
 
     def stamps(self) -> dict[str, str]:
         """Of everything in this folder, by name."""
         entries = sorted(self._entries(), key=lambda entry: entry["name"])
         return {
             # A listing has the times of a link itself.
-            posixpath.basename(e["name"]): _stamp(self.filesystem.info(e["name"]) if e.get("islink") else e)
+            posixpath.basename(e["name"]): stamp_of(self.filesystem.info(e["name"]) if e.get("islink") else e)
             for e in entries
         }
-
-    def walk(self) -> dict[str, str]:
-        """The stamp of every file below this folder, by relative path, without hidden ones."""
-        if not self.is_local:  # one flat listing, instead of a request per folder
-            with explained("list", self):
-                found = self.filesystem.find(self.path, detail=True)
-            stamps = {posixpath.relpath(path, self.path): _stamp(info) for path, info in found.items()}
-            return {path: stamp for path, stamp in stamps.items() if "/." not in f"/{path}"}
-        if not self.is_folder():
-            return {}
-        (files, folders), own = self.contents(), self.stamps()
-        stamps = {file.name: own[file.name] for file in files if file.name in own}
-        for folder in folders:
-            if not folder.links_back():
-                stamps |= {f"{folder.name}/{path}": stamp for path, stamp in folder.walk().items()}
-        return stamps
 
     def open(self) -> BinaryIO:
         with self._reading():
@@ -189,6 +173,10 @@ class Location:
     def read(self) -> bytes:
         with self._reading():
             return self.filesystem.cat_file(self.path)
+
+    def check_readable(self) -> None:
+        with explained("read", self):
+            self.filesystem.cat_file(self.path, start=0, end=1)
 
     def write(self, content: bytes) -> None:
         """Readers see the old file or the whole new one, never a part."""
@@ -254,7 +242,13 @@ def explained(action: str, place: Location) -> Iterator[None]:
     except Exception as error:  # each server's package has its own errors
         if isinstance(error, LabgenError) or (place.is_local and not isinstance(error, OSError)):
             raise
-        kind = MissingError if isinstance(error, FileNotFoundError) else StorageError
+        kind = (
+            MissingError
+            if isinstance(error, FileNotFoundError)
+            else ArchivedError
+            if is_archived(error)
+            else StorageError
+        )
         raise kind(f"cannot {action} {place}: {cause_of(error)}") from error
 
 
@@ -271,6 +265,6 @@ def for_each(fetch: Callable[[Location], T], files: Sequence[Location]) -> Itera
         yield from results_in_order((threads.submit(fetch, file) for file in files), READS_IN_FLIGHT)
 
 
-def _stamp(info: dict[str, Any]) -> str:
+def stamp_of(info: dict[str, Any]) -> str:
     # `created` is the inode's change time on Linux, which a copy that keeps `mtime` cannot keep.
     return repr([info.get(key) for key in ("size", "mtime", "created", "ETag")])

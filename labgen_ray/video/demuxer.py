@@ -36,7 +36,7 @@ class Gap:
     packets: int
 
 
-class _RemoteFile:
+class _GuardedFile:
     """Keeps a failure out of FFmpeg's callbacks, which would print it and take it for damage."""
 
     def __init__(self, file: BinaryIO, place: Location) -> None:
@@ -57,7 +57,7 @@ class _RemoteFile:
 def open_demuxer(file: Location, losses: Losses) -> Iterator["Demuxer"]:
     # A file object keeps FFmpeg from reading the name as a URL.
     with file.open() as opened:
-        source = opened if file.is_local else cast(BinaryIO, _RemoteFile(opened, file))
+        source = cast(BinaryIO, guarded := _GuardedFile(opened, file))
         try:
             if not (header := source.read(8)):
                 raise VideoError(f"{file} is not a readable video: it is empty")
@@ -73,8 +73,8 @@ def open_demuxer(file: Location, losses: Losses) -> Iterator["Demuxer"]:
         except (av.FFmpegError, OSError) as error:
             raise VideoError(f"{file} is not a readable video: {error.strerror or error}") from error
         finally:
-            if isinstance(source, _RemoteFile) and source.failure:
-                raise source.failure
+            if guarded.failure:
+                raise guarded.failure
 
 
 def _video_track(file: Location, container: InputContainer) -> av.VideoStream:

@@ -1,5 +1,6 @@
 """Cameras whose recorders write short files."""
 
+import time
 from datetime import UTC, datetime
 from functools import partial
 from zoneinfo import ZoneInfo
@@ -10,11 +11,11 @@ import pytest
 
 from labgen_ray import OnlineBackground, generate_background
 from labgen_ray.cameras import sampling
-from labgen_ray.cameras.catalogue import Schedule, find_cameras
-from labgen_ray.cameras.changes import compare
-from labgen_ray.cameras.naming import USUAL_PATTERNS, compile_pattern, read_path
+from labgen_ray.cameras.archive import Archive
+from labgen_ray.cameras.catalogue import Schedule
+from labgen_ray.cameras.naming import USUAL_PATTERNS, Pattern
 from labgen_ray.cameras.sampling import Stream, sample_pieces
-from labgen_ray.cameras.update import update_camera
+from labgen_ray.cameras.update import Update
 from labgen_ray.cli.main import main
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import SettingsError
@@ -31,7 +32,7 @@ from labgen_ray.video.images import read_image
 from labgen_ray.video.joined import Joined
 from tests.commands import run_here
 from tests.files import at, noise, save_video
-from tests.scenes import STREET, dimmed, error, shifted, with_box
+from tests.scenes import STREET, error, shifted, with_box
 
 NOON = datetime(2026, 7, 1, 12, tzinfo=UTC).timestamp()
 HOURLY, LAST_HOUR = Schedule(3600, repeats=True), Schedule(3600, repeats=False)
@@ -42,6 +43,9 @@ FRAMES = noise(30)
     ("path", "zone"),
     [
         ("2026-07-01/12/gate 2/00.05.mp4", "UTC"),
+        ("2026-07-01/12/gate 2/00.05.mp4", "Asia/Tokyo"),
+        ("gate 2/2026/07/01/RecM01_20260701_140005_140105_6D28808_1A4.mp4", "Europe/Paris"),
+        ("2026/07/01/gate 2_20260701120005.mp4", "UTC"),
         ("gate 2/20260701_120005.mp4", "UTC"),
         ("gate 2/cam2-2026-07-01T14-00-05.MKV", "Europe/Paris"),
         ("gate 2/2026-07-01T07:00:05-05:00.mp4", "Europe/Paris"),
@@ -52,16 +56,17 @@ FRAMES = noise(30)
     ],
 )
 def test_a_path_gives_its_camera_and_time(path, zone):
-    found = {read_path(compile_pattern(pattern), path, ZoneInfo(zone)) for pattern in USUAL_PATTERNS}
-    assert found == {None, ("gate 2", NOON + 5)}
+    found = next(filter(None, (Pattern(text, ZoneInfo(zone)).read(path) for text in USUAL_PATTERNS)))
+    assert (found.camera, found.time) == ("gate 2", NOON + 5)
 
 
 def test_patterns_of_ones_own():
-    pattern = compile_pattern("site (1)/%d.%m.%Y/{camera}_%H%M%S.mp4")
-    assert read_path(pattern, "site (1)/01.07.2026/a_b_120005.mp4", UTC) == ("a_b", NOON + 5)
-    assert read_path(pattern, "site (1)/41.07.2026/a_b_120005.mp4", UTC) is None
+    pattern = Pattern("site (1)/%d.%m.%Y/{camera}_%H%M%S.mp4", UTC)
+    found = pattern.read("site (1)/01.07.2026/a_b_120005.mp4")
+    assert (found.camera, found.time) == ("a_b", NOON + 5)
+    assert pattern.read("site (1)/41.07.2026/a_b_120005.mp4") is None
     with pytest.raises(SettingsError, match="once each"):
-        compile_pattern("{camera}/%H%M")
+        Pattern("{camera}/%H%M", UTC)
 
 
 @pytest.fixture
@@ -74,13 +79,13 @@ def record(tmp_path):
 
 
 def camera_in(root):
-    return find_cameras(at(root / "in"), DatasetSettings(name="cameras"))[0][0]
+    return Archive(at(root / "in"), DatasetSettings(name="cameras"), HOURLY, time.time()).cameras()[0]
 
 
 def update(root, schedule):
     bench = Workbench(Segmenter(DinoSettings(), []), TilePool())
     output = OutputFolder.create(at(root / "out"))
-    return update_camera(Median().prepared(), schedule, output, False, camera_in(root), bench)
+    return Update(Median().prepared(), schedule, output, time.time())(camera_in(root), bench)
 
 
 def latest(root):
@@ -92,9 +97,9 @@ def test_no_difference_is_taken_across_a_gap_or_a_bad_file(tmp_path, record):
         file = record(second, FRAMES[first : first + 5])
         if second == 61:
             file.write_bytes(file.read_bytes()[:9000])
-    pieces, skipped = sample_pieces(camera_in(tmp_path).recordings, at(tmp_path))
-    scored = [frame for frame, _ in frame_differences(Stream(pieces))]
-    assert skipped == 1
+    sampled = sample_pieces(camera_in(tmp_path).recordings, at(tmp_path))
+    scored = [frame for frame, _ in frame_differences(Stream(sampled.pieces))]
+    assert sampled.skipped == 1
     assert np.array_equal(scored, FRAMES[[*range(1, 10), *range(11, 15), *range(21, 25)]])
 
 
@@ -102,11 +107,11 @@ def test_much_footage_is_sampled_in_bursts(tmp_path, record, monkeypatch):
     monkeypatch.setattr(sampling, "MAX_FILES", 4)
     monkeypatch.setattr(sampling, "MAX_FRAMES", 12)
     record(0, FRAMES[:20])
-    stream = Stream(sample_pieces(camera_in(tmp_path).recordings, at(tmp_path))[0])
+    stream = Stream(sample_pieces(camera_in(tmp_path).recordings, at(tmp_path)).pieces)
     assert np.array_equal([list(run) for run in stream.runs()], [FRAMES[t : t + 3] for t in (0, 5, 10, 15)])
     for second in range(1, 10):
         record(second, FRAMES)
-    pieces, _ = sample_pieces(camera_in(tmp_path).recordings, at(tmp_path))
+    pieces = sample_pieces(camera_in(tmp_path).recordings, at(tmp_path)).pieces
     assert ([piece.place for piece in pieces], len(list(Stream(pieces)))) == ([0, 3, 6, 9], 12)
 
 
@@ -132,7 +137,8 @@ def test_a_change_of_resolution_starts_afresh(tmp_path, record, schedule):
     record(3600, [STREET] * 9)
     record(3610, [STREET[:100].copy()])
     status = update(tmp_path, schedule)
-    assert (status.resized, status.change, latest(tmp_path).shape) == (True, None, (100, 192, 3))
+    assert (status.change.shift_x, latest(tmp_path).shape) == (None, (100, 192, 3))
+    assert [(event.detail, event.ended) for event in status.events] == [("from 192x144 to 192x100", "")]
 
 
 def test_expiring_footage_leaves_its_picture_alone(tmp_path, record):
@@ -142,13 +148,6 @@ def test_expiring_footage_leaves_its_picture_alone(tmp_path, record):
     oldest.unlink()
     assert update(tmp_path, HOURLY).computed == 0
     assert np.array_equal(read_image(at(tmp_path / "out/gate/2026-07-01T120000Z.png")), STREET)
-
-
-@pytest.mark.parametrize("shift", [(0, 0), (3.5, -2), (-25, 12)])
-def test_a_shift_is_measured_under_another_light(shift):
-    change = compare(STREET, dimmed(shifted(with_box(STREET, 60), shift)))
-    assert (change.shift_x, change.shift_y) == pytest.approx(shift, abs=0.5)
-    assert 0.02 < change.changed_area < 0.06
 
 
 def test_real_recordings_in_a_bucket(s3, shared, ray_cluster, tmp_path):
@@ -222,7 +221,7 @@ def test_an_edited_detector_redoes_the_periods_and_loses_no_picture(tmp_path, re
     def computed():
         bench, output = Workbench(None, TilePool()), OutputFolder.create(at(tmp_path / "out"))
         method = Custom(detector="edited.Detector").prepared()
-        return update_camera(method, HOURLY, output, False, camera_in(tmp_path), bench).computed
+        return Update(method, HOURLY, output, time.time())(camera_in(tmp_path), bench).computed
 
     source = "class Detector:\n    def __call__(self, frame):\n        return frame[..., 0]\n"
     (tmp_path / "edited.py").write_text(source)

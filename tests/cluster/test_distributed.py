@@ -13,6 +13,7 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 import s3fs
+import torch
 
 from labgen_ray.cluster.startup import embedded
 from labgen_ray.combination.demo import write_demo
@@ -186,6 +187,16 @@ def test_several_segmenters_share_a_pretend_gpu(world, tmp_path):
         assert [actor.ppid() for actor in actors("SegmentationActor")] == [raylet] * 2
     finally:
         driver.kill()
+
+
+def test_a_gpu_that_torch_cannot_use_ends_the_job(world, tmp_path):
+    if torch.cuda.is_available():
+        pytest.skip("torch has a real GPU here")
+    add_node(world.cluster, num_cpus=1, num_gpus=1)
+    arguments = "generate_all", "+dataset=demo", "method=semantic", f"output={tmp_path}/out", world.join
+    log = " ".join(run_job(tmp_path / "log", *arguments, status=2).split())
+    assert "torch finds no device cuda" in log
+    assert "has no CUDA" in log or "build for CUDA" in log
 
 
 def test_wrong_credentials_get_a_message_without_them(s3, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from labgen_ray.cameras.state import CameraState
+from labgen_ray.cameras.state import CameraState, Ledger
 from labgen_ray.combination.combiner_file import read_combiner
 from labgen_ray.combination.counts_file import read_counts
 from labgen_ray.combination.journal import JournalFolder
@@ -70,6 +70,7 @@ def test_backgrounds_are_scored_and_cameras_keep_their_pictures(ray_cluster):
     )
 
     before = {path: content for path, content in snapshot(Path("cameras")).items() if "T1" in path.name}
+    stored = json.loads(Path("cameras/gate/camera.json").read_text())
     save_video(Path("in/gate/1782914400.mkv"), woven(5))  # the recorder has deleted the earlier hours
     assert (
         run_here(
@@ -83,5 +84,19 @@ def test_backgrounds_are_scored_and_cameras_keep_their_pictures(ray_cluster):
         == 0
     )
     assert (len(before), before.items() <= snapshot(Path("cameras")).items()) == (2, True)
-    state = CameraState.load(at("cameras/gate/camera.json"))
-    assert (len(state.periods), state.change.changed_area) == (3, 0)
+    state, ledger = CameraState.load(at("cameras/gate")), Ledger(at("cameras/gate"))
+    assert (state.latest, state.change.changed_area) == ("2026-07-01T140000Z", 0)
+    for name, period in stored["periods"].items():
+        assert period.items() <= ledger[name].model_dump().items()
+    assert len(ledger) == 3
+
+
+def test_a_cameras_state_is_migrated_whole():
+    stored, state = (
+        json.loads(Path("cameras/gate/camera.json").read_text()),
+        CameraState.load(at("cameras/gate")),
+    )
+    state.save(at("cameras/gate"))
+    assert CameraState.load(at("cameras/gate")) == state
+    assert (state.version, state.latest, state.has_previous) == (2, stored["latest"], True)
+    assert stored["change"].items() <= state.change.model_dump().items()

@@ -1,0 +1,76 @@
+"""When something moved before a camera."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from itertools import accumulate, groupby
+from typing import Any, TypeAlias
+
+from labgen_ray.cameras.catalogue import Recording
+from labgen_ray.cameras.sampling import GAP_SECONDS
+from labgen_ray.core.arrays import Image, shape_of
+from labgen_ray.errors import BadFileError, StorageError, VideoError
+from labgen_ray.methods.base import Workbench
+from labgen_ray.report.tables import Table
+from labgen_ray.storage.location import Location
+from labgen_ray.video.file import VideoFile
+from labgen_ray.video.opened import OpenVideo
+from labgen_ray.video.opening import open_video
+
+MotionFinder: TypeAlias = Callable[[OpenVideo, Image, Workbench], Sequence[Any]]
+"""From a video and its empty scene, its spells of motion: named tuples with a `start` and an `end`."""
+
+
+def write_motion(
+    file: Location, recordings: Sequence[Recording], background: Image, find: MotionFinder, bench: Workbench
+) -> int:
+    """It reads every frame of the files that can be read. Returns the number of events."""
+    rows = []
+    for run in _runs(recordings, background):
+        rows += _events_in(run, background, find, bench)
+    if rows:
+        file.write(Table("", rows).to_csv().encode())
+    else:
+        file.remove()
+    return len(rows)
+
+
+def _runs(recordings: Sequence[Recording], background: Image) -> Iterator[list[tuple[Recording, float]]]:
+    """Files without a gap between them, each with its duration."""
+    run: list[tuple[Recording, float]] = []
+    for recording in recordings:
+        with suppress(StorageError, VideoError):
+            if (video := VideoFile(recording.file)).shape() == shape_of(background):
+                if run and recording.start > run[-1][0].start + run[-1][1] + GAP_SECONDS:
+                    yield run
+                    run = []
+                run.append((recording, video.duration()))
+    if run:
+        yield run
+
+
+def _events_in(
+    run: Sequence[tuple[Recording, float]], background: Image, find: MotionFinder, bench: Workbench
+) -> list[dict[str, Any]]:
+    offsets = [0, *accumulate(duration for _, duration in run[:-1])]
+
+    def clock(played: float) -> str:
+        index = max(0, bisect_right(offsets, played) - 1)
+        time = datetime.fromtimestamp(run[index][0].start + played - offsets[index], UTC)
+        return time.isoformat(timespec="milliseconds")
+
+    try:
+        events = find(open_video([recording.file for recording, _ in run]), background, bench)
+    except BadFileError as error:
+        bad = error.file
+        parts = groupby(run, lambda one: str(one[0].file) == bad)
+        return [
+            row
+            for is_bad, part in parts
+            if not is_bad
+            for row in _events_in(list(part), background, find, bench)
+        ]
+    except VideoError:
+        return []
+    return [one._asdict() | {"start": clock(one.start), "end": clock(one.end)} for one in events]

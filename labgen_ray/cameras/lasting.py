@@ -1,0 +1,131 @@
+"""Something left behind or taken away, followed from period to period."""
+
+import math
+
+import cv2
+import numpy as np
+
+from labgen_ray.cameras import changes
+from labgen_ray.cameras.changes import Blob, Comparison, Witness, compare
+from labgen_ray.cameras.history import History
+from labgen_ray.cameras.looks import STALE_SECONDS, Looks, Sight
+from labgen_ray.cameras.naming import named_time
+from labgen_ray.cameras.state import Box, Event, Health, Look
+from labgen_ray.core.arrays import Array, Plane, Shape, Window, shape_of
+from labgen_ray.core.pictures import resized_plane, shrink, stretch
+from labgen_ray.methods.auto.judge import judge
+
+SHADOW_SECONDS, SAME_PLACE = 4 * 3600, 0.6
+"""The sun moves a shadow out of its box sooner: they then overlap by less than this."""
+STILL_THERE, MOSTLY_KNOWN = 0.08, 0.5
+"""Shares of a change's box."""
+MARGIN = 3
+MOST_CHANGES = 12
+LARGE = 0.2
+
+
+class LastingChanges:
+    def __init__(self, health: Health, looks: Looks, history: History) -> None:
+        self._health, self._looks, self._history = health, looks, history
+
+    def needs_looks_until(self) -> str:
+        return max((event.clear for event in self._history.holding("changed")), default="")
+
+    def follow(self, sight: Sight, pose: Array) -> float | None:
+        """Returns the share of the view that differs, if there is a look in like light to tell by."""
+        mode = sight.mode
+        earlier = [period for period in self._health.last_in.get(mode, []) if period < sight.period][-1:]
+        self._health.last_in[mode] = [*earlier, sight.period]
+        self._absorb_old(sight.period)
+        held = self._history.holding("changed")
+        needed = [self._looks.alike(sight, before) for before in ("~", *{event.clear for event in held})]
+        if not (looks := list({look.period: look for some in needed for look in some}.values())):
+            return None
+        picture = shrink(sight.small, changes.PIXELS)
+        witnesses = [self._witness(look, pose, held, sight, shape_of(picture)) for look in looks]
+        found = compare(picture, witnesses)
+        blobs = sorted(found.blobs, key=lambda blob: -blob.mask.sum())
+        for event in held:
+            blobs = self._update(event, sight, found, blobs, witnesses)
+        for blob in blobs[: max(0, MOST_CHANGES - len(self._history.holding("changed")))]:
+            event = self._history.begin("changed", sight.period, "")
+            event.box, event.is_sure = _box_of(blob.mask, shape_of(sight.picture)), False
+            event.clear = earlier[0] if earlier else looks[blob.witness].period
+            if not blob.may_be_shadow:
+                self._confirm(event, sight, blob, witnesses)
+        return float(found.differs.mean())
+
+    def _witness(self, look: Look, pose: Array, held: list[Event], sight: Sight, shape: Shape) -> Witness:
+        picture, is_seen = self._looks.in_pose(look, pose)
+        is_valid = resized_plane(is_seen.view(np.uint8), shape) > 0
+        for event in held:
+            if look.period > event.clear:
+                is_valid[_window(event, sight, shape, MARGIN)] = False
+        return Witness(shrink(picture, changes.PIXELS), is_valid)
+
+    def _update(
+        self, event: Event, sight: Sight, found: Comparison, blobs: list[Blob], witnesses: list[Witness]
+    ) -> list[Blob]:
+        """Returns the blobs that are something else."""
+        shape = shape_of(found.differs)
+        box, around = (_window(event, sight, shape, margin) for margin in (0, MARGIN))
+        own = [blob for blob in blobs if blob.mask[around].any()]
+        others = [blob for blob in blobs if not blob.mask[around].any()]
+        if found.is_known[box].mean() < MOSTLY_KNOWN:
+            return others
+        if event.is_sure:
+            if found.differs[box].mean() >= STILL_THERE:
+                event.modes = sorted({*event.modes, sight.mode})
+            elif sight.mode in event.modes:  # in another, it may look like its surroundings
+                self._history.end(event, sight.period, "as it was" * (event.began < sight.period))
+                self._looks.drop(lambda look: look.period > event.clear)
+            return others + [blob for blob in own if blob.mask[around].sum() < blob.mask.sum() / 3]
+        assert event.box
+        same = [
+            blob
+            for blob in own
+            if _overlap(_box_of(blob.mask, shape_of(sight.picture)), event.box) >= SAME_PLACE
+        ]
+        if not same:
+            self._history.end(event, sight.period)
+            return blobs
+        if not same[0].may_be_shadow or named_time(sight.period) - named_time(event.began) >= SHADOW_SECONDS:
+            self._confirm(event, sight, same[0], witnesses)
+        return others
+
+    def _confirm(self, event: Event, sight: Sight, blob: Blob, witnesses: list[Witness]) -> None:
+        before = witnesses[blob.witness].picture
+        in_after, in_before = judge(stretch(shrink(sight.small, changes.PIXELS), shape_of(before)), before)[
+            :, blob.mask
+        ].mean(axis=1)
+        share = blob.mask.mean()
+        what = "scene changed" if share > LARGE else "left behind" if in_after > in_before else "taken away"
+        event.is_sure, event.detail = True, f"{what}: {share:.1%} of the view"
+        event.modes = [sight.mode]
+        self._history.illustrate(event, (before, sight.picture))
+
+    def _absorb_old(self, period: str) -> None:
+        for event in self._history.holding("changed"):
+            if named_time(period) - named_time(event.began) >= STALE_SECONDS:
+                self._history.end(event, period, "it became the scene")
+                self._looks.drop(lambda look, event=event: look.period < event.began)  # type: ignore[misc]
+
+
+def _box_of(mask: Plane, shape: Shape) -> Box:
+    """In a picture of this shape."""
+    left, top, width, height = (
+        round(value * shape[0] / len(mask)) for value in cv2.boundingRect(mask.view(np.uint8))
+    )
+    return left, top, width, height
+
+
+def _window(event: Event, sight: Sight, shape: Shape, margin: int) -> Window:
+    assert event.box
+    left, top, width, height = (round(value * shape[0] / len(sight.picture)) for value in event.box)
+    return np.s_[max(0, top - margin) : top + height + margin, max(0, left - margin) : left + width + margin]
+
+
+def _overlap(a: Box, b: Box) -> float:
+    """Their intersection over their union."""
+    shared = math.prod(max(0, min(a[k] + a[k + 2], b[k] + b[k + 2]) - max(a[k], b[k])) for k in (0, 1))
+    return shared / (a[2] * a[3] + b[2] * b[3] - shared)

@@ -1,0 +1,56 @@
+"""What one picture, or a period's frames, say by themselves."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, Plane, shape_of
+from labgen_ray.core.pictures import between_captions, colour_distance, grey, shrink
+
+DETAIL_PIXELS, LIGHT_GRID = 80 * 60, (8, 6)
+DARK = 10
+"""Levels that are added before a logarithm, so that noise in the dark counts for little."""
+LEAST_COLOUR = 2.5
+FINE, COARSE, STRONGEST_EDGES = 0.8, 3.0, 0.03
+SAME_PIXELS = 0.995
+
+
+def detail(picture: Image) -> float:
+    """Near 0 behind a covered lens, in the dark or in thick fog, whatever the camera writes on it."""
+    small: Plane = cv2.blur(grey(shrink(picture, DETAIL_PIXELS)), (3, 3))
+    return float(np.abs(cv2.Laplacian(small, cv2.CV_32F))[between_captions(small.shape) > 0].mean())
+
+
+def is_colour(picture: Image) -> bool:
+    """In night mode all has one tint, or none."""
+    small = np.log(shrink(picture, DETAIL_PIXELS).reshape(-1, 3) + np.float32(DARK))
+    tints = small - small.mean(axis=1, keepdims=True)
+    return bool(100 * np.quantile(np.abs(tints - np.median(tints, axis=0)).max(axis=1), 0.9) > LEAST_COLOUR)
+
+
+def light_of(picture: Image) -> Array:
+    return np.log(cv2.resize(grey(picture), LIGHT_GRID, interpolation=cv2.INTER_AREA) + float(DARK)).ravel()
+
+
+def blur_of(picture: Image) -> float:
+    """Of its strongest edges, as a Gaussian's sigma in pixels. A wider one loses less by smoothing."""
+    levels = grey(picture).astype(np.float32)
+    fine, coarse = (
+        cv2.magnitude(*(cv2.Sobel(smooth, -1, x, 1 - x) for x in (0, 1)))
+        for smooth in (cv2.GaussianBlur(levels, (0, 0), sigma) for sigma in (FINE, COARSE))
+    )
+    coarse *= between_captions(shape_of(picture))
+    edges = coarse > np.quantile(coarse[::2, ::2], 1 - STRONGEST_EDGES)
+    if not edges.any():
+        return 0
+    squared = max(1.05, float(np.median(cv2.dilate(fine, np.ones((3, 3)))[edges] / coarse[edges]))) ** 2
+    return float(np.sqrt(max(0, (COARSE**2 - squared * FINE**2) / (squared - 1))))
+
+
+def are_frozen(frames: Sequence[Image]) -> bool:
+    """Frames from different files, with not even noise between them. A recorder's clock may still run."""
+    inside = between_captions(shape_of(frames[0])) > 0
+    return len(frames) > 1 and all(
+        np.mean(colour_distance(frames[0], one)[inside] == 0) >= SAME_PIXELS for one in frames[1:]
+    )

@@ -1,0 +1,91 @@
+"""One period's picture, and what is wrong with it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from tempfile import TemporaryDirectory
+
+from labgen_ray.cameras.catalogue import Recording
+from labgen_ray.cameras.measures import are_frozen, detail
+from labgen_ray.cameras.sampling import Sampled, Stream, sample_pieces
+from labgen_ray.cameras.state import Period
+from labgen_ray.core.arrays import Image
+from labgen_ray.core.frames import Subject, evenly_spaced
+from labgen_ray.core.pictures import is_blank
+from labgen_ray.core.tone import fit_tone
+from labgen_ray.errors import BadFileError, NoViewError, StorageError, TooFewFramesError
+from labgen_ray.methods.base import Background, Method, Workbench
+from labgen_ray.storage.location import Location
+
+LOW_CONFIDENCE = 64
+MAX_LOW_CONFIDENCE = 0.5
+MIN_DETAIL_KEPT = 0.15
+FROZEN_FILES = 3
+NO_VIEW = "the camera holds no view"
+
+
+@dataclass(frozen=True)
+class Made:
+    background: Background | None
+    sampled: Sampled
+    is_frozen: bool = False
+    refusal: str = ""
+    """Why the method made nothing of files that it could read."""
+
+    @property
+    def shown(self) -> Image | None:
+        return None if self.background is None else shown(self.background.picture)
+
+    def facts(self, stamp: str, recordings: Sequence[Recording], earlier_detail: float) -> Period:
+        period = Period(
+            stamp=stamp,
+            files=len(recordings),
+            skipped=self.sampled.skipped,
+            unavailable=sorted(self.sampled.unavailable),
+            arrived=max(one.arrived for one in recordings),
+        )
+        if self.background is None or (picture := self.shown) is None:
+            period.flaw = self.refusal or (
+                "files are unavailable" if period.unavailable else "no readable footage"
+            )
+            return period
+        period.detail = detail(picture)
+        if self.background.confidence is not None:
+            period.low_confidence = float((self.background.confidence < LOW_CONFIDENCE).mean())
+        if is_blank(picture) or period.detail < MIN_DETAIL_KEPT * earlier_detail:
+            period.flaw = "blank or dark picture"
+        elif (period.low_confidence or 0) > MAX_LOW_CONFIDENCE:
+            period.flaw = "scene mostly covered"
+        return period
+
+
+def make_period(method: Method, camera: str, recordings: Sequence[Recording], bench: Workbench) -> Made:
+    with TemporaryDirectory() as scratch:
+        sampled = sample_pieces(recordings, Location.parse(scratch))
+        while pieces := sampled.pieces:
+            try:
+                background = method.run(Subject(stream := Stream(pieces), camera), bench)
+                firsts = [next(iter(pieces[k].video)) for k in evenly_spaced(len(pieces), FROZEN_FILES)]
+                return Made(background, sampled, are_frozen(list(map(stream.view, firsts))))
+            except BadFileError as error:
+                sampled.pieces = [piece for piece in pieces if str(piece.video.file) != error.file]
+                sampled.skipped += 1
+            except TooFewFramesError:
+                break
+            except NoViewError:
+                return Made(None, sampled, refusal=NO_VIEW)
+    return Made(None, sampled)
+
+
+def shown(picture: Image) -> Image:
+    """In 8 bits. Noise is not stretched, so that a covered lens stays blank."""
+    return fit_tone([picture]).view(picture)
+
+
+def has_come_back(recordings: Sequence[Recording], names: Sequence[str]) -> bool:
+    """Whether the storage now gives any of these files."""
+    for recording in (one for one in recordings if one.file.name in names):
+        with suppress(StorageError):
+            recording.file.check_readable()
+            return True
+    return False

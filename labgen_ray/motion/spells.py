@@ -1,0 +1,15 @@
+"""The spells of motion in a video whose empty scene is known."""
+
+from labgen_ray.core.arrays import Image
+from labgen_ray.core.progress import SILENT
+from labgen_ray.methods.base import Workbench
+from labgen_ray.motion.detector import Detector
+from labgen_ray.motion.events import Event
+from labgen_ray.motion.saving import Outputs
+from labgen_ray.motion.settings import MotionSettings
+from labgen_ray.video.opened import OpenVideo
+
+
+def find_spells(video: OpenVideo, background: Image, bench: Workbench) -> list[Event]:
+    detector = Detector(video, MotionSettings(), {"background": background})
+    return Outputs().save(detector.moments(bench.tiles, bench.tiles.cores, SILENT), video)
