@@ -15,7 +15,7 @@ MAIN = (
     "segmenter",
     "combinations",
 )
-MORE = ("features", "tool", "auto", "depth", "motion", "grid", "cluster", "stages", "cameras")
+MORE = ("features", "tool", "auto", "depth", "motion", "grid", "cluster", "stages", "cameras", "archive")
 
 
 def main() -> None:

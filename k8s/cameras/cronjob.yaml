@@ -4,11 +4,12 @@ metadata:
   name: labgen-cameras
 spec:
   schedule: "5 * * * *"
-  # Two runs must not update one output folder at once.
   concurrencyPolicy: Forbid
+  startingDeadlineSeconds: 240
   jobTemplate:
     spec:
       backoffLimit: 0
+      activeDeadlineSeconds: 3300
       template:
         spec:
           restartPolicy: Never
@@ -22,6 +23,10 @@ spec:
               image: labgen-ray:0.3.0
               command: [ray, job, submit, "--address=http://labgen-head-svc:8265", "--"]
               args:
+                # Kubernetes can only end this pod. The job runs on the cluster, and so ends itself first.
+                - timeout
+                - --kill-after=60
+                - "3000"
                 - python
                 - -m
                 - jobs.generate_all

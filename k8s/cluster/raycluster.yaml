@@ -48,8 +48,8 @@ spec:
           securityContext: *nonRoot
           volumes: &volumes
             - name: models
-              persistentVolumeClaim:
-                claimName: labgen-models
+              # Each pod fetches its own: the big clouds' default storage cannot be shared between nodes.
+              emptyDir: {sizeLimit: 5Gi}
           containers:
             - name: ray
               image: *image
@@ -63,6 +63,9 @@ spec:
       replicas: 0
       minReplicas: 0
       maxReplicas: 4
+      # Without CPUs to offer, these nodes are never started for the videos' own work.
+      rayStartParams:
+        num-cpus: "0"
       template:
         spec:
           securityContext: *nonRoot

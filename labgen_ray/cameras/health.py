@@ -8,6 +8,7 @@ import numpy as np
 from labgen_ray.cameras.history import History
 from labgen_ray.cameras.lasting import LastingChanges
 from labgen_ray.cameras.looks import Looks, Sight
+from labgen_ray.cameras.measures import detail
 from labgen_ray.cameras.state import Change, Health, Ledger
 from labgen_ray.core.arrays import Array, Image, shape_of
 from labgen_ray.core.frames import size_text
@@ -17,6 +18,7 @@ from labgen_ray.storage.location import Location
 BUMP_PIXELS, BACK_PIXELS = 1.5, 1.0
 LEAST_TURN, LEAST_ZOOM = 0.3, 0.008
 BLURRED_PIXELS, SHARP_PIXELS = 1.6, 1.2
+PLAIN = 0.45
 ELSEWHERE = "it shows another view"
 
 
@@ -56,6 +58,15 @@ class Watch:
                 history.end(event, period)
         self._health.shape = shape_of(picture)
         return self._measure(sight, pictures)
+
+    def seems_covered(self, period: str, picture: Image) -> bool:
+        """It has far less detail than the reference, and no sign of the same view."""
+        if shape_of(picture) != self._health.shape or not (
+            looks := self._looks.nearest(sight := Sight(period, picture))
+        ):
+            return False
+        is_plain = detail(picture) < PLAIN * detail(self._looks.picture_of(looks[0]))
+        return is_plain and self._looks.pose_of(sight, looks) is None
 
     def accept(self, period: str, outcome: str = "accepted") -> None:
         """The next picture becomes the reference view."""

@@ -21,7 +21,7 @@ LOW_CONFIDENCE = 64
 MAX_LOW_CONFIDENCE = 0.5
 MIN_DETAIL_KEPT = 0.15
 FROZEN_FILES = 3
-NO_VIEW = "the camera holds no view"
+NO_VIEW, BLANK = "the camera holds no view", "blank or dark picture"
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Made:
         if self.background.confidence is not None:
             period.low_confidence = float((self.background.confidence < LOW_CONFIDENCE).mean())
         if is_blank(picture) or period.detail < MIN_DETAIL_KEPT * earlier_detail:
-            period.flaw = "blank or dark picture"
+            period.flaw = BLANK
         elif (period.low_confidence or 0) > MAX_LOW_CONFIDENCE:
             period.flaw = "scene mostly covered"
         return period

@@ -8,7 +8,7 @@ from labgen_ray.cameras.archive import FUTURE
 from labgen_ray.cameras.catalogue import Camera, Recording, Schedule, stamp_of
 from labgen_ray.cameras.health import Watch
 from labgen_ray.cameras.naming import named_time, time_name
-from labgen_ray.cameras.periods import Made, has_come_back, make_period, shown
+from labgen_ray.cameras.periods import BLANK, Made, has_come_back, make_period, shown
 from labgen_ray.cameras.state import RECENT, CameraState, Change, Event, Ledger, Period
 from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
 from labgen_ray.errors import ArchivedError, MissingError
@@ -161,6 +161,8 @@ class _Run:
 
     def _publish(self, name: str, period: Period, made: Made) -> None:
         state, picture = self._state, made.shown
+        if picture is not None and not period.flaw and self._watch.seems_covered(name, picture):
+            period.flaw = BLANK
         if made.background:
             write_signed(self._pictures / f"{name}.png", made.background.picture)
         if name >= state.health.judged and not (picture is None and (period.unavailable or made.refusal)):

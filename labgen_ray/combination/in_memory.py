@@ -49,7 +49,8 @@ def search_here(
     evidence = Evidence(names, tuple(video for video, _ in usable), lambda index: usable[index][1], "")
     check(videos=len(usable), most_pixels=evidence.most_pixels)
     searcher = Searcher(evidence, settings.max_size, threads)
-    sweep = Sweep(evidence, settings, [ThreadHost(searcher) for _ in range(threads)], _NoJournal())
+    hosts = [ThreadHost(searcher) for _ in range(threads)]
+    sweep = Sweep(evidence, settings, lambda: hosts, _NoJournal())
     return sweep.leaders(progress), [key for key, (video, _) in counted.items() if not all(video.totals)]
 
 

@@ -1,8 +1,7 @@
 """A whole sweep: the paper's search, and the two questions that it leaves open."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle
 from typing import Protocol
 
 import numpy as np
@@ -82,8 +81,8 @@ class Sweep:
     evidence: Evidence
     """With the required algorithms first, and the others by name."""
     settings: SearchSettings
-    hosts: Sequence[Host]
-    """Each keeps a `Searcher`, and is listed once for each call that it can work on at a time."""
+    hosts: Callable[[], Sequence[Host]]
+    """Those there are now. Each keeps a `Searcher`, and is listed once per call that it can work on."""
     journal: Journal
 
     def run(self, progress: Progress = SILENT) -> Study:
@@ -99,7 +98,7 @@ class Sweep:
             leaders=list(self._leaders(findings, scoring)),
             top_n=list(self._top_n(scoring)),
             without=list(self._leaders(without, scoring)),
-            zonotope=self.hosts[0].submit("zonotope", scoring).result(),
+            zonotope=self.hosts()[0].submit("zonotope", scoring).result(),
             held_out=self._hold_out(scoring, progress.part(0.9, 1)),
         )
 
@@ -124,18 +123,22 @@ class Sweep:
         findings = self.journal.load(name)
         waiting = [index for index in range(len(batches)) if index not in findings.batches]
         calls = (
-            host.submit("search", scoring, batches[i], top) for host, i in zip(cycle(self.hosts), waiting)
+            self._host_for(turn).submit("search", scoring, batches[i], top) for turn, i in enumerate(waiting)
         )
-        for index, found in zip(waiting, results_in_order(calls, 3 * len(self.hosts)), strict=True):
+        for index, found in zip(waiting, results_in_order(calls, lambda: 3 * len(self.hosts())), strict=True):
             findings.absorb(index, found, top)
             self.journal.save(name, findings)
             progress.report(len(findings.batches) / len(batches))
         return findings
 
+    def _host_for(self, turn: int) -> Host:
+        hosts = self.hosts()
+        return hosts[turn % len(hosts)]
+
     def _tune(self, strategy: Strategy, selection: Sequence[int], scoring: Scoring) -> tuple[Combiner, Array]:
         """The selection at its best threshold, and what it detects in each video."""
         names = sorted(self.evidence.algorithms[algorithm] for algorithm in selection)
-        pixels = self.hosts[0].submit("pixels", [self.evidence.algorithms.index(n) for n in names]).result()
+        pixels = self.hosts()[0].submit("pixels", [self.evidence.algorithms.index(n) for n in names]).result()
         combiner = best_combiner(strategy, names, pixels, scoring)
         return combiner, combiner.detected(pixels)
 

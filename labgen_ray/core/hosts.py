@@ -53,12 +53,12 @@ def in_parallel(work: Callable[[T], U], items: Iterable[T], threads: int) -> Ite
         yield from results_in_order((pool.submit(work, item) for item in items), 2 * threads)
 
 
-def results_in_order(calls: Iterable[Pending], in_flight: int) -> Iterator[Any]:
+def results_in_order(calls: Iterable[Pending], in_flight: int | Callable[[], int]) -> Iterator[Any]:
     """Draw from the lazy `calls` only while fewer than `in_flight` are unanswered: the back-pressure."""
     waiting: deque[Pending] = deque()
     for call in calls:
         waiting.append(call)
-        if len(waiting) >= in_flight:
+        if len(waiting) >= (in_flight() if callable(in_flight) else in_flight):
             yield waiting.popleft().result()
     while waiting:
         yield waiting.popleft().result()

@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import signal
+import sys
 import time
 from contextlib import suppress
 from types import SimpleNamespace
@@ -174,6 +175,39 @@ def test_faults_change_no_bit(world, s3, tmp_path, seed):
         with suppress(psutil.Error):
             driver.kill()
     assert results(world.bucket, f"videos/w/{output}") == world.expected["backgrounds"]
+
+
+LATE_NODE = """
+import sys, time
+from pathlib import Path
+from labgen_ray.cluster.resident import fitting_nodes, with_residents
+from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.cluster.startup import connect
+
+def work(hosts):
+    first = len(hosts())
+    Path(sys.argv[2]).touch()
+    while len(hosts()) == first:
+        time.sleep(0.1)
+    assert [host.submit("bit_length").result() for host in hosts()] == [1] * (first + 1)
+
+with connect(cluster := ClusterSettings(address=sys.argv[1])):
+    with_residents(work, int, lambda: fitting_nodes(cluster, max))
+"""
+
+
+def test_a_search_takes_on_a_node_that_joins(world, tmp_path):
+    if not world.cluster.worker_nodes:
+        add_node(world.cluster)
+    with psutil.Popen([sys.executable, "-c", LATE_NODE, world.cluster.address, tmp_path / "began"]) as search:
+        try:
+            wait_for((tmp_path / "began").exists)
+            node = add_node(world.cluster)
+            assert search.wait(60) == 0
+        finally:
+            with suppress(psutil.Error):
+                search.kill()
+    world.cluster.remove_node(node)
 
 
 def test_several_segmenters_share_a_pretend_gpu(world, tmp_path):

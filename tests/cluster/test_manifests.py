@@ -44,7 +44,7 @@ def strict(schema):
 @pytest.mark.parametrize(("name", "kind"), [("cluster", "RayCluster"), ("job", "RayJob")])
 def test_the_manifests_are_valid_and_unprivileged(shared, name, kind):
     resources = build(name)
-    assert set(resources) == {kind, "PersistentVolumeClaim"}
+    assert set(resources) == {kind}
     schema = json.loads((shared / f"kuberay/{kind.lower()}.schema.json").read_text())
     validator, spec = jsonschema.Draft4Validator(strict(schema)), resources[kind]["spec"]
     validator.validate(resources[kind])
@@ -53,6 +53,10 @@ def test_the_manifests_are_valid_and_unprivileged(shared, name, kind):
     cluster = spec.get("rayClusterSpec", spec)
     assert cluster["authOptions"] == {"mode": "token"}
     assert cluster["rayVersion"].split(".")[:2] == ray.__version__.split(".")[:2]
+    offered = {
+        one["groupName"]: one.get("rayStartParams", {}).get("num-cpus") for one in cluster["workerGroupSpecs"]
+    }
+    assert offered == {"cpu": None, "gpu": "0"}
     pods = [group["template"] for group in (cluster["headGroupSpec"], *cluster["workerGroupSpecs"])]
     for pod in pods + [spec["submitterPodTemplate"] for _ in range(kind == "RayJob")]:
         (container,) = pod["spec"]["containers"]
@@ -65,8 +69,11 @@ def test_the_scheduled_command_is_a_valid_job(tmp_path, capsys):
     resources = build("cameras")
     (container,) = resources["CronJob"]["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"]
     assert f"//{resources['RayCluster']['metadata']['name']}-head-svc:" in " ".join(container["command"])
-    python, flag, job, *arguments = container["args"]
-    assert (python, flag) == ("python", "-m")
+    timeout, grace, seconds, python, flag, job, *arguments = container["args"]
+    assert (timeout, python, flag) == ("timeout", "python", "-m")
+    schedule = resources["CronJob"]["spec"]
+    deadline = schedule["jobTemplate"]["spec"]["activeDeadlineSeconds"]
+    assert int(seconds) + int(grace.partition("=")[2]) < deadline < 3600 - schedule["startingDeadlineSeconds"]
     assert run_here(job.removeprefix("jobs."), *arguments, f"dataset.root={tmp_path}") == 2
     assert "no video in" in capsys.readouterr().err
 

@@ -60,7 +60,7 @@ def evidence_of(videos, scale=1):
 def sweep(evidence, folder, **options):
     options = SearchSettings(**options)
     hosts = [ThreadHost(Searcher(evidence, options.max_size))]
-    return Sweep(evidence, options, hosts, JournalFolder(at(folder)))
+    return Sweep(evidence, options, lambda: hosts, JournalFolder(at(folder)))
 
 
 def search_all(evidence, max_size, averaging="cdnet"):
