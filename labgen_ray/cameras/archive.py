@@ -119,7 +119,10 @@ class Archive:
     ) -> None:
         """`done` has each camera's newest time. What a camera that failed was given is listed again."""
         marks, failed = self._marks, list(failed)
-        marks.newest = {name: marks.newest.get(name) for name in failed} | dict(done)
+        for name, found in self._found.items():  # also those that are excluded
+            times = [one.start for one in found.values() if name not in failed]
+            marks.newest[name] = max(times, default=marks.newest.get(name))
+        marks.newest |= done
         if not failed:
             marks.everyone = max(filter(None, [marks.everyone, *done.values()]), default=None)
         marks.again, marks.undated = sorted({*again, *(marks.again if failed else ())}), self._undated

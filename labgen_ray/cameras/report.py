@@ -39,7 +39,7 @@ def write_camera_report(
     (folder / "cameras.prom").write(as_metrics(alerts, footage, now).encode())
     note = "The most in need of attention first. Click a row for its pictures."
     sections = [Gallery(Table("Cameras", brief, note, digits=2), pictures), *events]
-    write_page(folder, "Cameras", sections, [*notes])
+    write_page(folder, "Cameras and their events", sections, notes)
     return Table("Need a look", [row for row in brief if row["attention"]], digits=2)
 
 

@@ -190,3 +190,12 @@ def test_a_camera_whose_files_are_gone_is_still_reported(tmp_path):
     site.run()
     file.unlink()
     assert site.run()["latest"] == "2026-07-01T120000Z"
+
+
+def test_a_retired_camera_stays_excluded(tmp_path):
+    site = Site(tmp_path)
+    site.record(0)
+    retired = site.record(0, name="old/20200101_120000.mkv")
+    site.run("dataset.exclude=[old]")
+    retired.unlink()
+    assert [site.run("dataset.exclude=[old]")["camera"] for _ in range(2)] == ["gate"] * 2
