@@ -47,7 +47,7 @@ class Watch:
             "frozen", period, "its frames are all the same" if is_frozen and not flaw else None, pictures
         )
         self._health.was_live |= not (flaw or is_frozen)
-        if flaw or (is_frozen and self._health.was_live):  # it shows whoever was passing then
+        if flaw:
             return None
         was = self._health.shape or shape_of(picture)
         if was != shape_of(picture):
@@ -57,7 +57,7 @@ class Watch:
             if event.began < period:
                 history.end(event, period)
         self._health.shape = shape_of(picture)
-        return self._measure(sight, pictures)
+        return self._measure(sight, pictures, is_one_frame=is_frozen and self._health.was_live)
 
     def seems_covered(self, period: str, picture: Image) -> bool:
         """It has far less detail than the reference, and no sign of the same view."""
@@ -87,7 +87,9 @@ class Watch:
     def tidy(self) -> None:
         self._looks.tidy()
 
-    def _measure(self, sight: Sight, pictures: Callable[[], tuple[Image, Image] | None]) -> Change:
+    def _measure(
+        self, sight: Sight, pictures: Callable[[], tuple[Image, Image] | None], *, is_one_frame: bool = False
+    ) -> Change:
         health, history, period = self._health, self._history, sight.period
         nearest, alike = self._looks.nearest(sight), self._looks.alike(sight)
         change, last = Change(), np.reshape(health.pose, (3, 3))
@@ -115,7 +117,7 @@ class Watch:
                 f"blurred by {change.blur:.1f} pixels" if is_blurred else None,
                 pictures,
             )
-        if is_blurred or history.holding("out of focus"):
+        if is_blurred or history.holding("out of focus") or is_one_frame:  # which shows whoever was passing
             return change
         change.changed_area = self._changes.follow(sight, pose)
         self._looks.learn(sight, pose, self._changes.needs_looks_until())

@@ -13,7 +13,7 @@ DARK = 10
 """Levels that are added before a logarithm, so that noise in the dark counts for little."""
 LEAST_COLOUR = 2.5
 FINE, COARSE, STRONGEST_EDGES = 0.8, 3.0, 0.03
-SAME_PIXELS = 0.995
+SAME_PIXELS, CODING_ERROR = 0.5, 8
 
 
 def detail(picture: Image) -> float:
@@ -49,8 +49,10 @@ def blur_of(picture: Image) -> float:
 
 
 def are_frozen(frames: Sequence[Image]) -> bool:
-    """Frames from different files, with not even noise between them. A recorder's clock may still run."""
+    """Frames from different files, that differ only as an encoder makes them. A recorder's clock may run."""
     inside = between_captions(shape_of(frames[0])) > 0
-    return len(frames) > 1 and all(
-        np.mean(colour_distance(frames[0], one)[inside] == 0) >= SAME_PIXELS for one in frames[1:]
+    distances = [colour_distance(frames[0], one) for one in frames[1:]]
+    return bool(distances) and all(
+        np.mean(one[inside] == 0) >= SAME_PIXELS and cv2.blur(one, (9, 9))[inside].max() <= CODING_ERROR
+        for one in distances
     )
