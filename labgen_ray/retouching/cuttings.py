@@ -52,7 +52,7 @@ class Cutter:
             if pose:
                 places = self._refined(pose.places(region.shape, region.window), frame, own)
                 pixels = cv2.remap(frame, places, None, cv2.INTER_LANCZOS4, borderMode=cv2.BORDER_REPLICATE)
-                seen = ((places > -1) & (places < region.shape[::-1])).all(axis=2)
+                seen &= ((places > -1) & (places < region.shape[::-1])).all(axis=2)
             gain = self._local_gain(
                 pixels, own, seen & ~region.inside, overall if own.ndim == 3 else overall[0], black
             )

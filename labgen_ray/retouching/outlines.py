@@ -34,7 +34,7 @@ def foreign_colours(own: Image, inside: Plane) -> Plane:
     known[*(own[~inside] // COLOUR_STEP).T] = True
     for axis in range(3):
         padded = np.pad(known, [(FOREIGN_STEPS * (k == axis),) * 2 for k in range(3)])
-        known = sliding_window_view(padded, 2 * FOREIGN_STEPS + 1, axis).any(axis=-1)
+        sliding_window_view(padded, 2 * FOREIGN_STEPS + 1, axis).any(axis=-1, out=known)
     return inside & ~known[*np.moveaxis(own // COLOUR_STEP, 2, 0)]
 
 

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
+import cv2
+import numpy as np
 import PIL.Image
 from PIL.ExifTags import IFD, Base
 
@@ -25,7 +27,7 @@ _NO_LONGER_TRUE = {Base.MakerNote, Base.SubjectLocation, 37396, Base.CFAPattern,
 """A maker's note can hold a preview too. 37396 is the subject's area."""
 INCH, CENTIMETRE = 2, 3
 _SRGB = 1
-_DAMAGE = (EOFError, KeyError, OSError, SyntaxError, TypeError, ValueError, struct.error)
+_DAMAGE = (EOFError, LookupError, OSError, SyntaxError, TypeError, ValueError, struct.error)
 
 
 @dataclass(frozen=True)
@@ -106,9 +108,18 @@ def _parts(file: Location, opened: BinaryIO) -> tuple[bytes, Any, PIL.Image.Exif
             exif = image.getexif()
     except LabgenError:
         raise
+    except PIL.UnidentifiedImageError:  # as is a JPEG with damaged EXIF
+        profile = _decoded_profile(file.read())
     except _DAMAGE:
         exif = PIL.Image.Exif()
     return profile, dpi, exif
+
+
+def _decoded_profile(content: bytes) -> bytes:
+    _, kinds, parts = cv2.imdecodeWithMetadata(np.frombuffer(content, np.uint8), flags=cv2.IMREAD_UNCHANGED)
+    return b"".join(
+        bytes(part) for kind, part in zip(kinds, parts, strict=True) if kind == cv2.IMAGE_METADATA_ICCP
+    )
 
 
 def _raw_exif(name: str, opened: BinaryIO) -> PIL.Image.Exif:

@@ -123,7 +123,7 @@ def _as_tiff(picture: Array, profile: bytes, exif: bytes) -> bytes:
 
 def is_signed(file: Location) -> bool:
     content = file.read()
-    with suppress(OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError), quietly():
+    with suppress(LookupError, OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError), quietly():
         if file.suffix in TIFF_SUFFIXES:  # of whatever pixels
             (exif := PIL.Image.Exif()).load(content)
             return exif.get(Base.Software) == SIGNATURE

@@ -194,6 +194,6 @@ def test_a_large_video_is_read_again_only_for_a_place_that_few_frames_show(
             frame[100:180, 200:260] = 200, 20, 20
     video = mock.Mock(wraps=ArrayFrames(frames))
     picture = auto(video, TilePool()).picture
-    assert video.sample.call_count == readings
+    assert video.sample_shots.call_count + video.sample.call_count == readings
     assert np.abs(picture.astype(int) - scene).max() < 20
     assert np.array_equal(auto(ArrayFrames(frames), TilePool(memory=10**8)).picture, picture)

@@ -107,18 +107,18 @@ def test_the_slider_goes_from_the_truth_to_the_background(reports, visit, width)
 
 @pytest.mark.parametrize("width", [1280, 375])
 @pytest.mark.parametrize(
-    ("job", "charts"),
+    ("job", "pictures"),
     [
         ("estimate_priors", 1),
         ("sweep_parameters", 2),
         ("sweep_combinations", 3),
-        ("evaluate", 0),
+        ("evaluate", 6),
         ("apply_combination", 0),
     ],
 )
-def test_every_job_writes_a_report(reports, visit, job, charts, width):
+def test_every_job_writes_a_report(reports, visit, job, pictures, width):
     page = visit(reports / job, width)
-    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == charts
+    page.wait_for_function(f"[...document.images].filter(image => image.naturalWidth).length == {pictures}")
     assert (HOSTILE in page.inner_text("body")) == ("combination" not in job)
     page.locator("th").first.click()
     expect(page.locator("th").first).to_have_attribute("aria-sort", "ascending")
