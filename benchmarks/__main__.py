@@ -15,7 +15,19 @@ MAIN = (
     "segmenter",
     "combinations",
 )
-MORE = ("features", "tool", "auto", "depth", "motion", "grid", "cluster", "stages", "cameras", "archive")
+MORE = (
+    "features",
+    "tool",
+    "auto",
+    "depth",
+    "motion",
+    "grid",
+    "cluster",
+    "stages",
+    "cameras",
+    "archive",
+    "many_videos",
+)
 
 
 def main() -> None:

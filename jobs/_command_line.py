@@ -33,6 +33,7 @@ from labgen_ray.report.console import say
 from labgen_ray.semantics.settings import SEGMENTERS
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.lock import locked
+from labgen_ray.storage.outages import ride_out_outages
 from labgen_ray.storage.output import OutputFolder
 
 S = TypeVar("S", bound=Settings)
@@ -128,6 +129,7 @@ def open_output(
     """For this job alone, until the block ends. `parts` are the folders in it that the job writes to."""
     check_placement(location, inputs, videos, parts)
     with locked(location), logged(logging.StreamHandler(log := io.StringIO()), logging.INFO):
+        ride_out_outages()
         output = OutputFolder.create(location)
         output.record(settings, recipe)
         try:

@@ -9,7 +9,7 @@ from labgen_ray.errors import SettingsError
 from labgen_ray.motion.driver import DetectionSettings, detect_all, mask_path, takeaway_path
 from labgen_ray.motion.others import OURS, check_detectors, folder_name
 from labgen_ray.motion.report import write_motion_report
-from labgen_ray.report.console import progress_bar, say, show_failures
+from labgen_ray.report.console import progress_bar, say, show_failures, show_lines
 from labgen_ray.storage.marker import is_output_folder
 from labgen_ray.video.losses import passed_over_notes
 
@@ -48,8 +48,8 @@ def main(settings: DetectMotionSettings) -> bool:
                 videos, output, own, cluster=settings.cluster, redo=settings.redo, progress=progress
             )
         write_motion_report(location, title, outcomes, notes)
-    for note in [f"WARNING {video}: {text}" for video, one in outcomes.done for text in one.notes] + notes:
-        say(note)
+    show_lines([f"WARNING {video}: {text}" for video, one in outcomes.done for text in one.notes])
+    show_lines(notes)
     show_failures(outcomes.failed)
     done, reused = len(outcomes.done), sum(one.reused for _, one in outcomes.done)
     say(f"{done} of {len(videos)} videos done, {reused} of them earlier; see {location / 'report.html'}")

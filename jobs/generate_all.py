@@ -18,7 +18,7 @@ from labgen_ray.generation.report import metrics_table, write_generation_report
 from labgen_ray.generation.submission import SBMNET_VIDEOS, SUBMISSION
 from labgen_ray.methods import AnyMethod
 from labgen_ray.motion.spells import find_spells
-from labgen_ray.report.console import progress_bar, say, show_failures, show_table
+from labgen_ray.report.console import progress_bar, say, show_failures, show_lines, show_table
 from labgen_ray.semantics.settings import SegmenterSettings
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.names import results_path
@@ -74,8 +74,8 @@ def main(settings: GenerateAllSettings) -> bool:
             )
         write_generation_report(location, f"{settings.method.name} on {dataset.name}", outcomes, notes)
     show_table(metrics_table(outcomes))
-    for note in [f"WARNING {video}: {text}" for video, one in outcomes.done for text in one.notes] + notes:
-        say(note)
+    show_lines([f"WARNING {video}: {text}" for video, one in outcomes.done for text in one.notes])
+    show_lines(notes)
     show_failures(outcomes.failed)
     if settings.submission and outcomes.failed:
         say(f"no {SUBMISSION}, since it would lack videos", problem=True)

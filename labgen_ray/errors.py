@@ -68,6 +68,10 @@ class ArchivedError(StorageError):
     """It is in cold storage, and must be restored first."""
 
 
+class UnreachableError(StorageError):
+    """The server does not answer."""
+
+
 class LabgenWarning(UserWarning):
     """The result stands, but part of the input did not go into it, or part of it is in doubt."""
 

@@ -43,9 +43,23 @@ def listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+class Server:
+    def __init__(self, command, folder, is_ready):
+        self._command, self._folder, self._is_ready = command, folder, is_ready
+
+    def start(self):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self._process = psutil.Popen(self._command, cwd=self._folder, **quiet)
+        wait_for(self._is_ready)
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+
+
 @contextmanager
 def seaweedfs(folder):
-    """Yields the server's process, with a bucket `videos`, and the environment pointing at it."""
+    """Yields the server, with a bucket `videos`, and the environment pointing at it."""
     if not shutil.which("weed"):
         pytest.skip("SeaweedFS (weed) is not installed")
     identity = {
@@ -73,16 +87,15 @@ def seaweedfs(folder):
         "AWS_SECRET_ACCESS_KEY": SECRET,
         "AWS_ENDPOINT_URL": f"http://127.0.0.1:{ports['s3.port']}",
     }
-    server = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    server = Server(command, folder, partial(listens, ports["s3.port"]))
     try:
         with patch.dict(os.environ, variables):
-            wait_for(lambda: listens(ports["s3.port"]))
+            server.start()
             s3fs.S3FileSystem.clear_instance_cache()
             s3fs.S3FileSystem().mkdir("videos")
             yield server
     finally:
         server.kill()
-        server.wait()
 
 
 @contextmanager
@@ -132,10 +145,12 @@ def run_job(log, job, *arguments, status=0):
     return log.read_text()
 
 
-def actors(name):
+def actors(*names):
     """Among this process's descendants."""
     found = []
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            found += [process] * " ".join(process.cmdline()).startswith(f"ray::{name}")
+            found += [process] * " ".join(process.cmdline()).startswith(
+                tuple(f"ray::{name}" for name in names)
+            )
     return found

@@ -1,7 +1,8 @@
 """Where a picture differs from earlier ones in like light."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -18,6 +19,8 @@ DIFFERENT, FAINT = 0.2, 0.1
 GAIN_PIXELS, GAIN_WINDOW = 40 * 30, 17
 OTHER_TINT, DEEPEST_SHADOW = 0.12, 1.1
 SAME_TEXTURE, SOME_TEXTURE = 0.65, 0.01
+LEAST_STEPS, MOST_UNREST = 5, 0.25
+"""The second is a share of how much a change differs."""
 _NEAR = np.ones((3, 3), np.uint8)
 
 
@@ -44,7 +47,17 @@ class Comparison:
     blobs: list[Blob]
 
 
-def compare(picture: Image, witnesses: Sequence[Witness]) -> Comparison:
+def unrest_of(frames: Iterable[Image]) -> Plane:
+    """How much each place usually differs from one frame to the next: leaves, water, flags, a crowd.
+
+    Something that comes or goes does so in one step, which the median passes over.
+    """
+    pictures = (_logarithm(shrink(frame, PIXELS)) for frame in frames)
+    steps = [_distance(own, _relit(other, own)).clip(0) for other, own in pairwise(pictures)]
+    return np.median(steps, axis=0) if len(steps) >= LEAST_STEPS else np.zeros((1, 1), np.float32)
+
+
+def compare(picture: Image, witnesses: Sequence[Witness], unrest: Plane) -> Comparison:
     """A place has changed if it is unlike all witnesses, each brought to the light around that place."""
     own, shape = _logarithm(picture), shape_of(picture)
     others = [_relit(_logarithm(one.picture), own) for one in witnesses]
@@ -66,7 +79,8 @@ def compare(picture: Image, witnesses: Sequence[Witness]) -> Comparison:
     for number in 1 + np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] >= LEAST_AREA * differs.size):
         mask = numbered == number
         best = int(distances[:, mask].clip(max=9).mean(axis=1).argmin())
-        if not (_is_a_caption(mask, shape) or _is_only_light(own, others[best], mask)):
+        is_restless = stretch(unrest, shape)[mask].mean() > MOST_UNREST * least[mask & is_known].mean()
+        if not (is_restless or _is_a_caption(mask, shape) or _is_only_light(own, others[best], mask)):
             blobs.append(Blob(mask, _may_be_shadow(own[mask] - others[best][mask]), best))
     return Comparison(differs > 0, is_known, blobs)
 

@@ -9,6 +9,7 @@ from labgen_ray.cameras.history import History
 from labgen_ray.cameras.lasting import LastingChanges
 from labgen_ray.cameras.looks import Looks, Sight
 from labgen_ray.cameras.measures import detail
+from labgen_ray.cameras.periods import Made
 from labgen_ray.cameras.state import Change, Health, Ledger
 from labgen_ray.core.arrays import Array, Image, shape_of
 from labgen_ray.core.frames import size_text
@@ -27,15 +28,14 @@ class Watch:
         self._health, self._looks, self._history = health, Looks(health, folder), History(health, folder)
         self._changes = LastingChanges(health, self._looks, self._history)
 
-    def judge(
-        self, period: str, picture: Image | None, flaw: str, *, is_frozen: bool = False
-    ) -> Change | None:
+    def judge(self, period: str, made: Made, flaw: str) -> Change | None:
         """Periods come in order, and the latest may come again. Only a good picture is measured."""
         self._health.judged, history = period, self._history
+        picture, is_frozen = made.shown, made.is_frozen
         history.set("no readable footage", period, "" if picture is None else None)
         if picture is None:
             return None
-        sight = Sight(period, picture)
+        sight = Sight(period, picture, made.unrest)
 
         def pictures() -> tuple[Image, Image] | None:
             return next(

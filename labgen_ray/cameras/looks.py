@@ -1,17 +1,18 @@
 """A camera's reference view, as a few pictures in the lightings that it has been seen in."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
 
 import cv2
 import numpy as np
 
+from labgen_ray.cameras.changes import unrest_of
 from labgen_ray.cameras.measures import blur_of, is_colour, light_of
 from labgen_ray.cameras.naming import named_time
 from labgen_ray.cameras.state import Health, Look
-from labgen_ray.core.arrays import Array, Image, shape_of
+from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.pictures import between_captions, shrink
 from labgen_ray.errors import MissingError
 from labgen_ray.registration.following import LEAST_SHARE_OF_A_MEDIAN, Follower
@@ -34,6 +35,7 @@ class Sight:
 
     period: str
     picture: Image
+    unrest: Plane = field(default_factory=lambda: unrest_of([]))
 
     @cached_property
     def small(self) -> Image:

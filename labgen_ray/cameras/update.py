@@ -166,7 +166,7 @@ class _Run:
         if made.background:
             write_signed(self._pictures / f"{name}.png", made.background.picture)
         if name >= state.health.judged and not (picture is None and (period.unavailable or made.refusal)):
-            change = self._watch.judge(name, picture, period.flaw, is_frozen=made.is_frozen)
+            change = self._watch.judge(name, made, period.flaw)
             state.change = change or state.change
         if period.flaw or name < state.latest:
             return

@@ -4,7 +4,7 @@ import logging
 import traceback
 from dataclasses import dataclass
 
-from labgen_ray.errors import LabgenError, describe
+from labgen_ray.errors import LabgenError, UnreachableError, describe
 
 _log = logging.getLogger(__name__)
 
@@ -14,13 +14,20 @@ class Failure:
     cause: str
     trace: str = ""
     """Of an error that is not the input's fault."""
+    is_outage: bool = False
 
     @classmethod
     def of(cls, error: Exception) -> "Failure":
         return cls(
             describe(error),
             "" if isinstance(error, LabgenError) else "".join(traceback.format_exception(error)),
+            isinstance(error, UnreachableError),
         )
+
+    def end_if_outage(self) -> None:
+        """The worker has waited long enough, and so would every other video."""
+        if self.is_outage:
+            raise UnreachableError(f"{self.cause}. The same command resumes")
 
     def logged(self, what: object) -> str:
         """Returns the cause."""

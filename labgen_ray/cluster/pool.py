@@ -1,12 +1,15 @@
 """Fan out over videos, on however many nodes there are. The driver sends paths and gets small results."""
 
 import logging
+import math
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import numpy as np
 import ray
 
 from labgen_ray.cluster.alone import OwnProcess
@@ -38,6 +41,10 @@ _log = logging.getLogger(__name__)
 
 WORKER_DEATHS, ATTEMPTS = 3, 10
 """A video is given up once its own worker has died this often, or after this many losses of any kind."""
+MOST_MEASURED = 5000
+"""Among more videos, the order gains less than opening each of them twice costs."""
+LOOK_SECONDS = 0.2
+"""Between questions about nodes and progress, which cost more than a tiny video."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +101,8 @@ class WorkerPool:
 
     def measure(self, length: Callable[[Item], int], videos: Sequence[Item]) -> list[int]:
         """Costs for `map`; 0 for a video that fails."""
+        if len(videos) > MOST_MEASURED:
+            return [1] * len(videos)
         found = {str(video): one for video, one in self.map(lambda video, _: length(video), videos).done}
         return [found.get(str(video), 0) for video in videos]
 
@@ -118,41 +127,46 @@ class WorkerPool:
         weights = [max(cost, 1) for cost in costs or [1] * len(videos)]
         finished, total = 0.0, sum(weights)
         shared_work, patience = ray.put(work), Patience(self._request, self._cluster)
-        queue = deque(map(_Job, sorted(range(len(videos)), key=lambda index: -weights[index])))
-        answers: dict[int, tuple[Any, str | None]] = {}
-        while queue or self._running:
-            nodes = live_nodes()
-            patience.check(nodes)
-            workers = wanted_workers(nodes, self._cluster, len(queue) + len(self._running))
+        fresh = (_Job(int(index)) for index in np.argsort(np.negative(weights), kind="stable"))
+        again: deque[_Job] = deque()
+        values: list[Any] = [None] * len(videos)
+        causes: dict[int, str] = {}
+        left, looked = len(videos), -math.inf
+        while left:
+            if time.monotonic() - looked >= LOOK_SECONDS:
+                nodes, looked = live_nodes(), time.monotonic()
+                patience.check(nodes)
+                under_way = sum(weights[run.job.index] * run.poll() for run in self._running.values())
+                progress.report((finished + under_way) / total)
+            workers = wanted_workers(nodes, self._cluster, left)
             self._staff(workers)
-            while queue and self._idle:
+            while left > len(self._running) and self._idle:
                 worker = self._idle.pop()
                 if node := next((node for node in nodes if node.id == worker.node), None):
-                    job = queue.popleft()
+                    job = again.popleft() if again else next(fresh)
                     tools = self._segmenter_on(node, nodes), share_of(node, nodes, workers, self._cluster)
-                    self._running[worker.actor.run.remote(shared_work, videos[job.index], *tools)] = _Run(
-                        worker, job
-                    )
+                    call = worker.actor.run.remote(shared_work, videos[job.index], *tools)
+                    self._running[call] = _Run(worker, job)
             for call in ray.wait([*self._running, *self._starting], timeout=POLL_SECONDS)[0]:
                 if call in self._starting:
                     self._welcome(call)
+                    looked = -math.inf  # its node may be new
                     continue
                 job = self._running[call].job
                 if answer := self._collect(call):
-                    value, failure = answer
-                    answers[job.index] = value, failure.logged(videos[job.index]) if failure else None
-                    _log.debug("%s is done, %d to go", videos[job.index], len(videos) - len(answers))
-                    finished += weights[job.index]
+                    values[job.index], failure = answer
+                    if failure:
+                        causes[job.index] = failure.logged(videos[job.index])
+                        failure.end_if_outage()
+                    left, finished = left - 1, finished + weights[job.index]
+                    _log.debug("%s is done, %d to go", videos[job.index], left)
                 else:
                     _log.info("%s lost a process, and is run again", videos[job.index])
-                    queue.append(job)
-            under_way = sum(weights[run.job.index] * run.poll() for run in self._running.values())
-            progress.report((finished + under_way) / total)
-
-        ordered = [(video, *answers[index]) for index, video in enumerate(videos)]
+                    again.append(job)
+        progress.report(1)
         return Outcomes(
-            done=[(video, value) for video, value, cause in ordered if cause is None],
-            failed=[(video, cause) for video, _, cause in ordered if cause is not None],
+            done=[(video, values[index]) for index, video in enumerate(videos) if index not in causes],
+            failed=[(videos[index], causes[index]) for index in sorted(causes)],
         )
 
     def stop(self) -> None:
@@ -175,6 +189,7 @@ class WorkerPool:
         for _ in range(-surplus):
             # The second thread answers questions about progress.
             options = {"num_cpus": 1, "memory": self._request.get("memory"), "max_concurrency": 2}
+            options["enable_task_events"] = False  # Ray would keep a record of every call
             actor: Any = (
                 ray.remote(VideoWorker).options(**options, scheduling_strategy="SPREAD").remote(self._tiles)
             )

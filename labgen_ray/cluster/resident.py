@@ -15,6 +15,7 @@ from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.tasks import run_tasks
 from labgen_ray.core.hosts import Host
 from labgen_ray.errors import ClusterError, LabgenError, SettingsError
+from labgen_ray.storage.outages import ride_out_outages
 
 T = TypeVar("T")
 
@@ -23,6 +24,7 @@ ATTEMPTS, LOOK_SECONDS = 10, 2
 
 class SearchActor(HostActor):
     def __init__(self, build: Callable[[int], object], threads: int) -> None:
+        ride_out_outages()
         self.guest = build(threads)
 
 

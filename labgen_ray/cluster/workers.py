@@ -16,6 +16,7 @@ from labgen_ray.core.progress import Progress
 from labgen_ray.methods.base import Workbench
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter
+from labgen_ray.storage.outages import ride_out_outages
 
 T = TypeVar("T")
 
@@ -41,6 +42,7 @@ class VideoWorker:
         self, work: Callable[[Item, Workbench], T], video: Item, segmenter: Segmenter, share: Share
     ) -> tuple[T | None, Failure | None]:
         """The result, or why this video has none."""
+        ride_out_outages()
         hosts = map(self._tile_actor, count())
         tiles = TilePool(
             tiles=self._tiles,

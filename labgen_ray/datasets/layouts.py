@@ -152,9 +152,9 @@ def _sbi_videos(root: Location) -> Iterator[Video | Location]:
 
 
 def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Video | Location]:
-    files, _ = folder.contents()
+    files, folders = folder.contents()
     clips, frames = [file for file in files if is_video(file)], frames_among(files)
-    subfolders = _data_folders(folder)
+    subfolders = [one for one in folders if not is_output_folder(one)]
     has_input = (folder / INPUT) in subfolders and any(map(is_frame, (folder / INPUT).contents()[0]))
     # As many images as videos are their thumbnails; a lone image beside other things is no video either.
     are_frames = not has_input and len(frames) > max(len(clips), bool(subfolders))
@@ -170,9 +170,10 @@ def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Vid
     uses = Counter(name.casefold() for name in [clip.stem for clip in clips] + [f.name for f in subfolders])
     if not below_root and (has_input or len(frames) > sum(map(is_video, clips))):
         uses[folder.name.casefold()] += 1
+    category = "/".join(below_root)
     for clip in clips:
         name = clip.stem if uses[clip.stem.casefold()] == 1 else clip.name
-        yield Video("folder", "/".join(below_root), name, clip, is_folder=False)
+        yield Video("folder", category, name, clip, is_folder=False)
     for subfolder in subfolders:
         if not subfolder.links_back():
             yield from _loose_videos(subfolder, (*below_root, subfolder.name))

@@ -22,7 +22,7 @@ RESULTS = "results"
 _INPUT_SUFFIXES = (*IMAGE_SUFFIXES, *RAW_SUFFIXES, "temporalroi.txt")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Video:
     """It holds paths only. Files are listed and read where the work is done, not in the driver."""
 

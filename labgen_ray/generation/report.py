@@ -9,7 +9,7 @@ import numpy as np
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.datasets.video import Video
 from labgen_ray.generation.outcome import Generated, with_metrics
-from labgen_ray.report.page import Gallery, write_page
+from labgen_ray.report.page import MOST_ROWS, Gallery, write_page
 from labgen_ray.report.tables import NOT_HELD_OUT, Table, failures_table
 from labgen_ray.scoring.metrics import Metrics
 from labgen_ray.scoring.rankings import Averages
@@ -54,6 +54,9 @@ def write_generation_report(
             "Warnings", [{"video": video.key, "warning": text} for video, one in done for text in one.notes]
         ),
         Table("Mean within, then over categories", metrics_table(outcomes).rows[1:][-1:]),
-        Gallery(Table("Videos", rows, note), [(results_path(video.key), one.views) for video, one in done]),
+        Gallery(
+            Table("Videos", rows, note),
+            [(results_path(video.key), one.views) for video, one in done[:MOST_ROWS]],
+        ),
     ]
     write_page(folder, title, sections, notes)

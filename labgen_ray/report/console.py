@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import rich.table
 from rich import box, progress
@@ -12,6 +13,8 @@ from labgen_ray.core.progress import Progress
 from labgen_ray.report.tables import Table
 
 LOG_STEPS = 10
+MOST_LINES = 200
+"""Of a list or a table. The report has the rest."""
 
 
 def say(text: str, *, problem: bool = False) -> None:
@@ -50,6 +53,9 @@ def progress_bar(label: str) -> Iterator[Progress]:
 def show_table(table: Table) -> None:
     if not table.rows:
         return
+    if len(table.rows) > MOST_LINES:  # the last row may be a mean
+        rows = [*table.rows[: MOST_LINES - 1], table.rows[-1]]
+        table = replace(table, rows=rows, note=f"{table.note} {_more(table.rows)}".strip())
     keys = table.shown
     shown = rich.table.Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False, show_edge=False)
     for key in keys:
@@ -62,6 +68,14 @@ def show_table(table: Table) -> None:
     Console().print(Text(f"\n{table.title}", "bold"), shown, Text(table.note, "dim"), crop=False)
 
 
+def show_lines(lines: Sequence[str], *, problem: bool = False) -> None:
+    if lines:
+        say("\n".join([*lines[:MOST_LINES], *[_more(lines)] * (len(lines) > MOST_LINES)]), problem=problem)
+
+
 def show_failures(failed: Sequence[tuple[object, str]]) -> None:
-    for video, cause in failed:
-        say(f"FAILED {video}: {cause}", problem=True)
+    show_lines([f"FAILED {video}: {cause}" for video, cause in failed], problem=True)
+
+
+def _more(rows: Sequence[object]) -> str:
+    return f"The report has {len(rows) - MOST_LINES:,} more."

@@ -1,8 +1,9 @@
 """report.html: one static page that asks for nothing but the pictures beside it."""
 
 import base64
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 from urllib.parse import quote
 
@@ -14,6 +15,8 @@ from labgen_ray.storage.location import Location
 from labgen_ray.storage.tables import write_table
 
 FORMAT_VERSION = 1
+MOST_ROWS = 2000
+"""Of a table on the page. A browser stalls on many more."""
 
 View: TypeAlias = str | tuple[str | tuple[str, ...], str]
 """Its name; or its file, or files to show one above the other, and a caption."""
@@ -40,9 +43,15 @@ def write_page(
     folder: Location, title: str, sections: Sequence[Table | Chart | Gallery], notes: Sequence[str] = ()
 ) -> None:
     """Charts are embedded, and also written as files."""
-    for chart in sections:
-        if isinstance(chart, Chart):
-            (folder / f"{chart.name}.png").write(chart.png)
+    shown: list[Table | Chart | Gallery] = []
+    for section in sections:
+        if isinstance(section, Chart):
+            (folder / f"{section.name}.png").write(section.png)
+            shown.append(section)
+        elif isinstance(section, Gallery):
+            shown.append(replace(section, table=_shortened(folder, section.table)))
+        else:
+            shown.append(_shortened(folder, section))
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("labgen_ray.report"),
         autoescape=True,
@@ -50,8 +59,19 @@ def write_page(
         lstrip_blocks=True,
     )
     templates.filters |= {"base64": lambda content: base64.b64encode(content).decode(), "url": quote}
-    page = templates.get_template("report.html").render(title=title, sections=sections, notes=notes)
+    page = templates.get_template("report.html").render(title=title, sections=shown, notes=notes)
     (folder / "report.html").write(page.encode())
+
+
+def _shortened(folder: Location, table: Table) -> Table:
+    """One that is too long is written whole beside the page."""
+    file = folder / f"report.{'_'.join(re.findall('[a-z0-9]+', table.title.lower()))[:60]}.csv"
+    if len(table.rows) <= MOST_ROWS:
+        file.remove()
+        return table
+    file.write(table.to_csv().encode())
+    note = f"These are the first {MOST_ROWS:,} of {len(table.rows):,} rows. All are in {file.name}."
+    return replace(table, rows=table.rows[:MOST_ROWS], note=f"{table.note} {note}".strip())
 
 
 def export_tables(folder: Location, tables: Mapping[str, Table | None]) -> None:

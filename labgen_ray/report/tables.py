@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 HEADINGS = {
@@ -83,7 +84,7 @@ class Table:
         """With full precision. A spreadsheet would run a name that starts like a formula."""
         text = io.StringIO()
         keys = self.keys
-        lines: list[Sequence[Any]] = [keys, *([row.get(key) for key in keys] for row in self.rows)]
+        lines = chain[Sequence[Any]]([keys], ([row.get(key) for key in keys] for row in self.rows))
         csv.writer(text).writerows(
             [
                 f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell

@@ -30,10 +30,10 @@ class Averages:
     @classmethod
     def of(cls, scores: Sequence[tuple[str, Sequence[float] | None]]) -> "Averages":
         """From each video's category and scores."""
-        by_category = {
-            category: _mean([values for own, values in scores if own == category])
-            for category in dict.fromkeys(category for category, _ in scores)
-        }
+        groups: dict[str, list[Sequence[float] | None]] = {}
+        for category, values in scores:
+            groups.setdefault(category, []).append(values)
+        by_category = {category: _mean(group) for category, group in groups.items()}
         return cls(by_category, _mean(list(by_category.values())))
 
 

@@ -1,12 +1,14 @@
 """Files and folders on anything that fsspec opens."""
 
 import errno
+import os
 import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any, BinaryIO, TypeVar
@@ -16,8 +18,16 @@ from fsspec.implementations.local import LocalFileSystem
 from natsort import natsort_keygen, ns
 
 from labgen_ray.core.hosts import results_in_order
-from labgen_ray.errors import ArchivedError, LabgenError, MissingError, SettingsError, StorageError
+from labgen_ray.errors import (
+    ArchivedError,
+    LabgenError,
+    MissingError,
+    SettingsError,
+    StorageError,
+    UnreachableError,
+)
 from labgen_ray.storage.causes import cause_of, is_archived
+from labgen_ray.storage.outages import is_unreachable
 from labgen_ray.storage.partials import partial_in, partial_name
 
 T = TypeVar("T")
@@ -31,7 +41,7 @@ LITTER = {"$RECYCLE.BIN", "@eaDir", "System Volume Information", "__MACOSX", "lo
 """Folders that archivers, file servers and systems leave among the data."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Location:
     """An absolute path on a filesystem. Names are never read as patterns."""
 
@@ -132,14 +142,26 @@ class Location:
         with explained("list", self):
             return self.filesystem.ls(self.path, detail=True)
 
+    def _children(self) -> Iterator[tuple[str, bool]]:
+        """Each path, and whether it is a folder. fsspec's listing takes a kilobyte per file, all at once."""
+        with explained("list", self):
+            if self.is_local and self.is_folder():
+                with os.scandir(self.path) as entries:
+                    yield from ((posixpath.join(self.path, one.name), one.is_dir()) for one in entries)
+                return
+            listed = _objects_in(self) if "s3" in self.filesystem.protocol else iter(())
+            if first := next(listed, None):
+                yield from chain([first], listed)
+            else:
+                yield from ((one["name"], one["type"] == "directory") for one in self._entries())
+
     def contents(self) -> tuple[list["Location"], list["Location"]]:
         """The files and the folders in this folder, in natural order, without hidden ones."""
         files: list[Location] = []
         folders: list[Location] = []
-        for entry in self._entries():
-            child = Location(self.filesystem, entry["name"].rstrip("/"))
+        for path, is_folder in self._children():
+            child = Location(self.filesystem, path.rstrip("/"))
             if child != self and not child.name.startswith(".") and child.name not in LITTER:
-                is_folder = entry["type"] == "directory" or (entry.get("islink") and child.is_folder())
                 (folders if is_folder else files).append(child)
         return (
             sorted(files, key=lambda file: (natural_key(file.stem), file.name)),
@@ -235,6 +257,18 @@ class Location:
                 self.filesystem.rm_file(self.path)
 
 
+def _objects_in(folder: Location) -> Iterator[tuple[str, bool]]:
+    bucket, _, prefix = f"{folder.path.rstrip('/')}/".partition("/")
+    request = {"Bucket": bucket, "Prefix": prefix, "Delimiter": "/"}
+    while bucket:
+        page = folder.filesystem.call_s3("list_objects_v2", **request)
+        yield from ((f"{bucket}/{one['Key']}", False) for one in page.get("Contents", []))
+        yield from ((f"{bucket}/{one['Prefix']}", True) for one in page.get("CommonPrefixes", []))
+        if not page.get("IsTruncated"):
+            return
+        request["ContinuationToken"] = page["NextContinuationToken"]
+
+
 @contextmanager
 def explained(action: str, place: Location) -> Iterator[None]:
     try:
@@ -247,6 +281,8 @@ def explained(action: str, place: Location) -> Iterator[None]:
             if isinstance(error, FileNotFoundError)
             else ArchivedError
             if is_archived(error)
+            else UnreachableError
+            if is_unreachable(error)
             else StorageError
         )
         raise kind(f"cannot {action} {place}: {cause_of(error)}") from error

@@ -3,7 +3,7 @@
 import re
 
 _RUN_FILES = re.compile(
-    r"report\.html|run\.(json|log)|submission\.zip|(metrics|cameras)\.(parquet|csv|tex)|archive\.json|cameras\.prom|history\.(parquet|csv|tex)",
+    r"report\.(html|\w+\.csv)|run\.(json|log)|submission\.zip|(metrics|cameras)\.(parquet|csv|tex)|archive\.json|cameras\.prom|history\.(parquet|csv|tex)",
     re.I,
 )
 _VIDEO_FILES = re.compile(r"(background(\.previous)?|confidence|latest)\.png|(done|camera)\.json", re.I)

@@ -1,104 +1,47 @@
-"""Three nodes and S3, with and without faults. LABGEN_FAULT_ROUNDS=4 makes 24 kills instead of 6."""
+"""Three nodes and S3, with and without faults. LABGEN_KILLS=200 makes that many kills instead of 16."""
 
-import io
+import math
 import os
 import random
-import shutil
 import signal
 import sys
 import time
+from collections import Counter, deque
 from contextlib import suppress
+from itertools import count
 from types import SimpleNamespace
 
 import psutil
-import pyarrow.parquet as pq
 import pytest
 import s3fs
 import torch
 
 from labgen_ray.cluster.startup import embedded
-from labgen_ray.combination.demo import write_demo
+from tests.cluster.every_job import JOBS, SEGMENTER, command, results, write_inputs
+from tests.cluster.faults import COMMON, Victim
 from tests.commands import run_here
-from tests.files import at, save_image, save_video
-from tests.scenes import STREET, save_demo, street_frames
+from tests.files import at
 from tests.servers import KEY, SECRET, actors, add_node, ray_head, run_job, start_job, wait_for
 
-SEGMENTER = (
-    "segmenter=custom",
-    "segmenter.model=tests.slow_segmenter.SlowColourClasses",
-    "segmenter.size=96",
-    "segmenter.cache_gb=0",
-)
-VIDEOS = 16
-JOBS = {
-    "priors": ("estimate_priors", "+dataset=sbi", "max_frames=2", *SEGMENTER),
-    "backgrounds": (
-        "generate_all",
-        "+dataset=sbi",
-        "method=semantic",
-        "method.priors={}/priors/priors.parquet",
-        "tiles=2",
-        *SEGMENTER,
-    ),
-    "clips": ("generate_all", "+dataset=folder", "method=labgen_p"),
-    "motion": (
-        "detect_motion",
-        "+dataset=sbi",
-        "dataset.include=[0,1]",
-        "detectors=[auto,mog2]",
-        "tables=parquet",
-    ),
-    "cells": (
-        "sweep_parameters",
-        "+dataset=sbi",
-        "dataset.include=[0,1]",
-        "method=labgen_p",
-        "method.n=[1,5]",
-        "method.s=4",
-    ),
-    "combinations": (
-        "sweep_combinations",
-        "+dataset=cdnet",
-        "dataset.root={}/demo/dataset",
-        "masks={}/demo/masks",
-        "max_size=3",
-    ),
+KILLS = int(os.environ.get("LABGEN_KILLS", "16"))
+FAULTS = {
+    name: {"backgrounds": ("TileActor", "SegmentationActor"), "priors": ("SegmentationActor",)}.get(name, ())
+    + COMMON[index % len(COMMON) :]
+    + COMMON[: index % len(COMMON)]
+    for index, name in enumerate(name for name in JOBS if name != "clips")
 }
-
-
-def command(name, root, output=None):
-    return *(word.format(root) for word in JOBS[name]), f"data={root}", f"output={root}/{output or name}"
-
-
-def results(filesystem, folder):
-    """Everything but what records where and when the files were."""
-    found = {}
-    for path in filesystem.find(folder):
-        name = path.removeprefix(folder)
-        if name.endswith(".parquet") and "searches" not in name:
-            found[name] = pq.read_table(io.BytesIO(filesystem.cat_file(path))).to_pylist()
-        elif name.endswith((".png", ".jpg", ".html")) or "winners" in name:
-            found[name] = filesystem.cat_file(path)
-    assert found
-    return found
+"""Each job's, in an order in which a few kills per job try every kind."""
 
 
 @pytest.fixture(scope="module")
 def world(s3, tmp_path_factory):
-    local = tmp_path_factory.mktemp("local")
-    for index in range(VIDEOS):
-        save_demo(local / f"sbi/{index}", range(index, 160, 8))
-        save_image(local / f"sbi/{index}/GT_a.png", STREET)
-    save_video(local / "folder/a [1], é.mp4", street_frames(30), "libx264", "yuv420p")
-    write_demo(at(local / "demo"))
-    for zipped in ("Edges", "Colour", "Gaussian", "FirstFrame"):
-        shutil.make_archive(local / "demo/masks" / zipped, "zip", local / "demo/masks" / zipped)
-        shutil.rmtree(local / "demo/masks" / zipped)
-    bucket = s3fs.S3FileSystem(use_listings_cache=False)
-    bucket.pipe({f"videos/w/{p.relative_to(local)}": p.read_bytes() for p in local.rglob("*") if p.is_file()})
+    """The inputs and the undisturbed results are in the bucket, under `w`."""
+    write_inputs(local := tmp_path_factory.mktemp("local"))
     with embedded(2):
         for name in JOBS:
             assert run_here(*command(name, local)) == 0
+    bucket = s3fs.S3FileSystem(use_listings_cache=False)
+    bucket.pipe({f"videos/w/{p.relative_to(local)}": p.read_bytes() for p in local.rglob("*") if p.is_file()})
     expected = {name: results(at(local).filesystem, f"{local}/{name}") for name in JOBS}
     with ray_head() as cluster:
         yield SimpleNamespace(
@@ -109,7 +52,7 @@ def world(s3, tmp_path_factory):
 def test_a_node_that_never_comes_is_reported(world, tmp_path):
     log = run_job(
         tmp_path / "log",
-        *command("clips", "s3://videos/w"),
+        *command("clips", "s3://videos/w", "s3://videos/never"),
         world.join,
         "cluster.wait_minutes=0.02",
         status=2,
@@ -117,64 +60,48 @@ def test_a_node_that_never_comes_is_reported(world, tmp_path):
     assert "no node has 1 CPU and 1 GB of memory" in log
 
 
-def test_from_no_workers_to_the_local_results(world, tmp_path):
-    first = start_job(tmp_path / "log", *command("priors", "s3://videos/w"), world.join)
-    wait_for(lambda: world.bucket.exists("videos/w/priors/run.json"))
+@pytest.mark.parametrize("name", ["priors", "clips"])
+def test_from_no_workers_to_the_local_results(world, tmp_path, name):
+    output = f"videos/calm/{name}"
+    job = start_job(tmp_path / "log", *command(name, "s3://videos/w", f"s3://{output}"), world.join)
+    wait_for(lambda: world.bucket.exists(f"{output}/run.json"))
     time.sleep(2)
-    add_node(world.cluster)
-    wait_for(lambda: actors("VideoWorker"))
-    add_node(world.cluster)
-    wait_for(lambda: len(actors("VideoWorker")) == 2)
-    assert first.wait(200) == 0, (tmp_path / "log").read_text()
-    for name in list(JOBS)[1:]:
-        run_job(tmp_path / "log", *command(name, "s3://videos/w"), world.join)
-    texts = [(tmp_path / "log").read_bytes()]
-    for name in JOBS:
-        assert results(world.bucket, f"videos/w/{name}") == world.expected[name]
-        texts += (
-            world.bucket.cat(world.bucket.find(f"videos/w/{name}"), recursive=False).values()
-            if name != "clips"
-            else []
-        )
-    assert not any(secret.encode() in text for text in texts for secret in (KEY, SECRET))
+    while (nodes := len(world.cluster.worker_nodes)) < 2:
+        add_node(world.cluster)
+        wait_for(lambda nodes=nodes: len(actors("VideoWorker")) > nodes or job.poll() is not None)
+    assert job.wait(200) == 0, (tmp_path / "log").read_text()
+    assert results(world.bucket, output) == world.expected[name]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LABGEN_FAULT_ROUNDS", "1"))))
-def test_faults_change_no_bit(world, s3, tmp_path, seed):
-    chance, output = random.Random(seed), f"faults{seed}"
+@pytest.mark.parametrize("name", FAULTS)
+def test_kills_change_no_bit(world, s3, tmp_path, name):
     while len(world.cluster.worker_nodes) < 2:
         add_node(world.cluster)
-    if not world.bucket.exists("videos/w/priors/priors.parquet"):
-        run_job(tmp_path / "log", *command("priors", "s3://videos/w"), world.join)
-    arguments = tmp_path / "log", *command("backgrounds", "s3://videos/w", output), world.join
-    driver = start_job(*arguments)
-    faults = ["TileActor", "SegmentationActor", "VideoWorker", "node", "driver", "s3"]
-    try:
-        for step, fault in enumerate(chance.sample(faults, len(faults))):
-            wait_for(lambda step=step: len(world.bucket.glob(f"videos/w/{output}/*/done.json")) > step)
-            time.sleep(chance.uniform(0, 0.3))
-            assert driver.poll() is None, f"the job ended before the fault of {fault}"
-            if fault == "node":
-                world.cluster.remove_node(
-                    chance.choice(list(world.cluster.worker_nodes)), allow_graceful=False
-                )
-                add_node(world.cluster)
-            elif fault == "driver":
-                driver.kill()
-                driver.wait()
-                driver = start_job(*arguments)
-                wait_for(lambda: not actors("VideoWorker"))
-            elif fault == "s3":
-                s3.suspend()
-                time.sleep(chance.uniform(2, 6))
-                s3.resume()
-            else:
-                chance.choice(wait_for(lambda fault=fault: actors(fault))).kill()
-        assert driver.wait(200) == 0, (tmp_path / "log").read_text()
-    finally:
-        with suppress(psutil.Error):
-            driver.kill()
-    assert results(world.bucket, f"videos/w/{output}") == world.expected["backgrounds"]
+    chance, kinds, files = random.Random(name), FAULTS[name], len(world.bucket.find(f"videos/w/{name}"))
+    waiting = deque(kinds[k % len(kinds)] for k in range(math.ceil(KILLS / len(FAULTS))))
+    made, misses = Counter(), 0
+    for run in count():
+        output, log = f"videos/faults/{name}/{run}", tmp_path / f"{run}.log"
+        victim = Victim(world, s3, log, command(name, "s3://videos/w", f"s3://{output}"), output)
+        # A run that ended before its first fault is followed by one that is hit earlier.
+        moments = sorted(chance.uniform(0, 0.8 * files / 2**misses) for _ in range(min(len(waiting), 4)))
+        try:
+            misses += 1
+            for moment in moments:
+                if not victim.suffer(waiting[0], moment, chance):
+                    break
+                made[waiting.popleft()] += 1
+                misses = 0
+            victim.finish()
+        finally:
+            victim.stop()
+        assert results(world.bucket, output) == world.expected[name], log.read_text()
+        assert misses < 8, f"no {waiting[0]} could be caught at work"
+        if not waiting:
+            break
+    print(f"{name}: {dict(made)} in {run + 1} runs")
+    texts = [log.read_bytes(), *map(world.bucket.cat_file, world.bucket.find(output))]
+    assert not any(secret.encode() in text for text in texts for secret in (KEY, SECRET))
 
 
 LATE_NODE = """
