@@ -17,9 +17,10 @@ LEAST_AREA = 0.002
 DIFFERENT, FAINT = 0.2, 0.1
 """Logarithms of a ratio: of a change's core, and of what belongs to it."""
 GAIN_PIXELS, GAIN_WINDOW = 40 * 30, 17
-OTHER_TINT, DEEPEST_SHADOW = 0.12, 1.1
+OTHER_TINT, DEEPEST_SHADOW, LIKE_A_THING = 0.12, 1.1, 0.4
 SAME_TEXTURE, SOME_TEXTURE = 0.65, 0.01
-LEAST_STEPS, MOST_UNREST = 5, 0.25
+CALM = np.zeros((1, 1), np.float32)
+LEAST_FRAMES, MOST_UNREST = 6, 0.12
 """The second is a share of how much a change differs."""
 _NEAR = np.ones((3, 3), np.uint8)
 
@@ -36,6 +37,8 @@ class Witness:
 class Blob:
     mask: Plane
     may_be_shadow: bool
+    is_steady: bool
+    """The period's frames bear it out."""
     witness: int
     """The one that is most like it."""
 
@@ -47,14 +50,17 @@ class Comparison:
     blobs: list[Blob]
 
 
-def unrest_of(frames: Iterable[Image]) -> Plane:
-    """How much each place usually differs from one frame to the next: leaves, water, flags, a crowd.
+def unrest_of(picture: Image, frames: Iterable[Image]) -> Plane:
+    """How much a period's frames usually differ from its picture, or from each other if that is more.
 
-    Something that comes or goes does so in one step, which the median passes over.
+    It is high in leaves, water and flags, and where the method has left something that was only passing.
     """
-    pictures = (_logarithm(shrink(frame, PIXELS)) for frame in frames)
-    steps = [_distance(own, _relit(other, own)).clip(0) for other, own in pairwise(pictures)]
-    return np.median(steps, axis=0) if len(steps) >= LEAST_STEPS else np.zeros((1, 1), np.float32)
+    own = _logarithm(shrink(picture, PIXELS))
+    relit = [_relit(_logarithm(stretch(shrink(frame, PIXELS), shape_of(own))), own) for frame in frames]
+    if len(relit) < LEAST_FRAMES:
+        return CALM
+    pairs = [(own, one) for one in relit], pairwise(relit)
+    return np.max([np.median([_distance(*pair) for pair in some], axis=0) for some in pairs], axis=0).clip(0)
 
 
 def compare(picture: Image, witnesses: Sequence[Witness], unrest: Plane) -> Comparison:
@@ -74,15 +80,28 @@ def compare(picture: Image, witnesses: Sequence[Witness], unrest: Plane) -> Comp
         cv2.dilate(core, _NEAR, iterations=3), (is_known & (least > FAINT)).view(np.uint8)
     )
     differs = cv2.morphologyEx(around, cv2.MORPH_CLOSE, _NEAR, iterations=2)
-    _, numbered, boxes, _ = cv2.connectedComponentsWithStats(differs)
-    blobs = []
-    for number in 1 + np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] >= LEAST_AREA * differs.size):
-        mask = numbered == number
-        best = int(distances[:, mask].clip(max=9).mean(axis=1).argmin())
-        is_restless = stretch(unrest, shape)[mask].mean() > MOST_UNREST * least[mask & is_known].mean()
-        if not (is_restless or _is_a_caption(mask, shape) or _is_only_light(own, others[best], mask)):
-            blobs.append(Blob(mask, _may_be_shadow(own[mask] - others[best][mask]), best))
+    blobs, unrest = [], stretch(unrest, shape)
+    for whole in _large_parts(differs):
+        best = int(distances[:, whole].clip(max=9).mean(axis=1).argmin())
+        is_unlike_light = _is_unlike_light(own - others[best])
+        masks = [whole]
+        if is_unlike_light[whole].mean() < LIKE_A_THING:  # a thing may stand in a shadow
+            solid = cv2.morphologyEx(
+                (whole & is_unlike_light).view(np.uint8), cv2.MORPH_OPEN, _NEAR, iterations=2
+            )
+            masks = _large_parts(solid) or masks
+        for mask in masks:
+            if not (_is_a_caption(mask, shape) or _is_only_light(own, others[best], mask)):
+                is_steady = unrest[mask].mean() <= MOST_UNREST * least[mask & is_known].mean()
+                blobs.append(Blob(mask, is_unlike_light[mask].mean() < LIKE_A_THING, is_steady, best))
     return Comparison(differs > 0, is_known, blobs)
+
+
+def _large_parts(marked: Plane) -> list[Plane]:
+    _, numbered, boxes, _ = cv2.connectedComponentsWithStats(marked)
+    return [
+        numbered == k + 1 for k in np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] >= LEAST_AREA * marked.size)
+    ]
 
 
 def _logarithm(picture: Image) -> Array:
@@ -119,8 +138,8 @@ def _is_only_light(own: Array, other: Array, mask: Plane) -> bool:
     )
 
 
-def _may_be_shadow(ratios: Array) -> bool:
-    """Or sunshine: brighter or darker, in about the same tint."""
-    gain = ratios.mean(axis=1, keepdims=True)
-    is_tinted = np.abs(ratios - gain).max(axis=1) > OTHER_TINT + 0.1 * np.abs(gain[:, 0])
-    return bool(np.mean(is_tinted | (np.abs(gain[:, 0]) > DEEPEST_SHADOW)) < 0.4)
+def _is_unlike_light(ratios: Array) -> Plane:
+    """Shadow and sunshine make a place darker or brighter, in about the same tint."""
+    gain = ratios.mean(axis=2)
+    is_tinted = np.abs(ratios - gain[..., None]).max(axis=2) > OTHER_TINT + 0.1 * np.abs(gain)
+    return is_tinted | (np.abs(gain) > DEEPEST_SHADOW)

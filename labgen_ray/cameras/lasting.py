@@ -51,7 +51,7 @@ class LastingChanges:
             event = self._history.begin("changed", sight.period, "")
             event.box, event.is_sure = _box_of(blob.mask, shape_of(sight.picture)), False
             event.clear = earlier[0] if earlier else looks[blob.witness].period
-            if not blob.may_be_shadow:
+            if blob.is_steady and not blob.may_be_shadow:
                 self._confirm(event, sight, blob, witnesses)
         return float(found.differs.mean())
 
@@ -89,7 +89,8 @@ class LastingChanges:
         if not same:
             self._history.end(event, sight.period)
             return blobs
-        if not same[0].may_be_shadow or named_time(sight.period) - named_time(event.began) >= SHADOW_SECONDS:
+        has_lasted = named_time(sight.period) - named_time(event.began) >= SHADOW_SECONDS
+        if same[0].is_steady and (has_lasted or not same[0].may_be_shadow):
             self._confirm(event, sight, same[0], witnesses)
         return others
 

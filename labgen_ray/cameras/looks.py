@@ -8,7 +8,7 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from labgen_ray.cameras.changes import unrest_of
+from labgen_ray.cameras.changes import CALM
 from labgen_ray.cameras.measures import blur_of, is_colour, light_of
 from labgen_ray.cameras.naming import named_time
 from labgen_ray.cameras.state import Health, Look
@@ -35,7 +35,7 @@ class Sight:
 
     period: str
     picture: Image
-    unrest: Plane = field(default_factory=lambda: unrest_of([]))
+    unrest: Plane = field(default_factory=CALM.copy)
 
     @cached_property
     def small(self) -> Image:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tempfile import TemporaryDirectory
 
 from labgen_ray.cameras.catalogue import Recording
-from labgen_ray.cameras.changes import unrest_of
+from labgen_ray.cameras.changes import CALM, unrest_of
 from labgen_ray.cameras.measures import are_frozen, detail
 from labgen_ray.cameras.sampling import Sampled, Stream, sample_pieces
 from labgen_ray.cameras.state import Period
@@ -30,7 +30,7 @@ class Made:
     background: Background | None
     sampled: Sampled
     is_frozen: bool = False
-    unrest: Plane = field(default_factory=lambda: unrest_of([]))
+    unrest: Plane = field(default_factory=CALM.copy)
     refusal: str = ""
     """Why the method made nothing of files that it could read."""
 
@@ -68,7 +68,7 @@ def make_period(method: Method, camera: str, recordings: Sequence[Recording], be
             try:
                 background = method.run(Subject(stream := Stream(pieces), camera), bench)
                 firsts = [next(iter(pieces[k].video)) for k in evenly_spaced(len(pieces), FROZEN_FILES)]
-                unrest = unrest_of(map(stream.view, stream.sample(UNREST_FRAMES)))
+                unrest = unrest_of(shown(background.picture), map(stream.view, stream.sample(UNREST_FRAMES)))
                 return Made(background, sampled, are_frozen(list(map(stream.view, firsts))), unrest)
             except BadFileError as error:
                 sampled.pieces = [piece for piece in pieces if str(piece.video.file) != error.file]
