@@ -9,14 +9,14 @@ import numpy as np
 
 from labgen_ray.cameras.measures import DARK
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
-from labgen_ray.core.pictures import between_captions, shrink, stretch
+from labgen_ray.core.pictures import between_captions, shrink, stretch, wide_median
 
 PIXELS = 400 * 300
 LEAST_AREA = 0.002
 """Of the view. An object of 0.3% loses some of its rim."""
 DIFFERENT, FAINT = 0.2, 0.1
 """Logarithms of a ratio: of a change's core, and of what belongs to it."""
-GAIN_PIXELS, GAIN_WINDOW = 40 * 30, 17
+GAIN_PIXELS = 40 * 30
 OTHER_TINT, DEEPEST_SHADOW, LIKE_A_THING = 0.12, 1.1, 0.4
 SAME_TEXTURE, SOME_TEXTURE = 0.65, 0.01
 CALM = np.zeros((1, 1), np.float32)
@@ -109,10 +109,7 @@ def _logarithm(picture: Image) -> Array:
 
 
 def _relit(other: Array, own: Array) -> Array:
-    ratios = np.round(128 + 48 * shrink(own - other, GAIN_PIXELS)).clip(0, 255).astype(np.uint8)
-    margin = GAIN_WINDOW // 2
-    usual = cv2.medianBlur(np.pad(ratios, [(margin,) * 2] * 2 + [(0, 0)], "symmetric"), GAIN_WINDOW)
-    return other + stretch((usual[margin:-margin, margin:-margin] - np.float32(128)) / 48, shape_of(own))
+    return other + stretch(wide_median(shrink(own - other, GAIN_PIXELS)), shape_of(own))
 
 
 def _distance(own: Array, other: Array) -> Plane:

@@ -132,6 +132,29 @@ def test_a_shadow_moves_on_and_a_grey_box_does_not(hourly):
     assert (event["began"], event["holds"], event["top"] > 160) == ("2026-07-01T130000Z", True, True)
 
 
+def test_a_branch_in_the_wind_is_no_change_and_a_bag_beside_it_is(hourly):
+    chance = np.random.default_rng(0)
+    for hour in range(3):
+        frames = np.array([with_bag(SCENE) if hour else SCENE] * 12)
+        for frame in frames if hour else ():
+            left = 60 + chance.integers(20)
+            frame[60:100, left : left + 26] = 0, 250, 0
+        save_video(hourly.folder / f"in/gate/{NOON + 3600 * hour:.0f}.mkv", frames)
+    hourly.run()
+    assert [event["left"] for event in hourly.history()] == pytest.approx([200], abs=3)
+
+
+def test_a_bag_in_a_moving_shadow_is_found(hourly):
+    hourly.record(0)
+    for hour in (1, 2):
+        picture = with_bag(SCENE)
+        picture[120:200, 150 + 20 * hour : 220 + 20 * hour] //= 2
+        hourly.record(hour, picture)
+    hourly.run()
+    (event,) = hourly.history()
+    assert (event["began"], event["left"]) == ("2026-07-01T130000Z", pytest.approx(200, abs=3))
+
+
 def test_motion_events_have_the_time_of_day(hourly):
     frames = [STREET] * 30 + street_frames(160)[20:60] + [STREET] * 30
     for second in (0, 5):

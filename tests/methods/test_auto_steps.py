@@ -92,6 +92,15 @@ def test_dim_frames_are_brought_to_the_chosen_lighting():
     assert max(error(relightings[t].apply(seen[t]), frames[t]) for t in range(12, 20)) < 1.5
 
 
+def test_a_boat_on_water_is_not_taken_for_a_patch_of_light():
+    """Ripples never repeat, so no texture tells the scene from the boat."""
+    frames = (120 + np.random.default_rng(0).normal(0, 6, (10, 240, 320, 1)).repeat(3, 3)).astype(np.uint8)
+    frames[8:] //= 2
+    frames[8:, 100:130, 60:260] = 90, 15, 20
+    gain = find_lighting(list(frames))[9].gain
+    assert np.abs(gain - 2).max() < 0.1
+
+
 def test_a_standstill_is_one_moment_despite_noise():
     frames = street_frames(6)
     grain = np.random.default_rng(0).normal(0, 2, (30, *STREET.shape))

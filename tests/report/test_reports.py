@@ -1,5 +1,6 @@
 """The reports, in a real browser."""
 
+import pickle
 import shutil
 
 import cv2
@@ -11,6 +12,7 @@ from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.datasets.video import Video
 from labgen_ray.generation.outcome import Generated
 from labgen_ray.generation.report import write_generation_report
+from labgen_ray.report.console import show_table
 from labgen_ray.report.page import write_page
 from labgen_ray.report.tables import Table
 from labgen_ray.scoring.metrics import Metrics
@@ -138,6 +140,30 @@ def test_a_thousand_videos_load_only_the_pictures_in_view(visit, tmp_path):
     page = visit(tmp_path)
     assert page.evaluate("document.images.length") == 1000
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") < 200
+
+
+def test_a_long_table_is_cut_on_the_page_and_whole_beside_it(tmp_path, capsys):
+    table = Table("The videos", [{"video": f"={index}."} for index in range(2500)])
+    write_page(at(tmp_path), "T", [table])
+    page = (tmp_path / "report.html").read_text()
+    assert ("=1999." in page, "=2000." in page, "All are in report.the_videos.csv" in page) == (
+        True,
+        False,
+        True,
+    )
+    assert (tmp_path / "report.the_videos.csv").read_text().split()[1:] == [f"'={k}." for k in range(2500)]
+    write_page(at(tmp_path), "T", [Table("The videos", table.rows[:5])])
+    assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
+    show_table(table)
+    shown = capsys.readouterr().out
+    assert ("=2499." in shown, "=300." in shown, "2,300 more" in shown) == (True, False, True)
+
+
+def test_the_results_of_many_videos_share_their_texts():
+    one = Generated(None, False, 0.5, ["thumbnail"], [], "auto", "recipe")
+    first, second = (pickle.loads(pickle.dumps(one)) for _ in range(2))
+    assert (first.confidence, first.views, first.recipe) == (0.5, ("thumbnail",), "recipe")
+    assert first.views is second.views
 
 
 def test_a_page_says_what_its_metrics_mean(tmp_path):

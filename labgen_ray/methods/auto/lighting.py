@@ -9,7 +9,7 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane, as_type, shape_of
 from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.core.hosts import in_parallel
-from labgen_ray.core.pictures import grey, shrink, stretch
+from labgen_ray.core.pictures import grey, shrink, stretch, wide_median
 
 PIXELS = 160 * 120
 GRID_PIXELS = 40 * 30
@@ -22,6 +22,7 @@ DARK = 32
 """Levels that are added when two frames are compared, so that noise in the dark is no difference."""
 MIN_CORRELATION = 0.85
 MIN_SHARED = 0.1
+THING = 0.2
 REFERENCE_CANDIDATES = 16
 _DEPTHS = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
 
@@ -106,6 +107,12 @@ class _Reading:
         return cv2.blur(shrink(plane, GRID_PIXELS), (3, 3))
 
 
+def _is_like_its_surroundings(ratios: Array) -> Plane:
+    """Without texture to go by, a thing would be taken for a patch of light, and half evened out."""
+    is_like = np.abs(ratios - wide_median(ratios)).max(axis=2) < THING
+    return is_like if is_like.mean() >= MIN_SHARED else np.ones_like(is_like)
+
+
 def _log_gains(readings: Sequence[_Reading], candidates: Sequence[_Reading]) -> tuple[Array, Array]:
     """Per frame and channel, against the clearest candidate: overall, and the rest on a coarse grid.
 
@@ -124,7 +131,7 @@ def _log_gains(readings: Sequence[_Reading], candidates: Sequence[_Reading]) -> 
             neighbours = [*readings[max(0, t - 1) : t], *readings[t + 1 : t + 2]]
             if reading is not reference and not any(map(reading.resembles, neighbours)):
                 continue
-            shared[:] = True
+            shared = _is_like_its_surroundings(ratios)
         overall[t] = np.median(ratios[shared], axis=0)
         weights = shared.astype(np.float32)
         rest = cv2.GaussianBlur((ratios - overall[t]) * weights[..., None], (0, 0), 2)
