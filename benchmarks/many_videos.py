@@ -1,4 +1,4 @@
-"""The driver of `generate_all` with 100,000 tiny videos in one folder, against 1,000. It takes 20 minutes."""
+"""The driver of `generate_all` with 100,000 tiny videos in one folder, against 1,000."""
 
 import subprocess
 import sys

@@ -1,7 +1,8 @@
 """Where a picture differs from earlier ones in like light."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import pairwise
 
 import cv2
@@ -19,7 +20,6 @@ DIFFERENT, FAINT = 0.2, 0.1
 GAIN_PIXELS = 40 * 30
 OTHER_TINT, DEEPEST_SHADOW, LIKE_A_THING = 0.12, 1.1, 0.4
 SAME_TEXTURE, SOME_TEXTURE = 0.65, 0.01
-CALM = np.zeros((1, 1), np.float32)
 LEAST_FRAMES, MOST_UNREST = 6, 0.12
 """The second is a share of how much a change differs."""
 _NEAR = np.ones((3, 3), np.uint8)
@@ -50,20 +50,7 @@ class Comparison:
     blobs: list[Blob]
 
 
-def unrest_of(picture: Image, frames: Iterable[Image]) -> Plane:
-    """How much a period's frames usually differ from its picture, or from each other if that is more.
-
-    It is high in leaves, water and flags, and where the method has left something that was only passing.
-    """
-    own = _logarithm(shrink(picture, PIXELS))
-    relit = [_relit(_logarithm(stretch(shrink(frame, PIXELS), shape_of(own))), own) for frame in frames]
-    if len(relit) < LEAST_FRAMES:
-        return CALM
-    pairs = [(own, one) for one in relit], pairwise(relit)
-    return np.max([np.median([_distance(*pair) for pair in some], axis=0) for some in pairs], axis=0).clip(0)
-
-
-def compare(picture: Image, witnesses: Sequence[Witness], unrest: Plane) -> Comparison:
+def compare(picture: Image, witnesses: Sequence[Witness], frames: Sequence[Image]) -> Comparison:
     """A place has changed if it is unlike all witnesses, each brought to the light around that place."""
     own, shape = _logarithm(picture), shape_of(picture)
     others = [_relit(_logarithm(one.picture), own) for one in witnesses]
@@ -80,7 +67,7 @@ def compare(picture: Image, witnesses: Sequence[Witness], unrest: Plane) -> Comp
         cv2.dilate(core, _NEAR, iterations=3), (is_known & (least > FAINT)).view(np.uint8)
     )
     differs = cv2.morphologyEx(around, cv2.MORPH_CLOSE, _NEAR, iterations=2)
-    blobs, unrest = [], stretch(unrest, shape)
+    blobs, unrest = [], cache(partial(_unrest, own, frames))
     for whole in _large_parts(differs):
         best = int(distances[:, whole].clip(max=9).mean(axis=1).argmin())
         is_unlike_light = _is_unlike_light(own - others[best])
@@ -92,9 +79,21 @@ def compare(picture: Image, witnesses: Sequence[Witness], unrest: Plane) -> Comp
             masks = _large_parts(solid) or masks
         for mask in masks:
             if not (_is_a_caption(mask, shape) or _is_only_light(own, others[best], mask)):
-                is_steady = unrest[mask].mean() <= MOST_UNREST * least[mask & is_known].mean()
+                is_steady = unrest()[mask].mean() <= MOST_UNREST * least[mask & is_known].mean()
                 blobs.append(Blob(mask, is_unlike_light[mask].mean() < LIKE_A_THING, is_steady, best))
     return Comparison(differs > 0, is_known, blobs)
+
+
+def _unrest(own: Array, frames: Sequence[Image]) -> Plane:
+    """How much a period's frames usually differ from its picture, or from each other if that is more.
+
+    It is high in leaves, water and flags, and where the method has left something that was only passing.
+    """
+    if len(frames) < LEAST_FRAMES:
+        return np.zeros(shape_of(own), np.float32)
+    relit = [_relit(_logarithm(stretch(frame, shape_of(own))), own) for frame in frames]
+    pairs = [(own, one) for one in relit], pairwise(relit)
+    return np.max([np.median([_distance(*pair) for pair in some], axis=0) for some in pairs], axis=0).clip(0)
 
 
 def _large_parts(marked: Plane) -> list[Plane]:

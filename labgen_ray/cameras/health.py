@@ -35,7 +35,7 @@ class Watch:
         history.set("no readable footage", period, "" if picture is None else None)
         if picture is None:
             return None
-        sight = Sight(period, picture, made.unrest)
+        sight = Sight(period, picture, made.frames)
 
         def pictures() -> tuple[Image, Image] | None:
             return next(

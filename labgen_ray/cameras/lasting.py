@@ -43,7 +43,7 @@ class LastingChanges:
             return None
         picture = shrink(sight.small, changes.PIXELS)
         witnesses = [self._witness(look, pose, held, sight, shape_of(picture)) for look in looks]
-        found = compare(picture, witnesses, sight.unrest)
+        found = compare(picture, witnesses, sight.frames)
         blobs = sorted(found.blobs, key=lambda blob: -blob.mask.sum())
         for event in held:
             blobs = self._update(event, sight, found, blobs, witnesses)

@@ -1,18 +1,17 @@
 """A camera's reference view, as a few pictures in the lightings that it has been seen in."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
 import cv2
 import numpy as np
 
-from labgen_ray.cameras.changes import CALM
 from labgen_ray.cameras.measures import blur_of, is_colour, light_of
 from labgen_ray.cameras.naming import named_time
 from labgen_ray.cameras.state import Health, Look
-from labgen_ray.core.arrays import Array, Image, Plane, shape_of
+from labgen_ray.core.arrays import Array, Image, shape_of
 from labgen_ray.core.pictures import between_captions, shrink
 from labgen_ray.errors import MissingError
 from labgen_ray.registration.following import LEAST_SHARE_OF_A_MEDIAN, Follower
@@ -35,7 +34,8 @@ class Sight:
 
     period: str
     picture: Image
-    unrest: Plane = field(default_factory=CALM.copy)
+    frames: Sequence[Image] = ()
+    """A few small ones, from all over the period."""
 
     @cached_property
     def small(self) -> Image:

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 
+from labgen_ray.cameras import changes
 from labgen_ray.cameras.catalogue import Recording
-from labgen_ray.cameras.changes import CALM, unrest_of
 from labgen_ray.cameras.measures import are_frozen, detail
 from labgen_ray.cameras.sampling import Sampled, Stream, sample_pieces
 from labgen_ray.cameras.state import Period
-from labgen_ray.core.arrays import Image, Plane
+from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import Subject, evenly_spaced
-from labgen_ray.core.pictures import is_blank
+from labgen_ray.core.pictures import is_blank, shrink
 from labgen_ray.core.tone import fit_tone
 from labgen_ray.errors import BadFileError, NoViewError, StorageError, TooFewFramesError
 from labgen_ray.methods.base import Background, Method, Workbench
@@ -21,7 +21,7 @@ from labgen_ray.storage.location import Location
 LOW_CONFIDENCE = 64
 MAX_LOW_CONFIDENCE = 0.5
 MIN_DETAIL_KEPT = 0.15
-FROZEN_FILES, UNREST_FRAMES = 3, 12
+FROZEN_FILES, KEPT_FRAMES = 3, 12
 NO_VIEW, BLANK = "the camera holds no view", "blank or dark picture"
 
 
@@ -30,7 +30,8 @@ class Made:
     background: Background | None
     sampled: Sampled
     is_frozen: bool = False
-    unrest: Plane = field(default_factory=CALM.copy)
+    frames: Sequence[Image] = ()
+    """A few small ones, from all over the period."""
     refusal: str = ""
     """Why the method made nothing of files that it could read."""
 
@@ -68,8 +69,8 @@ def make_period(method: Method, camera: str, recordings: Sequence[Recording], be
             try:
                 background = method.run(Subject(stream := Stream(pieces), camera), bench)
                 firsts = [next(iter(pieces[k].video)) for k in evenly_spaced(len(pieces), FROZEN_FILES)]
-                unrest = unrest_of(shown(background.picture), map(stream.view, stream.sample(UNREST_FRAMES)))
-                return Made(background, sampled, are_frozen(list(map(stream.view, firsts))), unrest)
+                frames = [shrink(stream.view(one), changes.PIXELS) for one in stream.sample(KEPT_FRAMES)]
+                return Made(background, sampled, are_frozen(list(map(stream.view, firsts))), frames)
             except BadFileError as error:
                 sampled.pieces = [piece for piece in pieces if str(piece.video.file) != error.file]
                 sampled.skipped += 1
