@@ -80,7 +80,8 @@ def compare(picture: Image, witnesses: Sequence[Witness], frames: Sequence[Image
         for mask in masks:
             if not (_is_a_caption(mask, shape) or _is_only_light(own, others[best], mask)):
                 is_steady = unrest()[mask].mean() <= MOST_UNREST * least[mask & is_known].mean()
-                blobs.append(Blob(mask, is_unlike_light[mask].mean() < LIKE_A_THING, is_steady, best))
+                may_be_shadow = is_unlike_light[mask].mean() < LIKE_A_THING
+                blobs.append(Blob(mask, bool(may_be_shadow), bool(is_steady), best))
     return Comparison(differs > 0, is_known, blobs)
 
 

@@ -39,6 +39,7 @@ def test_a_job_waits_for_a_server_that_restarts(s3, monkeypatch):
     ride_out_outages()
     assert file.read() == b"whole"
     restart.join()
+    file.write(b"again")
 
 
 def test_a_server_that_stays_away_ends_the_job_once(ray_cluster, tmp_path):
