@@ -146,8 +146,7 @@ class Location:
         """Each path, and whether it is a folder. fsspec's listing takes a kilobyte per file, all at once."""
         with explained("list", self):
             if self.is_local and self.is_folder():
-                with os.scandir(self.path) as entries:
-                    yield from ((posixpath.join(self.path, one.name), one.is_dir()) for one in entries)
+                yield from ((posixpath.join(self.path, name), is_dir) for name, is_dir in on_disk(self.path))
                 return
             listed = _objects_in(self) if "s3" in self.filesystem.protocol else iter(())
             if first := next(listed, None):
@@ -255,6 +254,13 @@ class Location:
         if self.exists():
             with explained("remove", self):
                 self.filesystem.rm_file(self.path)
+
+
+def on_disk(folder: str) -> Iterator[tuple[str, bool]]:
+    """Each name, and whether it is a folder. A link that cannot be followed is none."""
+    with os.scandir(folder) as entries:
+        for one in entries:
+            yield one.name, os.path.isdir(one) if one.is_symlink() else one.is_dir()  # noqa: PTH112
 
 
 def _objects_in(folder: Location) -> Iterator[tuple[str, bool]]:

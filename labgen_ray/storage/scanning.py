@@ -1,6 +1,5 @@
 """The files below a folder in the order of their paths, leaping over those that are not wanted."""
 
-import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, TypeAlias
 
-from labgen_ray.storage.location import LITTER, Location, explained, stamp_of
+from labgen_ray.storage.location import LITTER, Location, explained, on_disk, stamp_of
 
 SHORT_PAGE, FULL_PAGE = 20, 1000
 Leap: TypeAlias = Callable[[str], str | None]
@@ -100,12 +99,9 @@ class Scanner:
             files, folders = place.contents()
             return sorted([file.name for file in files] + [f"{one.name}/" for one in folders])
         try:
-            with os.scandir(place.path) as entries:
-                return (
-                    []
-                    if folder and place.links_back()
-                    else sorted(e.name + "/" * e.is_dir() for e in entries)
-                )
+            if folder and place.links_back():
+                return []
+            return sorted(name + "/" * is_folder for name, is_folder in on_disk(place.path))
         except FileNotFoundError:  # the recorder has just deleted it
             return []
 

@@ -109,7 +109,8 @@ def _parts(file: Location, opened: BinaryIO) -> tuple[bytes, Any, PIL.Image.Exif
     except LabgenError:
         raise
     except PIL.UnidentifiedImageError:  # as is a JPEG with damaged EXIF
-        profile = _decoded_profile(file.read())
+        with suppress(cv2.error):
+            profile = _decoded_profile(file.read())
     except _DAMAGE:
         exif = PIL.Image.Exif()
     return profile, dpi, exif

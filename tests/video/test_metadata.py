@@ -15,7 +15,7 @@ import tifffile
 from PIL.ExifTags import IFD, Base
 from PIL.JpegImagePlugin import get_sampling
 
-from labgen_ray import LabgenError, generate_background, make_plate
+from labgen_ray import LabgenError, LabgenWarning, generate_background, make_plate
 from labgen_ray.cli.main import main
 from labgen_ray.video.images import read_image
 from labgen_ray.video.own_pictures import is_signed
@@ -114,6 +114,15 @@ def test_bmp_gets_the_same_colours_in_srgb_and_a_notebook_no_exif(tmp_path):
     assert (shown.info["icc_profile"], list(shown.getexif())) == (WIDE, [Base.Software])
     with pytest.raises(LabgenError, match="among the input's frames"):
         plate.save(tmp_path / "in/0.jpg")
+
+
+def test_an_empty_first_photograph_never_costs_the_picture(tmp_path):
+    save_photographs(tmp_path / "in", [STREET] * 5)
+    (tmp_path / "in/0.jpg").write_bytes(b"")
+    with pytest.warns(LabgenWarning, match="damaged"):
+        plate = make_plate(tmp_path / "in", "median")
+    plate.save(tmp_path / "a.png")
+    assert np.array_equal(read_image(at(tmp_path / "a.png")), plate.picture)
 
 
 @pytest.mark.parametrize("seed", range(12))
