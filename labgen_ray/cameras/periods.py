@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from tempfile import TemporaryDirectory
 
 from labgen_ray.cameras import changes
@@ -35,7 +36,7 @@ class Made:
     refusal: str = ""
     """Why the method made nothing of files that it could read."""
 
-    @property
+    @cached_property
     def shown(self) -> Image | None:
         return None if self.background is None else shown(self.background.picture)
 

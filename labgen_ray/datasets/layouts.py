@@ -128,7 +128,11 @@ def once_each(videos: Sequence[Video]) -> tuple[list[Video], list[tuple[Video, s
 
 
 def _data_folders(parent: Location) -> list[Location]:
-    return [folder for folder in parent.contents()[1] if not is_output_folder(folder)]
+    return _without_outputs(parent.contents()[1])
+
+
+def _without_outputs(folders: Sequence[Location]) -> list[Location]:
+    return [folder for folder in folders if not is_output_folder(folder)]
 
 
 def _categorised_videos(root: Location, layout: str) -> Iterator[Video | Location]:
@@ -154,7 +158,7 @@ def _sbi_videos(root: Location) -> Iterator[Video | Location]:
 def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Video | Location]:
     files, folders = folder.contents()
     clips, frames = [file for file in files if is_video(file)], frames_among(files)
-    subfolders = [one for one in folders if not is_output_folder(one)]
+    subfolders = _without_outputs(folders)
     has_input = (folder / INPUT) in subfolders and any(map(is_frame, (folder / INPUT).contents()[0]))
     # As many images as videos are their thumbnails; a lone image beside other things is no video either.
     are_frames = not has_input and len(frames) > max(len(clips), bool(subfolders))

@@ -1,6 +1,9 @@
 """Why a disk or a server failed, in one line."""
 
+import sys
 from collections.abc import Iterator
+
+from labgen_ray.errors import ArchivedError, MissingError, StorageError, UnreachableError
 
 _CREDENTIALS = "the credentials are wrong"
 _S3_CAUSES = {
@@ -26,8 +29,17 @@ def cause_of(error: BaseException) -> str:
     return text.partition("\n")[0]
 
 
-def is_archived(error: BaseException) -> bool:
-    return "InvalidObjectState" in _s3_codes(error)
+def kind_of(error: BaseException) -> type[StorageError]:
+    if isinstance(error, FileNotFoundError):
+        return MissingError
+    if "InvalidObjectState" in _s3_codes(error):
+        return ArchivedError
+    return UnreachableError if is_unreachable(error) else StorageError
+
+
+def is_unreachable(error: BaseException) -> bool:
+    errors = sys.modules.get("botocore.exceptions")
+    return errors is not None and isinstance(error, errors.ConnectionError | errors.HTTPClientError)
 
 
 def _s3_codes(error: BaseException | None) -> Iterator[str]:

@@ -18,16 +18,8 @@ from fsspec.implementations.local import LocalFileSystem
 from natsort import natsort_keygen, ns
 
 from labgen_ray.core.hosts import results_in_order
-from labgen_ray.errors import (
-    ArchivedError,
-    LabgenError,
-    MissingError,
-    SettingsError,
-    StorageError,
-    UnreachableError,
-)
-from labgen_ray.storage.causes import cause_of, is_archived
-from labgen_ray.storage.outages import is_unreachable
+from labgen_ray.errors import LabgenError, MissingError, SettingsError
+from labgen_ray.storage.causes import cause_of, kind_of
 from labgen_ray.storage.partials import partial_in, partial_name
 
 T = TypeVar("T")
@@ -282,16 +274,7 @@ def explained(action: str, place: Location) -> Iterator[None]:
     except Exception as error:  # each server's package has its own errors
         if isinstance(error, LabgenError) or (place.is_local and not isinstance(error, OSError)):
             raise
-        kind = (
-            MissingError
-            if isinstance(error, FileNotFoundError)
-            else ArchivedError
-            if is_archived(error)
-            else UnreachableError
-            if is_unreachable(error)
-            else StorageError
-        )
-        raise kind(f"cannot {action} {place}: {cause_of(error)}") from error
+        raise kind_of(error)(f"cannot {action} {place}: {cause_of(error)}") from error
 
 
 def read_all(files: Sequence[Location]) -> Iterator[bytes]:

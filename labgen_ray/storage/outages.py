@@ -2,6 +2,8 @@
 
 import sys
 
+from labgen_ray.storage.causes import is_unreachable
+
 RETRIES = 13
 """s3fs waits 74 s in all between these, and botocore's own retries add to that."""
 
@@ -11,11 +13,6 @@ def ride_out_outages() -> None:
     if s3fs := sys.modules.get("s3fs"):  # a job without a bucket does not pay for importing it
         s3fs.S3FileSystem.retries = RETRIES
         s3fs.set_custom_error_handler(_may_pass)
-
-
-def is_unreachable(error: BaseException) -> bool:
-    errors = sys.modules.get("botocore.exceptions")
-    return errors is not None and isinstance(error, errors.ConnectionError | errors.HTTPClientError)
 
 
 def _may_pass(error: Exception) -> bool:
