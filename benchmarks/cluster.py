@@ -1,5 +1,6 @@
-"""Each actor's memory on a 4K video at S=90."""
+"""The driver's memory over 1,000 small videos, and each actor's on a 4K video at S=90."""
 
+import shutil
 import subprocess
 import sys
 import time
@@ -12,7 +13,9 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.clips import given_video, resized
-from benchmarks.measuring import Inputs, Row, bounded
+from benchmarks.measuring import Inputs, Row, bounded, cost
+
+FEW, MANY = 100, 1000
 
 
 def run_job(root: Path, *settings: str) -> Counter[str]:
@@ -33,8 +36,17 @@ def run_job(root: Path, *settings: str) -> Counter[str]:
 
 
 def measure(inputs: Inputs) -> Iterator[Row]:
-    video = given_video(inputs)
+    video, drivers = given_video(inputs), []
     with TemporaryDirectory() as folder:
+        small = resized(video, Path(folder, "small.mp4"), (160, 120), 30)
+        for count in (MANY, FEW):
+            (root := Path(folder, str(count))).mkdir()
+            for index in range(count):
+                shutil.copy(small.file.path, root / f"{index}.mp4")
+            drivers.append(run_job(root)["driver"])
+        yield cost(
+            f"The driver's memory for {MANY:,} videos, against {FEW}", *drivers, at_most=1.1, unit="MB"
+        )
         resized(video, Path(folder, "large/4k.mp4"), (3840, 2160), 120)
         peaks = run_job(Path(folder, "large"), "method.s=90")
     yield bounded("The worker's memory at 4K and S=90", peaks["ray::VideoWorker"], "MB", at_most=2000)

@@ -52,6 +52,11 @@ class Server:
         self._process = psutil.Popen(self._command, cwd=self._folder, **quiet)
         wait_for(self._is_ready)
 
+    def stall(self, seconds):
+        self._process.suspend()
+        time.sleep(seconds)
+        self._process.resume()
+
     def kill(self):
         self._process.kill()
         self._process.wait()

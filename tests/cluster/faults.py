@@ -22,7 +22,7 @@ class Victim:
 
     def suffer(self, fault, files, chance):
         """Once it has written this many files, and is at work. False if it ends before that."""
-        names = WORKERS if fault in COMMON else [fault]
+        names = WORKERS if fault in (*COMMON, "stall") else [fault]
         while len(self._world.bucket.find(self._output)) < files:
             if self._driver.poll() is not None:
                 return False
@@ -64,5 +64,7 @@ class Victim:
             self._s3.kill()
             time.sleep(chance.uniform(0, 3))
             self._s3.start()
+        elif fault == "stall":
+            self._s3.stall(chance.uniform(2, 6))
         else:
             worker.kill()

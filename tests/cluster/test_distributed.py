@@ -9,6 +9,7 @@ import time
 from collections import Counter, deque
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
@@ -68,7 +69,7 @@ def test_from_no_workers_to_the_local_results(world, tmp_path, name):
     time.sleep(2)
     while (nodes := len(world.cluster.worker_nodes)) < 2:
         add_node(world.cluster)
-        wait_for(lambda nodes=nodes: len(actors("VideoWorker")) > nodes or job.poll() is not None)
+        wait_for(lambda nodes=nodes: len(actors("VideoWorker")) == nodes + 1)
     assert job.wait(200) == 0, (tmp_path / "log").read_text()
     assert results(world.bucket, output) == world.expected[name]
 
@@ -100,8 +101,26 @@ def test_kills_change_no_bit(world, s3, tmp_path, name):
         if not waiting:
             break
     print(f"{name}: {dict(made)} in {run + 1} runs")
-    texts = [log.read_bytes(), *map(world.bucket.cat_file, world.bucket.find(output))]
+    texts = [
+        *map(Path.read_bytes, tmp_path.iterdir()),
+        *map(world.bucket.cat_file, world.bucket.find(output)),
+    ]
     assert not any(secret.encode() in text for text in texts for secret in (KEY, SECRET))
+
+
+def test_a_server_that_stalls_changes_no_bit(world, s3, tmp_path):
+    if not world.cluster.worker_nodes:
+        add_node(world.cluster)
+    output = "videos/stalled"
+    victim = Victim(
+        world, s3, tmp_path / "log", command("backgrounds", "s3://videos/w", f"s3://{output}"), output
+    )
+    try:
+        assert victim.suffer("stall", 6, random.Random(0))
+        victim.finish()
+    finally:
+        victim.stop()
+    assert results(world.bucket, output) == world.expected["backgrounds"]
 
 
 LATE_NODE = """
