@@ -8,6 +8,8 @@ detectors: [auto]  # also mog2, knn, frame_difference, or your own module.Class
 options: {}        # the keywords that your own classes are built with
 foreground: true   # write a mask for every frame
 redo: false        # also do what is finished and current
+fps: null          # frames per second, in place of the videos' own times
+pick: null         # one video of each microscope's stack, such as channel=2,z=1
 
 # For auto alone:
 tables: csv       # or parquet

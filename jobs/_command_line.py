@@ -24,12 +24,14 @@ from omegaconf.errors import InterpolationResolutionError
 from labgen_ray.core.environment import environment
 from labgen_ray.core.log import logged
 from labgen_ray.core.settings import Settings, checked
+from labgen_ray.core.text import print_any_name
 from labgen_ray.datasets.placement import check_placement
 from labgen_ray.datasets.video import Video
-from labgen_ray.errors import LabgenError, SettingsError, StorageError, describe
+from labgen_ray.errors import LabgenError, SettingsError, StorageError, UnreachableError, describe
 from labgen_ray.generation.options import KEYWORDS
 from labgen_ray.methods import METHODS
 from labgen_ray.report.console import say
+from labgen_ray.report.page import PAGE_FILES
 from labgen_ray.semantics.settings import SEGMENTERS
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.lock import locked
@@ -51,6 +53,7 @@ PATH_KEYS = {
     "method.masks",
     "method.priors",
     "output",
+    "pick",
     "region",
     "segmenter.model",
     "universal_priors",
@@ -87,6 +90,7 @@ def run_job(name: str, schema: type[S], job: Callable[[S], bool]) -> None:
             say(f"error: storage failed with {describe(error)}", problem=True)
             status = REFUSED
 
+    print_any_name()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray takes it over once it runs
     os.environ.setdefault("HYDRA_MAIN_MODULE", f"jobs.{name}")
     sweeping = bool({"-m", "--multirun"} & set(sys.argv))
@@ -123,20 +127,26 @@ def open_output(
     location: Location,
     inputs: Sequence[Location],
     videos: Sequence[Video],
+    files: Sequence[str],
     parts: Iterable[str] = (),
     recipe: str | None = None,
 ) -> Iterator[OutputFolder]:
-    """For this job alone, until the block ends. `parts` are the folders in it that the job writes to."""
+    """For this job alone, until the block ends.
+
+    `files` are the patterns of what it writes there beside the report, as an `Inventory` takes them. `parts`
+    are the folders below it that it writes to.
+    """
     check_placement(location, inputs, videos, parts)
     with locked(location), logged(logging.StreamHandler(log := io.StringIO()), logging.INFO):
         ride_out_outages()
-        output = OutputFolder.create(location)
-        output.record(settings, recipe)
-        try:
-            yield output
-        finally:
-            with suppress(StorageError):  # which would hide why the job stopped
-                (location / "run.log").write(log.getvalue().encode(errors="backslashreplace"))
+        output = OutputFolder.at(location)
+        with output.inventory(location, ["run.json", "run.log", *PAGE_FILES, *files]).replacing():
+            output.marked().record(settings, recipe)
+            try:
+                yield output
+            finally:
+                with suppress(StorageError, UnreachableError):  # which would hide why the job stopped
+                    (location / "run.log").write_text(log.getvalue())
 
 
 def output_location(output: str | None, default: str) -> Location:

@@ -9,12 +9,10 @@ from labgen_ray.datasets.layouts import dataset_root, find_videos, with_labels
 from labgen_ray.datasets.mask_files import find_algorithms
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.datasets.video import RESULTS, Video
-from labgen_ray.errors import SettingsError
 from labgen_ray.report.console import progress_bar, say
 from labgen_ray.report.page import write_page
 from labgen_ray.report.tables import Table
 from labgen_ray.storage.location import Location
-from labgen_ray.storage.marker import is_output_folder
 
 
 class ApplyCombinationSettings(Settings):
@@ -37,9 +35,7 @@ def main(settings: ApplyCombinationSettings) -> bool:
         videos, notes = with_labels(find_videos(dataset, settings.data))
         inputs.append(dataset_root(dataset, settings.data))
     location = output_location(settings.output, f"apply_combination/{file.stem}")
-    if (location / RESULTS).exists() and not is_output_folder(location):
-        raise SettingsError(f"{location} holds masks that this job did not write: choose another output")
-    with open_output(settings, location, inputs, videos, [RESULTS]) as output:
+    with open_output(settings, location, inputs, videos, [f"{RESULTS}/"], [RESULTS]) as output:
         with progress_bar(file.stem) as progress:
             frames = apply_combiner(
                 combiner, sources, output, videos=videos, cluster=settings.cluster, progress=progress

@@ -2,16 +2,17 @@
 
 from jobs._command_line import open_output, output_location, run_job
 from labgen_ray.cluster.settings import ClusterSettings
-from labgen_ray.core.settings import Text
+from labgen_ray.core.settings import Positive, Text
 from labgen_ray.datasets.layouts import dataset_root, find_dataset
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import SettingsError
-from labgen_ray.motion.driver import DetectionSettings, detect_all, mask_path, takeaway_path
+from labgen_ray.motion.driver import TAKEAWAYS, DetectionSettings, detect_all, mask_path, takeaway_path
 from labgen_ray.motion.others import OURS, check_detectors, folder_name
 from labgen_ray.motion.report import write_motion_report
 from labgen_ray.report.console import progress_bar, say, show_failures, show_lines
-from labgen_ray.storage.marker import is_output_folder
+from labgen_ray.report.page import table_files
 from labgen_ray.video.losses import passed_over_notes
+from labgen_ray.video.reading import Pick, Reading
 
 
 class DetectMotionSettings(DetectionSettings):
@@ -20,6 +21,8 @@ class DetectMotionSettings(DetectionSettings):
     data: Text | None
     output: Text | None
     redo: bool
+    fps: Positive | None
+    pick: Pick | None
 
 
 def main(settings: DetectMotionSettings) -> bool:
@@ -33,21 +36,23 @@ def main(settings: DetectMotionSettings) -> bool:
     for key, file in settings.pictures().items():
         if not file.exists():
             raise SettingsError(f"{key}: {file} does not exist")
-    found = find_dataset(dataset, settings.data)
+    found = find_dataset(dataset, settings.data, Reading(fps=settings.fps, pick=settings.pick))
     videos, notes = found.videos, passed_over_notes(found.passed_over)
     location = output_location(settings.output, f"detect_motion/{dataset.name}")
-    for folder in (location / folder_name(name) for name in names if not is_output_folder(location)):
-        if folder.exists():
-            raise SettingsError(f"{folder} holds masks that this job did not write: choose another output")
+    files = [f"{folder_name(name)}/" for name in names] + [f"{TAKEAWAYS}/", *table_files("events")] * (
+        OURS in names
+    )
     parts = [*map(takeaway_path, videos), *(mask_path(name, video) for name in names for video in videos)]
     title = f"{', '.join(map(folder_name, names))} on {dataset.name}"
-    with open_output(settings, location, [dataset_root(dataset, settings.data)], videos, parts) as output:
+    with open_output(
+        settings, location, [dataset_root(dataset, settings.data)], videos, files, parts
+    ) as output:
         with progress_bar(title) as progress:
             own = DetectionSettings(**settings.model_dump(include={*DetectionSettings.model_fields}))
             outcomes = detect_all(
                 videos, output, own, cluster=settings.cluster, redo=settings.redo, progress=progress
             )
-        write_motion_report(location, title, outcomes, notes)
+        write_motion_report(location, title, outcomes, notes, with_events=OURS in names)
     show_lines([f"WARNING {video}: {text}" for video, one in outcomes.done for text in one.notes])
     show_lines(notes)
     show_failures(outcomes.failed)

@@ -25,7 +25,8 @@ class EstimatePriorsSettings(SeveralDatasets):
 def main(settings: EstimatePriorsSettings) -> bool:
     videos = settings.videos()
     location = output_location(settings.output, f"estimate_priors/{settings.name}")
-    with open_output(settings, location, settings.roots(), videos, ["scenes", "counts"]) as output:
+    files = ["priors.parquet", "priors.png", "scenes/", "counts/"]
+    with open_output(settings, location, settings.roots(), videos, files, ["scenes", "counts"]) as output:
         with progress_bar(f"priors on {settings.name}") as progress:
             estimation = estimate_priors(
                 videos,

@@ -8,7 +8,7 @@ from labgen_ray.datasets.mask_files import find_algorithms
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import SettingsError
 from labgen_ray.evaluation.driver import evaluate
-from labgen_ray.evaluation.report import write_evaluation
+from labgen_ray.evaluation.report import RESULT_FILES, write_evaluation
 from labgen_ray.evaluation.sources import find_sources
 from labgen_ray.report.console import progress_bar, say, show_table
 from labgen_ray.storage.location import Location
@@ -36,7 +36,7 @@ def main(settings: EvaluateSettings) -> bool:
     sources = find_sources(places)
     location = output_location(settings.output, f"evaluate/{dataset.name}")
     with open_output(
-        settings, location, [dataset_root(dataset, settings.data), *sources.values()], videos
+        settings, location, [dataset_root(dataset, settings.data), *sources.values()], videos, RESULT_FILES
     ) as output:
         with progress_bar(f"scores on {dataset.name}") as progress:
             evaluation = evaluate(videos, sources, output, cluster=settings.cluster, progress=progress)

@@ -3,10 +3,10 @@
 import time
 
 from jobs._command_line import open_output, output_location, run_job
-from labgen_ray.cameras.archive import Archive
+from labgen_ray.cameras.archive import BOOKMARKS, Archive
 from labgen_ray.cameras.catalogue import Schedule
 from labgen_ray.cameras.driver import update_cameras
-from labgen_ray.cameras.report import write_camera_report
+from labgen_ray.cameras.report import CAMERA_TABLES, write_camera_report
 from labgen_ray.cameras.update import Update, recipe_of
 from labgen_ray.cluster.settings import ClusterSettings, TileCount
 from labgen_ray.core.settings import Seconds, Settings, Text
@@ -23,6 +23,7 @@ from labgen_ray.semantics.settings import SegmenterSettings
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.names import results_path
 from labgen_ray.video.losses import passed_over_notes
+from labgen_ray.video.reading import Pick, Reading
 
 DEFAULT_LAST = 2 * 3600
 
@@ -38,6 +39,7 @@ class GenerateAllSettings(Settings):
     diagnostics: bool
     submission: bool
     redo: bool
+    pick: Pick | None
     last: Seconds | None
     every: Seconds | None
     accept: tuple[Text, ...]
@@ -53,13 +55,15 @@ def main(settings: GenerateAllSettings) -> bool:
         return update(settings, dataset)
     if settings.last or settings.every or settings.accept or settings.motion:
         raise SettingsError("last, every, accept and motion are for +dataset=cameras")
-    found = find_dataset(dataset, settings.data)
+    found = find_dataset(dataset, settings.data, Reading(pick=settings.pick))
     videos, notes = found.videos, passed_over_notes(found.passed_over)
     method = settings.method.prepared(settings.segmenter)
     location = output_location(settings.output, f"generate_all/{dataset.name}")
     inputs = [dataset_root(dataset, settings.data), *map(Location.parse, method.inputs())]
     parts = (results_path(video.key) for video in videos)
-    with open_output(settings, location, inputs, videos, parts, method.stamp()) as output:
+    with open_output(
+        settings, location, inputs, videos, ["metrics.parquet", SUBMISSION], parts, method.stamp()
+    ) as output:
         with progress_bar(f"{settings.method.name} on {dataset.name}") as progress:
             outcomes = generate_all(
                 videos,
@@ -89,6 +93,8 @@ def main(settings: GenerateAllSettings) -> bool:
 def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
     if settings.last and settings.every:
         raise SettingsError("give last or every, not both")
+    if settings.pick:
+        raise SettingsError("pick is for stacks of pictures, not for cameras")
     schedule = Schedule(settings.every or settings.last or DEFAULT_LAST, repeats=bool(settings.every))
     root, now = dataset_root(dataset, settings.data), time.time()
     archive, method = Archive(root, dataset, schedule, now), settings.method.prepared(settings.segmenter)
@@ -96,9 +102,9 @@ def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
     archive.resume(location, recipe_of(method, schedule, with_motion=settings.motion), redo=settings.redo)
     cameras = pick(archive.cameras(), dataset.include, dataset.exclude)
     accepted = [camera.name for camera in pick(cameras, settings.accept, ())] if settings.accept else []
-    with open_output(
-        settings, location, [root], [], (results_path(camera.name) for camera in cameras)
-    ) as output:
+    parts = [results_path(camera.name) for camera in cameras]
+    files = [BOOKMARKS, *CAMERA_TABLES, *(f"{part}/" for part in parts)]
+    with open_output(settings, location, [root], [], files, parts) as output:
         work = Update(
             method, schedule, output, now, settings.redo, accepted, find_spells if settings.motion else None
         )
@@ -106,9 +112,10 @@ def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
             outcomes = update_cameras(
                 archive, cameras, work, cluster=settings.cluster, tiles=settings.tiles, progress=progress
             )
-        show_table(write_camera_report(location, outcomes, schedule, now, archive.notes))
+        notes = [*archive.notes, *(note for _, status in outcomes.done for note in status.notes)]
+        show_table(write_camera_report(location, outcomes, schedule, now, notes))
     computed = sum(status.computed for _, status in outcomes.done)
-    say("\n".join([*archive.notes, f"{computed} periods computed; see {location / 'report.html'}"]))
+    say("\n".join([*notes, f"{computed} periods computed; see {location / 'report.html'}"]))
     return not (outcomes.failed or any(status.storage_failure for _, status in outcomes.done))
 
 

@@ -4,8 +4,8 @@ from jobs._command_line import open_output, output_location, run_job
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.combination.demo import write_demo
 from labgen_ray.combination.driver import sweep_combinations
-from labgen_ray.combination.report import write_combination_report
-from labgen_ray.combination.results import write_sweep
+from labgen_ray.combination.report import REPORT_FILES, write_combination_report
+from labgen_ray.combination.results import RESULT_FILES, write_sweep
 from labgen_ray.combination.settings import SearchSettings
 from labgen_ray.core.settings import Text
 from labgen_ray.datasets.layouts import dataset_root, find_videos, pick, with_labels
@@ -16,6 +16,7 @@ from labgen_ray.datasets.video import Video
 from labgen_ray.errors import SettingsError
 from labgen_ray.report.console import progress_bar, say, show_table
 from labgen_ray.storage.location import Location
+from labgen_ray.storage.marker import is_output_folder
 from labgen_ray.storage.output import OutputFolder
 
 
@@ -45,7 +46,9 @@ def main(settings: SweepCombinationsSettings) -> bool:
             raise SettingsError("masks=DIR must be given: it holds a folder or an archive per algorithm")
     counts = Location.parse(settings.counts) if settings.counts else location / "counts"
     check_placement(counts, inputs, videos, [])
-    with open_output(settings, location, inputs, videos, ["searches", "winners"]) as output:
+    files = [*REPORT_FILES, *RESULT_FILES, "searches/"] + ["demo/"] * (dataset.name == "demo")
+    files += [] if settings.counts or is_output_folder(counts) else ["counts/"]
+    with open_output(settings, location, inputs, videos, files, ["searches", "winners"]) as output:
         if dataset.name == "demo":
             videos, masks = write_demo(location / "demo")
             videos, sources = (

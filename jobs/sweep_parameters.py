@@ -15,7 +15,7 @@ from labgen_ray.methods.base import PixelMethod
 from labgen_ray.parameters.cells import write_cells
 from labgen_ray.parameters.driver import sweep_parameters
 from labgen_ray.parameters.grid import PAPERS_N, PAPERS_S, Divisors, Grid, LargestS
-from labgen_ray.parameters.report import write_parameter_results
+from labgen_ray.parameters.report import RESULT_FILES, write_parameter_results
 from labgen_ray.report.console import progress_bar, say, show_failures, show_table
 from labgen_ray.semantics.settings import SegmenterSettings
 
@@ -60,7 +60,8 @@ def main(settings: SweepParametersSettings) -> bool:
     variants = variants_of(settings)
     grid = Grid(tuple(sorted(set(settings.method.n or PAPERS_N))), settings.method.s or PAPERS_S)
     location = output_location(settings.output, f"sweep_parameters/{settings.name}")
-    with open_output(settings, location, settings.roots(), videos, ["grids"]) as output:
+    files = ["cells.parquet", "grids/", *RESULT_FILES]
+    with open_output(settings, location, settings.roots(), videos, files, ["grids"]) as output:
         with progress_bar(f"parameters on {settings.name}") as progress:
             outcomes = sweep_parameters(
                 videos,

@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f k8s/Dockerfile -t labgen-ray:0.3.0 .
+# From the repository's root: docker build -f k8s/Dockerfile -t labgen-ray:0.4.0 .
 FROM python:3.12-slim
 
 # KubeRay's probes use wget.

@@ -68,8 +68,8 @@ class ArchivedError(StorageError):
     """It is in cold storage, and must be restored first."""
 
 
-class UnreachableError(StorageError):
-    """The server does not answer."""
+class UnreachableError(LabgenError):
+    """The server does not answer. It is no `StorageError`, since no work can go on without that one file."""
 
 
 class LabgenWarning(UserWarning):

@@ -20,7 +20,7 @@ spec:
               type: RuntimeDefault
           containers:
             - name: submitter
-              image: labgen-ray:0.3.0
+              image: labgen-ray:0.4.0
               command: [ray, job, submit, "--address=http://labgen-head-svc:8265", "--"]
               args:
                 # Kubernetes can only end this pod. The job runs on the cluster, and so ends itself first.

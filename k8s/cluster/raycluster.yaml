@@ -31,7 +31,7 @@ spec:
             type: RuntimeDefault
         containers:
           - name: ray
-            image: &image labgen-ray:0.3.0
+            image: &image labgen-ray:0.4.0
             securityContext: *unprivileged
             envFrom: &s3
               - secretRef:

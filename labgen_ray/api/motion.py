@@ -17,6 +17,7 @@ from labgen_ray.motion.moments import Moment
 from labgen_ray.motion.saving import Outputs
 from labgen_ray.motion.settings import MotionFiles, MotionSettings
 from labgen_ray.selection.tiles import TilePool
+from labgen_ray.storage.delivery import delivering
 from labgen_ray.video.opened import OpenVideo, rendering_notes
 from labgen_ray.video.opening import VideoInput
 
@@ -55,7 +56,9 @@ def detect_motion(
     """
     arrays, looking = _arrays_among(settings), split_off(MotionSettings, settings)
     opened, budget = _open(video, settings)
-    return _moments(opened, budget, Detector(opened, looking, arrays), progress)
+    detector = Detector(opened, looking, arrays)
+    detector.notes += opened.timing_notes() if opened.files else []  # who hands over arrays knows that
+    return _moments(opened, budget, detector, progress)
 
 
 @with_keywords(keywords_of(MotionFiles) | _MOTION)
@@ -76,8 +79,11 @@ def save_motion(
     files, looking = split_off(MotionFiles, settings), split_off(MotionSettings, settings)
     opened, budget = _open(video, settings)
     outputs = Outputs.claim(files, Claims(opened, [looking.background, looking.region]))
-    events = outputs.save(_moments(opened, budget, Detector(opened, looking, arrays), progress), opened)
-    warn_of(rendering_notes(opened, files.erase, files.matte), depth=2)
+    moments = _moments(opened, budget, Detector(opened, looking, arrays), progress)
+    with delivering() as delivery:
+        events = outputs.save(moments, opened, delivery)
+    timing = opened.timing_notes() if outputs.need_objects else []
+    warn_of(timing + rendering_notes(opened, files.erase, files.matte), depth=2)
     return events
 
 

@@ -17,7 +17,7 @@ from labgen_ray.retouching.requests import Where, Which, frame_of, regions_of
 from labgen_ray.retouching.sheet import contact_sheet
 from labgen_ray.storage.location import Location
 from labgen_ray.video.metadata import Metadata
-from labgen_ray.video.own_pictures import PICTURE_FORMATS, encode_signed, natural_tone, write_signed
+from labgen_ray.video.own_pictures import PICTURE_FORMATS, encode_signed, rendering, write_signed
 
 SHOWN_PIXELS = 1600 * 1000
 
@@ -79,7 +79,7 @@ class Plate:
 
     def rendering(self) -> Image:
         """As (H, W, 3) uint8 RGB, for looking at."""
-        return natural_tone(self.picture, self._metadata()).view(self.picture)
+        return rendering(self.picture, self._metadata())
 
     def save(self, file: str | os.PathLike[str]) -> None:
         """As `labgen -o` does: with the photograph's profile and EXIF, and never over the input."""

@@ -122,7 +122,7 @@ def sweep_parameters(
         raise SettingsError(f"the method {method} cannot be swept, only {', '.join(able)}")
     budget = Budget.of(options.memory_gb, baseline=memory_in_use())
     opened = open_video(video, options, threads=budget.threads)
-    truths = [opened.fitted(as_picture(truth, "the truth"), "the truth")]
+    truths = [opened.picture(truth, "the truth")]
     loaded, segmenter = load_method(options, budget)
     assert isinstance(loaded, PixelMethod)
     subject = replace(subject_of(opened), frames=WithoutBlanks(opened))

@@ -4,16 +4,17 @@ A run lists from a little before the newest file of the run before. It also take
 round through the whole archive, which finds files that came later still.
 """
 
+import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from labgen_ray.cameras.catalogue import Camera, Recording, Schedule
 from labgen_ray.cameras.naming import USUAL_PATTERNS, Named, Pattern
@@ -30,9 +31,20 @@ BOOKMARKS = "archive.json"
 FUTURE = 1800
 """Seconds by which a recorder's clock may be ahead."""
 LEAST_STEP, KEPT_SPARE = 3000, 1000
+COPYING_SECONDS = 3600
+"""An archive that is new to us may just have been copied, in any order."""
 CLOCK_STEP = 2
 """A bucket gives times to the second."""
 UNSET_CLOCK = datetime(2000, 1, 2, tzinfo=UTC).timestamp()
+
+
+class Sighting(NamedTuple):
+    """Of a file."""
+
+    written: float
+    """By the storage's clock."""
+    start: float
+    """By the recorder's."""
 
 
 class Bookmarks(BaseModel):
@@ -53,6 +65,8 @@ class Bookmarks(BaseModel):
     round_began: float = 0
     undated: dict[str, tuple[str, float]] = {}
     """By path, the stamp and the time of a file that had to be opened for it."""
+    written_last: dict[str, Sighting] = {}
+    """By camera."""
 
 
 class Archive:
@@ -70,22 +84,29 @@ class Archive:
         self._found: defaultdict[str, dict[str, Recording]] = defaultdict(dict)
         self._future, self._since = Counter[str](), dict[str, float]()
         self._last_arrival = 0.0
+        self._extremes: dict[str, tuple[Sighting, Sighting]] = {}
+        """By camera, of the files seen: the one written last, and the one dated latest."""
         self.notes: list[str] = []
 
     def resume(self, output: Location, recipe: str, *, redo: bool = False) -> None:
         """From the bookmarks in that folder, if they are of the same archive and the same work."""
         question = digest((str(self._root), self._dataset.model_dump(exclude={"root", "late"}), recipe))
-        with suppress(MissingError, ValidationError):
-            self._marks = Bookmarks.model_validate_json((output / BOOKMARKS).read())
+        with suppress(MissingError, ValueError):  # through `json`, which can hold a path that is not UTF-8
+            self._marks = Bookmarks.model_validate(json.loads((output / BOOKMARKS).read()))
         if redo or self._marks.question != question:
             self._marks = Bookmarks(question=question, newest=dict.fromkeys(self._marks.newest))
 
     def cameras(self) -> list[Camera]:
         """Also those that were known before, and have nothing new."""
+        if not self._root.is_folder():
+            raise DatasetError(
+                f"the recordings were looked for in {self._root}, which does not exist: set dataset.root"
+            )
         marks, is_whole = self._marks, self._marks.everyone is None
         listed = self._collect(self._horizon, math.inf, counts=True)
+        late = [] if is_whole else list(self._late_periods(max(LEAST_STEP, listed)))
         if self._schedule.repeats and not is_whole:
-            marks.again = sorted({*marks.again, *self._late_periods(max(LEAST_STEP, listed))})
+            marks.again = sorted({*marks.again, *late})
             for since, until in _spans(marks.again, self._schedule.seconds):
                 self._collect(lambda named, since=since: since, until)  # type: ignore[misc]
         if is_whole or not marks.cursor:
@@ -106,6 +127,7 @@ class Archive:
                 sorted(self._found[name].values(), key=lambda one: (one.start, one.file.path)),
                 self._since.get(name, -math.inf),
                 self._future[name],
+                self._clock_lag(name),
             )
             for name in names
         ]
@@ -126,7 +148,20 @@ class Archive:
         if not failed:
             marks.everyone = max(filter(None, [marks.everyone, *done.values()]), default=None)
         marks.again, marks.undated = sorted({*again, *(marks.again if failed else ())}), self._undated
-        (output / BOOKMARKS).write(marks.model_dump_json().encode())
+        (output / BOOKMARKS).write(json.dumps(marks.model_dump()).encode())
+
+    def _clock_lag(self, camera: str) -> float:
+        """Footage that is dated so far back is not listed as new, so nothing else would show it."""
+        known = self._marks.written_last
+        if camera in self._extremes:
+            last, newest = self._extremes[camera]
+            if camera not in known and last.written < newest.written + COPYING_SECONDS:
+                last = Sighting(last.written, newest.start)
+            if camera not in known or last.written > known[camera].written:
+                known[camera] = last
+        starts = [self._marks.newest.get(camera) or 0, *(one.start for one in self._found[camera].values())]
+        lag = max(starts) - known[camera].start if camera in known else 0
+        return lag if lag > self._dataset.late else 0
 
     def _horizon(self, named: Named) -> float:
         is_own = named.has_own_folder or named.time is None
@@ -154,7 +189,7 @@ class Archive:
                 if start > self._now + FUTURE:
                     self._future[named.camera] += counts
                 elif since(named) <= start < until:
-                    self._take(named.camera, one, start)
+                    self._take(named, one, start)
                     taken += 1
             if counts:
                 self._since[named.camera] = since(named)
@@ -162,9 +197,9 @@ class Archive:
             self.notes.append(f"{strays} video files fit no pattern, such as {example}")
         return taken
 
-    def _take(self, camera: str, one: Listed, start: float) -> None:
-        found = self._found[camera]
-        found[one.path] = Recording(one.file, start, one.stamp, one.arrived)
+    def _take(self, named: Named, one: Listed, start: float) -> None:
+        found = self._found[camera := named.camera]
+        found[one.path] = Recording(one.file, start, one.stamp, one.arrived, named.label)
         self._last_arrival = max(self._last_arrival, one.arrived)
         if not self._schedule.repeats and len(found) % KEPT_SPARE == 0:  # only the last period is of use
             begin = self._schedule.start_of(max(each.start for each in found.values()))
@@ -187,8 +222,13 @@ class Archive:
                         yield self._schedule.start_of(start)
 
     def _start_of(self, one: Listed, named: Named) -> float:
-        if named.time is not None:
-            return named.time
+        start = self._time_inside(one) if named.time is None else named.time
+        if max(seen := Sighting(one.modified, start)) <= self._now + FUTURE:
+            last, newest = self._extremes.get(named.camera, (seen, seen))
+            self._extremes[named.camera] = max(last, seen), max(newest, seen, key=lambda each: each.start)
+        return start
+
+    def _time_inside(self, one: Listed) -> float:
         stamp, time = self._undated.get(one.path) or self._marks.undated.get(one.path, ("", 0))
         if stamp != one.stamp:
             try:

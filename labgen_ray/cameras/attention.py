@@ -11,6 +11,7 @@ ALERTS = (
     "no readable footage",
     "covered",
     "frozen",
+    "clock went back",
     "no recent footage",
     "footage dated in the future",
     "moved",
@@ -19,6 +20,7 @@ ALERTS = (
     "changed",
     "no view",
     "low confidence",
+    "files overlap in time",
     "unreadable files",
     "unavailable files",
 )
@@ -38,12 +40,17 @@ def alerts_of(camera: Camera, status: Status, schedule: Schedule, now: float) ->
             found[event.kind] = ", ".join(filter(None, [found.get(event.kind), words]))
     if status.storage_failure:
         found["storage failed"] = f"storage failed: {status.storage_failure}"
+    if lag := camera.clock_went_back:
+        found["clock went back"] = (
+            f"clock went back: new footage is dated {lag / HOUR:,.0f} h before earlier footage"
+        )
     if newest and newest.flaw == NO_VIEW:
         found["no view"] = NO_VIEW
     plain = {
         "no recent footage": now - (status.newest_footage or 0) > schedule.seconds + HOUR,
         "footage dated in the future": camera.in_the_future,
         "low confidence": newest and (newest.low_confidence or 0) > MUCH_UNSURE,
+        "files overlap in time": newest and newest.overlapping,
         "unreadable files": newest and newest.skipped > 1,  # the newest may still be being written
         "unavailable files": newest and newest.unavailable and not status.storage_failure,
     }

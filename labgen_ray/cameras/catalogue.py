@@ -16,6 +16,7 @@ class Recording:
     start: float
     stamp: str
     arrived: float
+    label: str
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Camera:
     """From when on all were listed."""
     in_the_future: int = 0
     """Files that wait until their time has come."""
+    clock_went_back: float = 0
+    """The seconds by which the file that was written last is dated before the newest."""
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -5,14 +5,17 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 
+from labgen_ray.core.text import legible
 from labgen_ray.errors import SettingsError
 
 FRIGATE = "%Y-%m-%d/%H/{camera}/%M.%S"
 USUAL_PATTERNS = (
     FRIGATE,
+    *(folder + "{camera}.{timestamp}*" for folder in ("New/", "Stored/", "")),  # Blue Iris
     "{camera}/*{timestamp}*",
     "{camera}/%Y/%m/%d/*{timestamp}*",
     "%Y/%m/%d/{camera}_{timestamp}*",
+    "{camera}/%Y-%m-%d/%H-%M-%S",  # motionEye
     "{camera}/*",
 )
 _PARTS, _ORDERED_PARTS = "YmdHMS", "YmdHM"
@@ -43,7 +46,13 @@ class Named:
 
     @property
     def camera(self) -> str:
-        return self.match["camera"]
+        return legible(self.match["camera"])
+
+    @property
+    def label(self) -> str:
+        """It tells a recording from all others, in whatever folder the recorder keeps it."""
+        starts = [self.match.start("camera"), *(start for start, _ in self._fields())]
+        return legible(self.match.string[min(starts) :])
 
     @property
     def has_own_folder(self) -> bool:
@@ -102,7 +111,7 @@ class Pattern:
         prefix = "folder_" * ("{timestamp}" in fields)
         tokens = _TOKENS | {word: _field(prefix + word[1]) for word in parts}
         self._regex = re.compile("".join(tokens.get(word, re.escape(word)) for word in words) + r"(?:\.\w+)?")
-        self._zone = UTC if text == FRIGATE else zone
+        self._zone = UTC if re.fullmatch(rf"(.*/)?{re.escape(FRIGATE)}(\.\w+|\.?\*)?", text) else zone
 
     def read(self, path: str) -> Named | None:
         """None if the path does not fit."""

@@ -14,6 +14,7 @@ from labgen_ray.cameras.state import Period
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import Subject, evenly_spaced
 from labgen_ray.core.pictures import is_blank, shrink
+from labgen_ray.core.text import legible
 from labgen_ray.core.tone import fit_tone
 from labgen_ray.errors import BadFileError, NoViewError, StorageError, TooFewFramesError
 from labgen_ray.methods.base import Background, Method, Workbench
@@ -47,6 +48,8 @@ class Made:
             skipped=self.sampled.skipped,
             unavailable=sorted(self.sampled.unavailable),
             arrived=max(one.arrived for one in recordings),
+            ends=[recordings[0].label, recordings[-1].label],
+            overlapping=self.sampled.overlapping,
         )
         if self.background is None or (picture := self.shown) is None:
             period.flaw = self.refusal or (
@@ -89,7 +92,7 @@ def shown(picture: Image) -> Image:
 
 def has_come_back(recordings: Sequence[Recording], names: Sequence[str]) -> bool:
     """Whether the storage now gives any of these files."""
-    for recording in (one for one in recordings if one.file.name in names):
+    for recording in (one for one in recordings if legible(one.file.name) in names):
         with suppress(StorageError):
             recording.file.check_readable()
             return True

@@ -10,11 +10,12 @@ from labgen_ray.cameras.prometheus import as_metrics
 from labgen_ray.cameras.state import Change, Event
 from labgen_ray.cameras.update import Status
 from labgen_ray.core.outcomes import Outcomes
-from labgen_ray.report.page import Gallery, View, export_tables, write_page
+from labgen_ray.report.page import Gallery, View, export_tables, table_files, write_page
 from labgen_ray.report.tables import Table
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.names import results_path
 
+CAMERA_TABLES = (*table_files("cameras", "history"), "cameras.prom")
 SHOWN = ("camera", "attention", "age_hours", "shift", "changed_area", "low_confidence")
 BEFORE_AND_AFTER: list[View] = [("views/before.jpg", "Before"), ("views/after.jpg", "When it began")]
 
@@ -36,7 +37,7 @@ def write_camera_report(
     history, events = _history(statuses)
     export_tables(folder, {"cameras": Table("Cameras", rows, digits=2), "history": history})
     footage = {name: status.newest_footage for name, status in statuses.items()}
-    (folder / "cameras.prom").write(as_metrics(alerts, footage, now).encode())
+    (folder / "cameras.prom").write_text(as_metrics(alerts, footage, now))
     note = "The most in need of attention first. Click a row for its pictures."
     sections = [Gallery(Table("Cameras", brief, note, digits=2), pictures), *events]
     write_page(folder, "Cameras and their events", sections, notes)

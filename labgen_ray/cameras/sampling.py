@@ -7,6 +7,7 @@ from itertools import chain, islice
 from labgen_ray.cameras.catalogue import Recording
 from labgen_ray.core.arrays import Image, Shape
 from labgen_ray.core.frames import FrameSource, evenly_spaced
+from labgen_ray.core.text import legible
 from labgen_ray.errors import StorageError, VideoError
 from labgen_ray.storage.location import Location
 from labgen_ray.video.file import VideoFile
@@ -17,6 +18,8 @@ MAX_FETCHED_BYTES = 16e6
 """A smaller remote file is fetched once; of a larger one, only the parts that are read."""
 GAP_SECONDS = 1.5
 """Names give times to the second."""
+PRE_RECORDED_SECONDS = 30
+"""A recorder that motion sets off repeats up to this much of the file before."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,11 @@ class Piece:
     duration: float
     length: int
     shape: Shape
+
+    def is_cut_into(self, later: Recording) -> bool:
+        """As when two cameras pass for one."""
+        allowed = max(GAP_SECONDS, min(self.duration / 4, PRE_RECORDED_SECONDS))
+        return later.start == self.start or self.start + self.duration - later.start > allowed
 
     def follows(self, other: "Piece") -> bool:
         return self.place == other.place + 1 and self.start <= other.start + other.duration + GAP_SECONDS
@@ -75,6 +83,8 @@ class Sampled:
     """Files that were read, and are bad."""
     unavailable: dict[str, StorageError] = field(default_factory=dict)
     """By name."""
+    overlapping: int = 0
+    """Files in which the next one begins."""
 
 
 def sample_pieces(recordings: Sequence[Recording], scratch: Location) -> Sampled:
@@ -86,11 +96,12 @@ def sample_pieces(recordings: Sequence[Recording], scratch: Location) -> Sampled
         except VideoError:
             sampled.skipped += 1
         except StorageError as error:
-            sampled.unavailable[recordings[place].file.name] = error
+            sampled.unavailable[legible(recordings[place].file.name)] = error
         else:
             if sampled.pieces and piece.shape != sampled.pieces[0].shape:
                 break
             sampled.pieces.insert(0, piece)
+            sampled.overlapping += any(piece.is_cut_into(one) for one in recordings[place + 1 : place + 2])
     return sampled
 
 

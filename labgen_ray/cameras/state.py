@@ -1,13 +1,17 @@
 """What is known of one camera between runs: camera.json, and a file of periods for each month."""
 
 import json
+import logging
 from collections.abc import Iterator, MutableMapping
+from contextlib import suppress
 from typing import Any, Literal, TypeAlias, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from labgen_ray.errors import DatasetError, MissingError
 from labgen_ray.storage.location import Location
+
+_log = logging.getLogger(__name__)
 
 STATE, RECENT = "camera.json", "recent"
 MONTH = len("2026-07")
@@ -34,6 +38,10 @@ class Period(BaseModel):
     arrived: float | None = None
     """Of the latest of its files."""
     motion_events: int | None = None
+    ends: list[str] = []
+    """The labels of its first and its last recording."""
+    overlapping: int = 0
+    """Sampled files in which the next one begins."""
 
 
 class Change(BaseModel):
@@ -115,11 +123,20 @@ class CameraState(BaseModel):
     health: Health = Health()
 
     @classmethod
-    def load(cls, folder: Location) -> "CameraState":
-        return _read(cls, folder / STATE, folder)
+    def load(cls, folder: Location, *, may_forget: bool = False) -> "CameraState":
+        """Starting afresh would end all its alerts without a word, so that needs `may_forget`."""
+        state = _read(cls, file := folder / STATE, folder)
+        if not (state or may_forget) and any(
+            one.exists() for one in (file, folder / "looks", folder / "events")
+        ):
+            raise DatasetError(
+                f"{file} and its spare copy are damaged or missing. Restore it, or run once with "
+                f"accept=[{folder.name}], which keeps the pictures but forgets the alerts and their history"
+            )
+        return state or cls()
 
     def save(self, folder: Location) -> None:
-        (folder / STATE).write(self.model_dump_json().encode())
+        _write(self, folder / STATE)
 
 
 class _Month(BaseModel):
@@ -167,25 +184,37 @@ class Ledger(MutableMapping[str, Period]):
 
     def _month(self, name: str) -> _Month:
         if name[:MONTH] not in self._months:
-            self._months[name[:MONTH]] = _read(_Month, self._file(name), self._folder)
+            self._months[name[:MONTH]] = _read(_Month, self._file(name), self._folder) or _Month()
         return self._months[name[:MONTH]]
 
     def _save(self, name: str) -> None:
-        self._file(name).write(self._month(name).model_dump_json().encode())
+        _write(self._month(name), self._file(name))
 
 
-def _read(kind: type[Model], file: Location, folder: Location) -> Model:
-    try:
-        stored = json.loads(file.read())
-        return kind.model_validate(
-            _from_version_1(stored, folder) if kind is CameraState and stored["version"] == 1 else stored
-        )
-    except MissingError:
-        return kind()
-    except (KeyError, TypeError, ValidationError, ValueError) as error:
-        raise DatasetError(
-            f"{file} is damaged, or from a newer release: delete it to start afresh"
-        ) from error
+def _spare_of(file: Location) -> Location:
+    return file.parent / f".spare.{file.name}"
+
+
+def _write(record: BaseModel, file: Location) -> None:
+    """Twice, since nothing could make it again."""
+    for copy in (_spare_of(file), file):
+        copy.write(record.model_dump_json().encode())
+
+
+def _read(kind: type[Model], file: Location, folder: Location) -> Model | None:
+    """One that is damaged or missing is put back from its spare copy."""
+    for copy in (file, _spare_of(file)):
+        with suppress(KeyError, MissingError, TypeError, ValueError):
+            stored = json.loads(content := copy.read())
+            if stored["version"] > kind.model_fields["version"].default:
+                raise DatasetError(f"{copy} is from a newer release of labgen-ray: use that one")
+            is_old = kind is CameraState and stored["version"] == 1
+            record = kind.model_validate(_from_version_1(stored, folder) if is_old else stored)
+            if copy != file:
+                _log.warning("%s was damaged or missing, and is put back from its spare copy", file)
+                file.write(content)
+            return record
+    return None
 
 
 def _from_version_1(stored: dict[str, Any], folder: Location) -> CameraState:

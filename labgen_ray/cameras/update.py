@@ -1,7 +1,10 @@
 """Bring one camera's pictures and events up to date."""
 
 from collections.abc import Collection, MutableMapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from labgen_ray.cameras.activity import MotionFinder, write_motion
 from labgen_ray.cameras.archive import FUTURE
@@ -10,15 +13,17 @@ from labgen_ray.cameras.health import Watch
 from labgen_ray.cameras.naming import named_time, time_name
 from labgen_ray.cameras.periods import BLANK, Made, has_come_back, make_period, shown
 from labgen_ray.cameras.state import RECENT, CameraState, Change, Event, Ledger, Period
+from labgen_ray.core.digest import digest
 from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
-from labgen_ray.errors import ArchivedError, MissingError
+from labgen_ray.errors import ArchivedError, MissingError, VideoError
 from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.storage.location import Location
 from labgen_ray.storage.output import OutputFolder
 from labgen_ray.storage.receipts import work_stamp
 from labgen_ray.video.images import read_image, write_image
 from labgen_ray.video.own_pictures import write_signed
 
-LATEST = "latest.png"
+LATEST, KEPT = "latest.png", "kept"
 MOST_PENDING, TRIED_AGAIN = 1000, 6
 
 
@@ -36,6 +41,7 @@ class Status:
     """Of this run. Archived and deleted files are none."""
     again: list[float]
     """The starts of the periods that the next run should list."""
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -64,15 +70,21 @@ class _Run:
     def __init__(self, update: Update, camera: Camera, bench: Workbench) -> None:
         self._update, self._camera, self._bench = update, camera, bench
         self._folder, repeats = update.output.folder_of(camera.name), update.schedule.repeats
-        self._state, self._ledger = CameraState.load(self._folder), Ledger(self._folder)
+        self._state, self._ledger = (
+            CameraState.load(self._folder, may_forget=camera.name in update.accepted),
+            Ledger(self._folder),
+        )
         self._records: MutableMapping[str, Period] = self._ledger if repeats else self._state.recent
         self._pictures = self._folder if repeats else self._folder / RECENT
         self._recipe = recipe_of(update.method, update.schedule, with_motion=bool(update.find_motion))
         self._watch, self._failure = Watch(self._state.health, self._folder), ""
+        self._notes: list[str] = []
 
     def status(self) -> Status:
         update, state, periods = self._update, self._state, self._update.schedule.periods(self._camera)
         before = state.model_copy(deep=True)
+        if not state.health.judged:  # before anything that would show it to be missing
+            state.save(self._folder)
         if state.latest > time_name(update.now + FUTURE):
             state.latest, state.has_previous, state.change = "", False, None
         waiting = [name for name, files in periods.items() if update.redo or self._is_stale(name, files)]
@@ -95,7 +107,7 @@ class _Run:
         self._watch.shelve(self._ledger)
         if not update.schedule.repeats:
             self._forget_all_but(periods)
-        if state != before or not state.health.judged:
+        if state != before:
             state.save(self._folder)
         self._watch.tidy()
         return Status(
@@ -108,6 +120,7 @@ class _Run:
             len(waiting),
             self._failure,
             list(map(named_time, state.pending[:TRIED_AGAIN])),
+            self._notes,
         )
 
     def _is_stale(self, name: str, recordings: Sequence[Recording]) -> bool:
@@ -120,7 +133,8 @@ class _Run:
             return schedule.start_of(recordings[-1].start) >= self._camera.since
         # A recorder deletes its oldest files, which must not wear away the picture that was made from them.
         is_nothing_new = known.arrived is None or max(one.arrived for one in recordings) <= known.arrived
-        return not (len(recordings) < known.files and is_nothing_new and not known.flaw)
+        is_own = not known.ends or any(one.label in known.ends for one in recordings)
+        return not (len(recordings) < known.files and is_nothing_new and is_own and not known.flaw)
 
     def _make(self, name: str, recordings: Sequence[Recording], bench: Workbench) -> None:
         state, known = self._state, self._records.get(name)
@@ -147,6 +161,9 @@ class _Run:
             # Its picture is from more files than can be had now.
             period = known.model_copy(update={"stamp": period.stamp, "unavailable": period.unavailable})
         else:
+            is_own = known and any(one.label in known.ends[1:] for one in recordings)
+            if self._update.schedule.repeats and not is_own:
+                self._keep_earlier(name, made)
             self._publish(name, period, made)
             if made.background and self._update.find_motion and not period.flaw:
                 file = self._folder / f"motion/{name}.csv"
@@ -158,6 +175,18 @@ class _Run:
         state.save(self._folder)
         self._records[name] = period
         self._watch.tidy()
+
+    def _keep_earlier(self, name: str, made: Made) -> None:
+        """A new clock, time zone or schedule can give a stored period's name to other footage."""
+        if not (picture := self._pictures / f"{name}.png").exists():
+            return
+        with suppress(VideoError):
+            if made.background and np.array_equal(read_image(picture), made.background.picture):
+                return
+        stem = f"{KEPT}/{name}_{digest(picture.read())[:8]}"
+        for file in filter(Location.exists, (picture, self._folder / f"motion/{name}.csv")):
+            (self._folder / f"{stem}{file.suffix}").write(file.read())
+        self._notes.append(f"{picture} may have been of other recordings, so it is kept as {stem}.png")
 
     def _publish(self, name: str, period: Period, made: Made) -> None:
         state, picture = self._state, made.shown

@@ -2,8 +2,8 @@
 
 import sys
 from collections import deque
-from collections.abc import Iterator
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import Shot
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import split_off
+from labgen_ray.core.text import legible
 from labgen_ray.datasets.claims import Claims
 from labgen_ray.errors import SettingsError
 from labgen_ray.generation.machine import Budget
@@ -27,11 +28,13 @@ from labgen_ray.report.console import progress_bar
 from labgen_ray.retouching.fixes import Retoucher
 from labgen_ray.retouching.sheet import contact_sheet
 from labgen_ray.selection.tiles import TilePool
+from labgen_ray.storage.delivery import delivering
 from labgen_ray.storage.location import Location
 from labgen_ray.video.blanks import WithoutBlanks
+from labgen_ray.video.metadata import Metadata
 from labgen_ray.video.opened import OpenVideo, rendering_notes
-from labgen_ray.video.own_pictures import PICTURE_FORMATS, usual_suffix, write_signed
-from labgen_ray.video.writer import VIDEO_FORMATS, write_video
+from labgen_ray.video.own_pictures import PICTURE_FORMATS, is_signed, usual_suffix, write_signed
+from labgen_ray.video.writer import VIDEO_FORMATS, video_writer
 
 
 def run(
@@ -60,20 +63,20 @@ def run(
         raise SettingsError(
             f"--{key.replace('_', '-')} needs --foreground, --objects, --events, --erase or --matte"
         )
-    if (
-        confidence
-        or candidates
-        or fixes
-        or online
-        or not seeks_motion
-        or (not looking.background and (files.foreground or not is_auto))
-    ):
-        output = output or ""
+    is_needed = confidence or candidates or fixes or online or not seeks_motion
+    makes_picture = output or is_needed or (not looking.background and (files.foreground or not is_auto))
 
     budget = Budget.of(options.memory_gb, baseline=0)
     video = open_for(videos, options, budget)
-    if output == "":
-        output = f"background{usual_suffix(video.pixel().dtype)}"
+    notes: list[str] = []
+    if makes_picture and not output:
+        output = f"background{usual_suffix(video.pixel().dtype, Metadata(is_inverted=video.is_inverted()))}"
+        if (usual := Location.parse(output)).exists() and not usual.is_folder() and not is_signed(usual):
+            problem = f"{usual} is not from labgen, so it stays as it is: name a file for the scene with -o"
+            if fixes or not seeks_motion:
+                raise SettingsError(problem)
+            notes, output = [problem], None
+            makes_picture = is_needed or not is_auto
     by_hand = Fixes(fixes, video)
     claims = Claims(video, [*videos, looking.background, looking.region, *by_hand.inputs])
     picture, sureness, sheet = (
@@ -86,43 +89,60 @@ def run(
 
         outputs, detector = Outputs.claim(files, claims), Detector(video, looking)
         budget.check(video.whole_shape(), detector.bytes_needed)
-    notes: list[str] = []
-    with nullcontext(SILENT) if quiet else progress_bar(options.method.name) as progress:
-        share = (0.3 if seeks_motion else 1) * bool(picture)
-        if picture:
+    with (
+        delivering() as delivery,
+        nullcontext(SILENT) if quiet else progress_bar(options.method.name) as progress,
+    ):
+        share = (0.3 if seeks_motion else 1) * bool(makes_picture)
+        if makes_picture:
             if evolving:
                 background = _follow(
-                    video, OnlineSelection(options, budget), evolving, panels, progress.part(0, share)
+                    video,
+                    OnlineSelection(options, budget),
+                    video_writer(evolving, video.playing_rate(), delivery),
+                    panels,
+                    progress.part(0, share),
                 )
             else:
                 background = find_background(video, options, budget, progress.part(0, share))
             retoucher = Retoucher(video, budget.threads, background.survey)
             background = by_hand.applied_to(background, retoucher)
-            offers = contact_sheet(retoucher, background, []) if sheet else None
+            if sheet:
+                write_signed(sheet, contact_sheet(retoucher, background, []), delivery=delivery)
+            if sureness and background.confidence is not None:
+                write_signed(sureness, background.confidence, delivery=delivery)
+            if picture:
+                notes += write_signed(
+                    picture, background.picture, video.metadata(background.reference), delivery
+                )
             notes += [note for note in background.notes if note not in video.notes()]
         if seeks_motion:  # which reads every frame, and so may find more damage
-            if picture and not looking.background and (looking.threshold is not None or fixes or not is_auto):
-                detector.background = video.view(background.picture)
+            if (
+                makes_picture
+                and not looking.background
+                and (looking.threshold is not None or fixes or not is_auto)
+            ):
+                detector.background = video.shown(background.picture)
             tiles = TilePool(memory=lambda: budget.for_tiles(video.whole_shape()))
             outputs.save(
-                detector.moments(tiles, budget.threads, progress.part(share, 1), outputs.need_objects), video
+                detector.moments(tiles, budget.threads, progress.part(share, 1), outputs.need_objects),
+                video,
+                delivery,
             )
-            notes += detector.notes
+            notes += detector.notes + video.timing_notes() * outputs.need_objects
     notes += rendering_notes(video, online, files.erase, files.matte)
-    if sheet and offers is not None:
-        write_signed(sheet, offers)
-    if sureness and background.confidence is not None:
-        write_signed(sureness, background.confidence)
-    if picture:
-        notes += write_signed(picture, background.picture, video.metadata(background.reference))
     for note in dict.fromkeys(video.notes() + notes):
-        print(f"labgen: warning: {note}", file=sys.stderr)
+        print(legible(f"labgen: warning: {note}"), file=sys.stderr)
     if not quiet:
         print(*([picture] if picture else files.model_dump(exclude_none=True).values()), sep="\n")
 
 
 def _follow(
-    video: OpenVideo, selection: OnlineSelection, file: Location, panels: bool, progress: Progress
+    video: OpenVideo,
+    selection: OnlineSelection,
+    writer: AbstractContextManager[Callable[[Shot], None]],
+    panels: bool,
+    progress: Progress,
 ) -> Background:
     frames = WithoutBlanks(video)
     waiting: deque[Shot] = deque()
@@ -136,13 +156,15 @@ def _follow(
         for frame in selection.follow(pictures(), video.view):
             while (shot := waiting.popleft()).pixels is not frame:  # one without a motion score
                 pass
-            background = video.view(selection.background())
+            background = video.shown(selection.background())
             yield replace(
                 shot,
-                pixels=four_panels(video.view(frame), background, *selection.motion())
+                pixels=four_panels(video.shown(frame), background, *selection.motion())
                 if panels
                 else background,
             )
 
-    write_video(file, views(), video.rate())
+    with writer as add:
+        for view in views():
+            add(view)
     return Background(selection.background(), notes=tuple(frames.notes()))

@@ -16,6 +16,7 @@ from pydantic.fields import FieldInfo
 
 from labgen_ray.core.log import logged
 from labgen_ray.core.settings import seconds_in
+from labgen_ray.core.text import legible, print_any_name
 from labgen_ray.errors import LabgenError
 from labgen_ray.generation.options import KEYWORDS, keywords_of
 from labgen_ray.methods import METHODS
@@ -85,7 +86,10 @@ def make_parser() -> argparse.ArgumentParser:
         help="a folder of frames, several pictures, or files that make one video; by path or URL",
     )
     parser.add_argument(
-        "-o", "--output", metavar="FILE", help="the empty scene; default: background.png, or .tif for floats"
+        "-o",
+        "--output",
+        metavar="FILE",
+        help="the empty scene; default: background.png, or .tif where PNG cannot hold it",
     )
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     parser.add_argument("-v", "--verbose", action="store_true", help="say what is done, and trace errors")
@@ -155,7 +159,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (LabgenError, OSError) as error:
         if verbose:
             traceback.print_exc()
-        print(f"labgen: error: {error}", file=sys.stderr)
+        print(legible(f"labgen: error: {error}"), file=sys.stderr)
         return REFUSED
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -167,6 +171,7 @@ def run_and_exit() -> None:
     gc.set_threshold(100_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our matrices are small
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
+    print_any_name()
     status = main()
     if "triton" not in sys.modules:  # part of torch for CUDA, which would report frozen objects as leaks
         gc.freeze()

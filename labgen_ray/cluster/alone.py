@@ -34,6 +34,7 @@ class OwnProcess:
         try:
             return Outcomes([(video, work(video, Workbench(self.segmenter, TilePool(), progress)))], [])
         except Exception as error:
-            return Outcomes([], [(video, Failure.of(error).logged(video))])
+            (failure := Failure.of(error)).end_if_outage()
+            return Outcomes([], [(video, failure.logged(video))])
         finally:
             progress.report(1)

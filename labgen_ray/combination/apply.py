@@ -16,6 +16,7 @@ from labgen_ray.datasets.mask_output import mask_writer
 from labgen_ray.datasets.masks import Masks
 from labgen_ray.datasets.video import RESULTS, Video
 from labgen_ray.errors import MaskError, SettingsError
+from labgen_ray.storage.delivery import delivering
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.output import OutputFolder
 from labgen_ray.storage.receipts import Receipt, stored_result
@@ -89,7 +90,7 @@ def _apply(combiner: Combiner, masks: Sequence[Masks], video: Video | None, outp
     folder = output.shared() / RESULTS / masks[0].video
     inputs = zip(numbers, *(one.read(numbers, (height, width)) for one in masks), strict=True)
     (folder / RECEIPT).remove()
-    with mask_writer(folder) as add:
+    with delivering() as delivery, mask_writer(folder, delivery) as add:
         for number, *planes in inputs:
             add(Shot(combiner.combine(planes) * np.uint8(255), number))
     Receipt(folder / RECEIPT, "").write(_stamp(combiner))

@@ -5,9 +5,11 @@ from dataclasses import asdict
 
 from labgen_ray.combination.charts import TITLES, combination_charts
 from labgen_ray.combination.study import Alone, Study
-from labgen_ray.report.page import export_tables, write_page
+from labgen_ray.report.page import export_tables, table_files, write_page
 from labgen_ray.report.tables import Table
 from labgen_ray.storage.location import Location
+
+REPORT_FILES = (*table_files("summary", "algorithms"), "f1_by_size.png", "roc_regions.png", "roc_hulls.png")
 
 
 def write_combination_report(

@@ -17,6 +17,8 @@ from labgen_ray.storage.location import Location
 from labgen_ray.storage.tables import write_table
 
 FORMAT_VERSION = 1
+_TABLES = ("runners_up", "top_n", "contribution", "held_out", "roc", "best")
+RESULT_FILES = (*(f"{name}.parquet" for name in _TABLES), "winners/")
 
 
 def write_sweep(folder: Location, study: Study, alone: Sequence[Alone], settings: SearchSettings) -> None:

@@ -65,6 +65,11 @@ def as_type(values: Array, dtype: np.dtype[Any]) -> Array:
     return values.astype(dtype)
 
 
+def negative(image: Array) -> Array:
+    """Done twice, it gives the same values again."""
+    return -image if image.dtype.kind == "f" else ~image
+
+
 def shape_of(image: Array) -> Shape:
     return image.shape[0], image.shape[1]
 

@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 import numpy as np
 
-from labgen_ray.core.arrays import EIGHT_BITS, Image, Pixel, Plane, Shape, is_deep, shape_of
+from labgen_ray.core.arrays import EIGHT_BITS, Image, Pixel, Plane, Shape, is_deep, negative, shape_of
 from labgen_ray.core.tone import BYTES, FULL_RANGE, TONE_FRAMES, Tone, fills_its_range, fit_tone
 from labgen_ray.errors import VideoError
 
@@ -37,14 +37,14 @@ class Shot:
     number: int
     """As CDnet would number it. Frames that were lost keep their numbers."""
     time: float | None = None
-    """Seconds from the first frame that was asked for, if it has a time."""
+    """Of a video file's frame: seconds from the first that was asked for."""
     played: float | None = None
     """Seconds from the input's first frame."""
 
     @property
     def place(self) -> Place:
         """Where to find it again."""
-        return self.number if self.played is None else float(self.played)
+        return self.number if self.time is None or self.played is None else float(self.played)
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -104,6 +104,14 @@ class FrameSource(Protocol):
         """One of its frames, or a part of one, as 8-bit RGB."""
         return self.tone.view(frame) if is_deep(frame) else frame
 
+    def is_inverted(self) -> bool:
+        """Whether its format says that low values are white."""
+        return False
+
+    def shown(self, frame: Image) -> Image:
+        """Its `view`, for people to look at."""
+        return negative(self.view(frame)) if self.is_inverted() else self.view(frame)
+
     def stored_shape(self) -> Shape | None:
         """Of a video file, before its pixels are made square."""
         return None
@@ -111,6 +119,10 @@ class FrameSource(Protocol):
     def rate(self) -> Fraction:
         """The mean frames per second."""
         return DEFAULT_RATE
+
+    def has_times(self) -> bool:
+        """If not, its rate is a guess."""
+        return False
 
     def numbers(self) -> Sequence[int] | None:
         """Of the frames, if they are files of their own. Names without distinct numbers are an error."""
@@ -138,6 +150,9 @@ class Altered(FrameSource):
     def is_for_display(self) -> bool:
         return self.frames.is_for_display()
 
+    def is_inverted(self) -> bool:
+        return self.frames.is_inverted()
+
     @cached_property
     def tone(self) -> Tone:
         return self.frames.tone
@@ -161,19 +176,22 @@ class Viewed(Altered):
     """As 8-bit RGB, for work whose result holds no values of the frames."""
 
     def __iter__(self) -> Iterator[Image]:
-        return map(self.frames.view, self.frames)
+        return map(self.frames.shown, self.frames)
 
     def runs(self) -> Iterator[Iterator[Image]]:
-        return (map(self.frames.view, run) for run in runs_of(self.frames))
+        return (map(self.frames.shown, run) for run in runs_of(self.frames))
 
     def sample(self, count: int) -> Iterator[Image]:
-        return map(self.frames.view, self.frames.sample(count))
+        return map(self.frames.shown, self.frames.sample(count))
 
     def shots(self) -> Iterator[Shot]:
-        return (replace(shot, pixels=self.frames.view(shot.pixels)) for shot in self.frames.shots())
+        return (replace(shot, pixels=self.frames.shown(shot.pixels)) for shot in self.frames.shots())
 
     def pixel(self) -> Pixel:
         return EIGHT_BITS
+
+    def is_inverted(self) -> bool:
+        return False
 
 
 class LabelledFrames(Protocol):

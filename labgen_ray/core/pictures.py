@@ -13,6 +13,8 @@ VIEW_PIXELS, THUMBNAIL_PIXELS = 960 * 540, 128 * 96
 MINIATURE_PIXELS = 4800
 """Of those on which blankness and plain backdrops are judged."""
 CAPTION_ROWS = 0.09
+FLAT_SHARE = 0.94
+"""Of a blank frame. The rest may be a time stamp."""
 _SATURATING = np.tanh(np.arange(256, dtype=np.float32) / 21)
 
 
@@ -92,7 +94,8 @@ def is_blank(frame: Image, view: Viewer = np.asarray) -> bool:
     glance.sort()
     if glance[-1 - len(glance) // 6] - glance[len(glance) // 6] > 12:
         return False
-    darkest, brightest = np.percentile(shrink(view(frame), MINIATURE_PIXELS).reshape(-1, 3), [3, 97], axis=0)
+    colours = shrink(view(frame), MINIATURE_PIXELS).reshape(-1, 3)
+    darkest, brightest = np.quantile(colours, [(1 - FLAT_SHARE) / 2, (1 + FLAT_SHARE) / 2], axis=0)
     return bool((brightest - darkest).max() <= 3)
 
 

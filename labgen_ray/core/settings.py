@@ -6,6 +6,7 @@ import re
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -17,12 +18,13 @@ from labgen_ray.errors import SettingsError
 
 MAX_S = 65535
 """The median counts its ranks in 16 bits."""
+MAX_COUNT = 10**9
 
 
 def _window_divisor(value: Any) -> float:
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    if not (is_number and value >= 1 and (math.isinf(value) or value == int(value))):
-        raise ValueError("N must be a whole number from 1 up, or inf")
+    if not (is_number and (value == math.inf or (1 <= value <= MAX_COUNT and value == int(value)))):
+        raise ValueError(f"N must be a whole number from 1 to {MAX_COUNT:,}, or inf")
     return float(value)
 
 
@@ -30,6 +32,13 @@ def _seconds(value: Any) -> int:
     if not (match := re.fullmatch(r"([1-9]\d{0,5})([smhd])", str(value))):
         raise ValueError("give a duration such as 30s, 15m, 2h or 1d")
     return int(match[1]) * {"s": 1, "m": 60, "h": 3600, "d": 86400}[match[2]]
+
+
+def _text(value: str) -> str:
+    """pydantic's own check of a length refuses a path that is not UTF-8."""
+    if not value:
+        raise ValueError("it must not be empty")
+    return value
 
 
 def seconds_in(text: str) -> float:
@@ -41,13 +50,13 @@ def seconds_in(text: str) -> float:
 
 
 Seconds: TypeAlias = Annotated[int, BeforeValidator(_seconds)]
-Count: TypeAlias = Annotated[int, Field(strict=True, ge=1)]
-Text: TypeAlias = Annotated[str, Field(min_length=1)]
+Count: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=MAX_COUNT)]
+Text: TypeAlias = Annotated[str, AfterValidator(_text)]
 WindowDivisor: TypeAlias = Annotated[float, BeforeValidator(_window_divisor)]
 SampleCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=MAX_S)]
 
 
-Positive: TypeAlias = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Positive: TypeAlias = Annotated[float, Field(ge=1e-6, le=MAX_COUNT)]
 
 
 def setting(default: Any, meaning: str, placeholder: str | None = None) -> Any:

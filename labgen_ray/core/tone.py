@@ -43,8 +43,9 @@ class Tone:
             levels = cv2.addWeighted(frame, self.gain, frame, 0, -self.black * self.gain, dtype=cv2.CV_8U)
         return levels if levels.ndim == 3 else cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB)
 
-    def note(self, file: object) -> str:
-        return f"{file} is an 8-bit rendering, with {self.black:g} as black and {self.white:g} as white"
+    def note(self, file: object, *, is_inverted: bool) -> str:
+        black, white = (self.white, self.black) if is_inverted else (self.black, self.white)
+        return f"{file} is an 8-bit rendering, with {black:g} as black and {white:g} as white"
 
     def mostly_clips(self, frame: Image) -> bool:
         glance = frame[::8, ::8]

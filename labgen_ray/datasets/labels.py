@@ -11,8 +11,9 @@ from labgen_ray.core.arrays import Image, Plane
 from labgen_ray.core.frames import BACKGROUND, FOREGROUND, IGNORED, of_one_size, size_text
 from labgen_ray.errors import VideoError
 from labgen_ray.storage.location import Location, read_all
-from labgen_ray.video.frame_files import Entry, FrameFiles
+from labgen_ray.video.frame_files import FrameFiles
 from labgen_ray.video.images import decode_image
+from labgen_ray.video.series import Entry
 
 MEANINGS = {0: BACKGROUND, 50: BACKGROUND, 85: IGNORED, 170: IGNORED, 255: FOREGROUND}
 """Static, shadow, outside the region of interest, unknown, moving."""

@@ -8,15 +8,26 @@ from fnmatch import fnmatchcase
 from itertools import compress
 from typing import Protocol, TypeVar
 
+from labgen_ray.core.text import legible
 from labgen_ray.datasets.demo import DEMO
 from labgen_ray.datasets.settings import DatasetSettings
-from labgen_ray.datasets.video import Video, plain_name
+from labgen_ray.datasets.video import WHOLE, Video, plain_name
 from labgen_ray.errors import DatasetError, VideoError
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.marker import is_output_folder
 from labgen_ray.video.file import is_video
-from labgen_ray.video.folders import INPUT, LABELS, TRUTHS, frames_among, is_frame, is_truth, passed_over
+from labgen_ray.video.folders import (
+    INPUT,
+    LABELS,
+    TRUTHS,
+    clips_among,
+    frames_among,
+    is_frame,
+    is_truth,
+    passed_over,
+)
 from labgen_ray.video.losses import Losses
+from labgen_ray.video.reading import Reading
 from labgen_ray.video.stacks import list_pages
 
 EXPECTED = {
@@ -45,7 +56,7 @@ def find_videos(dataset: DatasetSettings, data: str | None = None) -> list[Video
     return find_dataset(dataset, data).videos
 
 
-def find_dataset(dataset: DatasetSettings, data: str | None = None) -> Dataset:
+def find_dataset(dataset: DatasetSettings, data: str | None = None, reading: Reading = WHOLE) -> Dataset:
     if dataset.name == "cameras":
         raise DatasetError("+dataset=cameras is for jobs.generate_all")
     if dataset.name == "demo":
@@ -59,8 +70,8 @@ def find_dataset(dataset: DatasetSettings, data: str | None = None) -> Dataset:
             f"It should hold {EXPECTED[dataset.name]}.\n"
             "Point dataset.root=DIR at it, or try +dataset=demo, which needs no data."
         )
-    if dataset.accept_truncated:
-        videos = [replace(video, accept_truncated=True) for video in videos]
+    if (reading := reading.model_copy(update={"accept_truncated": dataset.accept_truncated})) != WHOLE:
+        videos = [replace(video, reading=reading) for video in videos]
     others = [one for one in found if isinstance(one, Location)]
     return Dataset(pick(videos, dataset.include, dataset.exclude), others)
 
@@ -88,6 +99,7 @@ def pick(videos: list[Named], include: Sequence[str], exclude: Sequence[str]) ->
     """Filter by name, category or `category/name`, each as it stands or as a shell pattern."""
 
     def matches(video: Named, pattern: str) -> bool:
+        pattern = legible(pattern)
         return any(name == pattern or fnmatchcase(name, pattern) for name in video.names)
 
     for pattern in (*include, *exclude):
@@ -157,13 +169,15 @@ def _sbi_videos(root: Location) -> Iterator[Video | Location]:
 
 def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Video | Location]:
     files, folders = folder.contents()
-    clips, frames = [file for file in files if is_video(file)], frames_among(files)
+    clips = clips_among(files, frames := frames_among(files))
     subfolders = _without_outputs(folders)
     has_input = (folder / INPUT) in subfolders and any(map(is_frame, (folder / INPUT).contents()[0]))
     # As many images as videos are their thumbnails; a lone image beside other things is no video either.
     are_frames = not has_input and len(frames) > max(len(clips), bool(subfolders))
     if has_input or are_frames:
-        yield Video("folder", "/".join(below_root[:-1]), folder.name, folder, has_own_clips=are_frames)
+        yield Video(
+            "folder", "/".join(below_root[:-1]), folder.name or "frames", folder, has_own_clips=are_frames
+        )
     if not are_frames:  # or else that video says what it passes over
         clips += filter(_is_stack, frames)
         yield from passed_over(files, clips)
@@ -185,6 +199,6 @@ def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Vid
 
 def _is_stack(file: Location) -> bool:
     try:
-        return bool(list_pages(file, Losses(accept_any=True)))
+        return len(list_pages(file, Losses(accept_any=True))) > 1
     except VideoError:  # one that cannot be used, which fails by itself
         return True

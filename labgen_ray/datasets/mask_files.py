@@ -14,6 +14,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array
 from labgen_ray.core.digest import digest
+from labgen_ray.core.text import legible
 from labgen_ray.datasets.video import RESULTS
 from labgen_ray.errors import MaskError, StorageError
 from labgen_ray.storage.location import LITTER, Location, read_all
@@ -76,7 +77,7 @@ def find_algorithms(root: Location) -> dict[str, Location]:
             raise MaskError(f"{archives[match[1]]} and {file.name} both hold {match[1]}: keep one of them")
     if not (found := found | archives):
         raise MaskError(f"{root} holds no folder or archive of masks")
-    return dict(sorted(found.items()))
+    return {legible(name): found[name] for name in sorted(found)}
 
 
 def name_results(places: Sequence[Location]) -> dict[str, Location]:
@@ -88,7 +89,7 @@ def name_results(places: Sequence[Location]) -> dict[str, Location]:
         names = ["/".join(place.path.split("/")[-depth:]) for place in places]
         names = [match[1] if (match := ARCHIVE.fullmatch(name)) else name for name in names]
         if len(set(names)) == len(places):
-            return dict(zip(names, places, strict=True))
+            return dict(zip(map(legible, names), places, strict=True))
     return {str(place): place for place in places}
 
 

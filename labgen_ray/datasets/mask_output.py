@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
-from tempfile import gettempdir
 
 from labgen_ray.core.frames import Shot
 from labgen_ray.errors import SettingsError
-from labgen_ray.storage.location import Location, explained
-from labgen_ray.storage.partials import partial_in
+from labgen_ray.storage.delivery import Delivery
+from labgen_ray.storage.location import Location
 from labgen_ray.video.images import encode_image, is_image
 from labgen_ray.video.writer import video_writer
 
@@ -28,21 +26,12 @@ def earlier_masks(folder: Location, kind: str = MASK) -> list[Location]:
 
 
 @contextmanager
-def mask_writer(folder: Location, kind: str = MASK) -> Iterator[Callable[[Shot], None]]:
-    """The earlier ones go only once all the new ones are made."""
-
+def mask_writer(folder: Location, delivery: Delivery, kind: str = MASK) -> Iterator[Callable[[Shot], None]]:
     def add(mask: Shot) -> None:
-        name = f"{kind}{mask.number:06d}.png"
-        (staged / name).write_bytes(encode_image(folder / name, mask.pixels))
+        delivery.write(file := folder / f"{kind}{mask.number:06d}.png", encode_image(file, mask.pixels))
 
-    scratch = Path(folder.path if folder.is_local else gettempdir())
-    with explained("write to", folder), partial_in(scratch) as staged:
-        staged.mkdir()
-        yield add
-        for file in earlier_masks(folder, kind):
-            file.remove()
-        for path in sorted(staged.iterdir()):
-            (folder / path.name).take(path)
+    yield add
+    delivery.remove(earlier_masks(folder, kind))
 
 
 @dataclass(frozen=True)
@@ -53,5 +42,9 @@ class Reel:
     kind: str | None = None
     """Of the pictures in a folder. None for a video file."""
 
-    def writer(self, rate: Fraction) -> AbstractContextManager[Callable[[Shot], None]]:
-        return mask_writer(self.place, self.kind) if self.kind else video_writer(self.place, rate)
+    def writer(self, rate: Fraction, delivery: Delivery) -> AbstractContextManager[Callable[[Shot], None]]:
+        return (
+            mask_writer(self.place, delivery, self.kind)
+            if self.kind
+            else video_writer(self.place, rate, delivery)
+        )

@@ -1,23 +1,21 @@
 """One algorithm's masks for one video, as planes of zeros and ones."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Plane, Shape, shape_of
 from labgen_ray.core.frames import size_text
+from labgen_ray.core.text import legible
 from labgen_ray.datasets.labels import read_all_labels, read_labels
 from labgen_ray.datasets.mask_files import DAMAGE, MaskFolder
 from labgen_ray.datasets.video import RESULTS
-from labgen_ray.errors import MaskError, SettingsError, StorageError
+from labgen_ray.errors import MaskError, StorageError
 from labgen_ray.storage.location import Location
 from labgen_ray.video.numbering import frame_number
-from labgen_ray.video.opened import OpenVideo
 
 HALF = 127
 JPEG = b"\xff\xd8"
@@ -32,8 +30,10 @@ class Masks:
     @classmethod
     def find(cls, algorithm: str, video: str, folders: Sequence[MaskFolder]) -> "Masks":
         """The folder whose path ends in `video`, which is `category/name`, whatever comes before."""
-        ending = tuple(video.casefold().split("/"))
-        found = [f for f in folders if tuple(map(str.casefold, f.path[-len(ending) :])) == ending]
+        ending = legible(video).casefold()
+        found = [
+            f for f in folders if legible("/".join(f.path[-1 - video.count("/") :])).casefold() == ending
+        ]
         if not found:
             raise MaskError(f"{algorithm} has no masks for {video}, in {RESULTS}/{video}/ or {video}/")
         if len(found) > 1:
@@ -106,19 +106,3 @@ def mask_levels(content: bytes) -> Plane | None:
         image = cv2.max(cv2.max(blue, green), red)
         image = cv2.min(image, alpha[0]) if alpha else image
     return image
-
-
-def read_painted(given: Any, role: str, video: OpenVideo) -> Plane:
-    """255 where a user painted white on a picture of the video's view, which is a file or an array."""
-    if isinstance(given, str | os.PathLike):
-        name = f"{role} {os.fspath(given)}"
-        if (levels := mask_levels(Location.parse(os.fspath(given)).read())) is None:
-            raise SettingsError(f"{name} is not a readable image")
-    elif (levels := np.asarray(given)).ndim != 2:
-        raise SettingsError(f"{role} has the shape {levels.shape}, not (height, width)")
-    else:
-        name = role
-    inside = video.fitted(np.uint8(255) * (levels > levels.max() / 2), name)
-    if not (inside := cv2.threshold(inside, 127, 255, cv2.THRESH_BINARY)[1]).any():
-        raise SettingsError(f"{name} is all black: paint white over what is meant")
-    return inside

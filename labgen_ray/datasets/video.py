@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.digest import digest
 from labgen_ray.core.frames import LabelledFrames, Subject
+from labgen_ray.core.text import legible
 from labgen_ray.datasets.labels import LabelledFiles, read_temporal_roi
 from labgen_ray.errors import VideoError
 from labgen_ray.storage.location import Location
@@ -19,6 +20,7 @@ from labgen_ray.video.raw import RAW_SUFFIXES
 from labgen_ray.video.reading import Reading
 
 RESULTS = "results"
+WHOLE = Reading()
 _INPUT_SUFFIXES = (*IMAGE_SUFFIXES, *RAW_SUFFIXES, "temporalroi.txt")
 
 
@@ -36,7 +38,11 @@ class Video:
     any_image_is_truth: bool = False
     """SBMnet's rule for the images beside `input/`; elsewhere a truth's name starts with `GT_`."""
     has_own_clips: bool = False
-    accept_truncated: bool = False
+    reading: Reading = WHOLE
+
+    def __post_init__(self) -> None:
+        for name in ("category", "name"):
+            object.__setattr__(self, name, legible(getattr(self, name)))
 
     @classmethod
     def at(cls, place: Location) -> "Video":
@@ -56,8 +62,7 @@ class Video:
         return f"{self.dataset}/{self.key}"
 
     def frames(self) -> OpenVideo:
-        reading = Reading(accept_truncated=self.accept_truncated)
-        return open_video(self.place, reading, has_own_clips=self.has_own_clips)
+        return open_video(self.place, self.reading, has_own_clips=self.has_own_clips)
 
     def subject(self, frames: OpenVideo | None = None) -> Subject:
         return Subject(frames or self.frames(), self.key, self.labelled_frames)
@@ -69,7 +74,7 @@ class Video:
         """Empty if it has no motion labels."""
         if not self.has_labels():
             return []
-        files = replace(frames_in(self.place), accept_truncated=self.accept_truncated)
+        files = replace(frames_in(self.place), reading=self.reading)
         frames, (labels, roi) = files.numbered(), self._labels()
         numbers = sorted(number for number in frames.keys() & labels.keys() if roi is None or number in roi)
         if labels and not numbers:
@@ -101,14 +106,14 @@ class Video:
     def stamp(self) -> str:
         """Changes when any of its files does."""
         if not self.is_folder:
-            return digest((self.place.stamp(), self.accept_truncated))
+            return digest((self.place.stamp(), self.reading))
         folders = dict.fromkeys(
             [self.place, frames_folder(self.place), self.place / LABELS, self.place / TRUTHS]
         )
         listed = (item for folder in folders if folder.is_folder() for item in folder.stamps().items())
         files = [item for item in listed if item[0].lower().endswith(_INPUT_SUFFIXES)]
         truths = [truth.stamp() for truth in self.outside_truths]
-        return digest((files, truths, self.any_image_is_truth, self.accept_truncated))
+        return digest((files, truths, self.any_image_is_truth, self.reading))
 
     def _labels(self) -> tuple[dict[int, Location], range | None]:
         """The files by frame number, and the temporal ROI."""

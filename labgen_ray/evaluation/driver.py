@@ -11,7 +11,7 @@ from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.datasets.mask_files import list_masks
 from labgen_ray.datasets.masks import Masks
 from labgen_ray.datasets.video import Video
-from labgen_ray.errors import DatasetError, LabgenError, SettingsError, VideoError, describe
+from labgen_ray.errors import DatasetError, MaskError, SettingsError, UnreachableError, VideoError, describe
 from labgen_ray.evaluation.outcome import Evaluation, views_path
 from labgen_ray.evaluation.results import (
     Picture,
@@ -77,7 +77,7 @@ def _list(name: str, source: Location, videos: Sequence[Video], output: OutputFo
     for video in videos:
         try:
             results.append(Masks.find(name, video.key, folders) if of_masks else find_picture(video, folders))
-        except LabgenError as error:
+        except (MaskError, VideoError) as error:
             results.append(str(error))
     return _Listing(of_masks, results, flagged_videos(source))
 
@@ -106,6 +106,8 @@ def _score(
                 scores.append(
                     result if isinstance(result, str) else score_picture(video, result, views, index)
                 )
+        except UnreachableError:
+            raise
         except Exception as error:
             scores.append(describe(error))
     return scores

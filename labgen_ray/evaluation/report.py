@@ -7,7 +7,7 @@ from typing import Any
 from labgen_ray.core.arrays import Array
 from labgen_ray.evaluation import published
 from labgen_ray.evaluation.outcome import TRUTH_VIEW, Evaluation, view_names, views_path
-from labgen_ray.report.page import Gallery, View, export_tables, write_page
+from labgen_ray.report.page import Gallery, View, export_tables, table_files, write_page
 from labgen_ray.report.tables import NOT_HELD_OUT, Table
 from labgen_ray.scoring.indicators import Indicators
 from labgen_ray.scoring.metrics import Metrics
@@ -15,6 +15,8 @@ from labgen_ray.scoring.rankings import Averages, rank_methods
 from labgen_ray.storage.location import Location
 
 PUBLISHED = "Published in 2018, over all 79 videos of SBMnet: not comparable with the results here."
+
+RESULT_FILES = (*table_files("overall", "categories", "videos", "published_table#"), "pictures/")
 
 
 def write_evaluation(

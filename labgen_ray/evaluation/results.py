@@ -10,6 +10,7 @@ import numpy as np
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import BACKGROUND, FOREGROUND
 from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
+from labgen_ray.core.text import legible
 from labgen_ray.core.tone import rendering_tone
 from labgen_ray.datasets.labels import read_labels
 from labgen_ray.datasets.mask_files import MaskFolder
@@ -45,9 +46,9 @@ def find_picture(video: Video, folders: Sequence[MaskFolder]) -> Picture:
     depth, name = video.key.count("/") + 1, video.name.casefold()
     own, loose, plain = [], [], []
     for folder in folders:
-        path = tuple(map(str.casefold, folder.path))
+        path = tuple(legible(part).casefold() for part in folder.path)
         for index, file in enumerate(folder.names):
-            stem = file.rpartition(".")[0].casefold()
+            stem = legible(file).rpartition(".")[0].casefold()
             if path[-depth:] in keys and stem in ("background", "result_background", f"bc_{name}"):
                 own.append(Picture(folder, index))
             elif stem == f"bc_{name}":

@@ -8,14 +8,15 @@ from labgen_ray.cluster.pool import pool_for
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
+from labgen_ray.core.arrays import is_deep
 from labgen_ray.core.frames import Viewed
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.datasets.video import Video
-from labgen_ray.errors import StorageError
+from labgen_ray.errors import LabgenError, UnreachableError
 from labgen_ray.generation.outcome import PICTURES, Generated, stored_picture, with_metrics
 from labgen_ray.generation.submission import SUBMISSION, write_submission
-from labgen_ray.generation.views import diagnose, write_views
+from labgen_ray.generation.views import VIEWS, diagnose, write_views
 from labgen_ray.methods.base import Method, Workbench
 from labgen_ray.scoring.metrics import Metrics, best_truth, on_one_scale, score_background
 from labgen_ray.scoring.metrics_file import update_metrics
@@ -23,9 +24,10 @@ from labgen_ray.storage.location import Location
 from labgen_ray.storage.output import OutputFolder
 from labgen_ray.storage.receipts import DONE, Receipt, stored_result, work_stamp
 from labgen_ray.video.images import write_image
-from labgen_ray.video.own_pictures import natural_tone, usual_suffix, write_signed
+from labgen_ray.video.own_pictures import as_seen, rendering, usual_suffix, write_signed
 
 PREVIOUS = ("background.previous.png", "background.previous.tif")
+VIDEO_FILES = (*PICTURES, *PREVIOUS, "confidence.png", DONE, *(f"views/{name}.jpg" for name in VIEWS))
 
 
 def generate_all(
@@ -65,20 +67,28 @@ class _Work:
 
     def __call__(self, video: Video, bench: Workbench) -> Generated:
         folder = self.output.folder_of(video.key)
+        inventory = self.output.inventory(folder, VIDEO_FILES)
         try:
             stamp = work_stamp(video.stamp(), self.method.stamp(video.key), self.recipe, self.diagnostics)
             receipt = Receipt(folder / DONE, stamp)
-            if not self.redo and (stored := receipt.result()) and stored_picture(folder):
+            if not self.redo and (stored := receipt.result()) and inventory.is_whole():
                 return Generated(
                     **stored | {"metrics": stored["metrics"] and Metrics(**stored["metrics"]), "reused": True}
                 )
-            receipt.file.remove()
-            generated = self._generate(video, folder, bench)
-            receipt.write(asdict(generated))
+            with inventory.replacing():
+                receipt.file.remove()
+                generated = self._generate(video, folder, bench)
+                receipt.write(asdict(generated))
+        except UnreachableError:
+            raise
         except Exception:
-            with suppress(StorageError):  # the first cause is the one to report
-                if (stored_result(folder / DONE) or {}).get("recipe") != self.recipe:
-                    _set_aside(folder)
+            with suppress(LabgenError):  # the first cause is the one to report
+                if (
+                    stored_picture(folder)
+                    and (stored_result(folder / DONE) or {}).get("recipe") != self.recipe
+                ):
+                    with inventory.replacing():
+                        _set_aside(folder)
             raise
         return generated
 
@@ -89,24 +99,25 @@ class _Work:
             (folder / "confidence.png").remove()  # it would describe an earlier run's picture
         else:
             write_image(folder / "confidence.png", background.confidence)
-        metadata, suffix = frames.metadata(background.reference), usual_suffix(background.picture.dtype)
+        suffix = usual_suffix(background.picture.dtype, metadata := frames.metadata(background.reference))
         write_signed(folder / f"background{suffix}", background.picture, metadata)
         for name in {*PICTURES, *PREVIOUS} - {f"background{suffix}"}:
             (folder / name).remove()
-        shown, truth = natural_tone(background.picture, metadata).view(background.picture), None
+        shown, truth = rendering(background.picture, metadata), None
         if truths := video.truths():
-            shown, truths = on_one_scale(background.picture, truths)
+            shown, truths = on_one_scale(as_seen(background.picture, metadata), truths)
             truth = best_truth(shown, truths)
         diagnosis = (
             diagnose(self.method, replace(subject, frames=Viewed(frames)), background, bench)
             if self.diagnostics
             else {}
         )
+        is_png_for_show = suffix == ".png" and not is_deep(background.picture)
         return Generated(
             None if truth is None else score_background(shown, [truth]),
             self.method.trained_on(video),
             None if background.confidence is None else float(background.confidence.mean() / 255),
-            write_views(folder, Viewed(frames), background, shown, truth, diagnosis),
+            write_views(folder, Viewed(frames), background, shown, truth, diagnosis, is_png_for_show),
             list(background.notes),
             self.method.name,
             self.recipe,

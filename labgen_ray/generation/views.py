@@ -7,7 +7,7 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Plane, is_deep
+from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.core.frames import FrameSource, Subject
 from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
 from labgen_ray.methods.base import Background, Method, PixelMethod, Workbench
@@ -30,13 +30,14 @@ def write_views(
     shown: Image,
     truth: Image | None,
     diagnosis: dict[str, Array],
+    is_png_for_show: bool,
 ) -> list[str]:
     """Returns the names of the views, with `background` and `confidence` if the folder has those.
 
     `shown` and `truth` are in 8 bits, on one scale.
     """
     views = {"thumbnail": shrink(shown, THUMBNAIL_PIXELS), **diagnosis}
-    if is_deep(background.picture):  # a browser would show measured values as one flat grey
+    if not is_png_for_show:  # a browser shows no TIFF, and measured values as one flat grey
         views["rendering"] = shown
     if "frame" not in views:
         views["frame"] = _some_frame(frames)

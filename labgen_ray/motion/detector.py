@@ -7,14 +7,12 @@ from functools import partial
 from itertools import repeat
 from typing import Any
 
-import numpy as np
-
-from labgen_ray.core.arrays import EIGHT_BITS, Image, Pixel, is_deep
+from labgen_ray.core.arrays import EIGHT_BITS, Image, Pixel, is_deep, negative
 from labgen_ray.core.frames import Shot, Viewed
 from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.progress import Progress
 from labgen_ray.core.tone import BYTES, FULL_RANGE, rendering_tone
-from labgen_ray.datasets.masks import read_painted
+from labgen_ray.datasets.painted import read_painted
 from labgen_ray.errors import SettingsError
 from labgen_ray.methods.auto import Auto
 from labgen_ray.methods.auto.pipeline import auto
@@ -23,10 +21,9 @@ from labgen_ray.motion.moments import Moment, blobs_in, moments_of
 from labgen_ray.motion.scene import FINEST_PIXELS, SAMPLES, Scene
 from labgen_ray.motion.settings import MotionSettings
 from labgen_ray.motion.stretches import Stretches
-from labgen_ray.motion.tracks import AnimalTracks, Tracks
+from labgen_ray.motion.tracks import AnimalTracks, Tracks, usual_area
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.blanks import WithoutBlanks
-from labgen_ray.video.given_frames import as_picture
 from labgen_ray.video.opened import OpenVideo
 
 BYTES_PER_SAMPLED_PIXEL = 8
@@ -87,10 +84,8 @@ class Detector:
         if not (animals := self._settings.count):
             return Tracks(self._video.shape())
         examples = (self._call_for(Shot(frame, 0), scenes)() for frame in self._frames.sample(SAMPLES // 2))
-        areas = [
-            blob.area for one in examples for blob in blobs_in(one, self._video, self._settings)[:animals]
-        ]
-        return AnimalTracks(self._video.shape(), animals, float(np.median(areas)) if areas else None)
+        found = [blobs_in(one, self._video, self._settings) for one in examples]
+        return AnimalTracks(self._video.shape(), animals, usual_area(found, animals, self._video.shape()))
 
     def _call_for(self, shot: Shot, scenes: Sequence[Scene]) -> partial[Detection]:
         if self._settings.threshold is not None and self.background is not None:
@@ -102,12 +97,12 @@ class Detector:
 
 def _read_background(given: Any, video: OpenVideo) -> Image:
     name = given if isinstance(given, str) else "the background"
-    picture = video.fitted(as_picture(given, name), name)
+    picture = video.picture(given, name)
     if is_deep(picture) and video.pixel() != EIGHT_BITS:
-        return video.view(picture)
+        return video.shown(picture)
     # Only a full range has a meaning in both depths.
     if (rendering_tone([picture]) if is_deep(picture) else video.tone) not in (BYTES, FULL_RANGE):
         raise SettingsError(
             f"{name} holds {Pixel.of(picture)}, but the frames {video.pixel()}: save it like them"
         )
-    return FULL_RANGE.view(picture)
+    return negative(FULL_RANGE.view(picture)) if video.is_inverted() else FULL_RANGE.view(picture)

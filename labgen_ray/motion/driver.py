@@ -16,7 +16,7 @@ from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.plugins import source_stamp
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import Text
-from labgen_ray.datasets.mask_output import MASK, MATTE, Reel, earlier_masks
+from labgen_ray.datasets.mask_output import MASK, MATTE, Reel
 from labgen_ray.datasets.video import RESULTS, Video
 from labgen_ray.methods.auto import Auto
 from labgen_ray.methods.base import Workbench
@@ -25,16 +25,27 @@ from labgen_ray.motion.moments import Moment
 from labgen_ray.motion.others import OURS, folder_name, is_own, start_detector
 from labgen_ray.motion.saving import Outputs
 from labgen_ray.motion.settings import MotionSettings
-from labgen_ray.motion.views import Views
+from labgen_ray.motion.views import VIEW_FILES, Views
+from labgen_ray.storage.delivery import Delivery, delivering
+from labgen_ray.storage.inventory import Inventory
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.names import results_path
 from labgen_ray.storage.output import OutputFolder
-from labgen_ray.storage.receipts import DONE, Receipt, work_stamp
+from labgen_ray.storage.receipts import DONE, Receipt, stored_result, work_stamp
 from labgen_ray.video.opened import OpenVideo
 
 TAKEAWAYS = "motion"
 """A folder beside the detectors'. It is marked as an output, so that no job takes it for one of them."""
 RECEIPT, ERASED, MATTES = ".detector.json", "erased.mp4", "matte"
+TAKEAWAY_FILES = (
+    "objects.csv",
+    "objects.parquet",
+    "events.csv",
+    "events.parquet",
+    ERASED,
+    f"{MATTES}/{MATTE}#.png",
+)
+MASK_FILES = (f"{MASK}#.png", RECEIPT)
 
 
 class DetectionSettings(MotionSettings):
@@ -60,6 +71,8 @@ class Detected:
     tracks: int | None = None
     events: list[Sequence[float]] = field(default_factory=list)
     views: list[tuple[str, str]] = field(default_factory=list)
+    basis: str = ""
+    """Changes with the video and with what is found in it, but not with what is written."""
     reused: bool = False
 
 
@@ -82,18 +95,31 @@ def detect_all(
 ) -> Outcomes[Video, Detected]:
     """Write every detector's masks, and our own's tables and pictures."""
     pictures = settings.pictures()
-    ours = settings.model_dump(include={*DetectionSettings.model_fields} - {"detectors", "options"})
+    looking = settings.model_dump(include={*MotionSettings.model_fields})
     recipes: dict[str, object] = {
         name: (source_stamp(name), settings.options) if is_own(name) else (name,)
         for name in settings.detectors
     }
     if OURS in recipes:
-        recipes[OURS] = ours, [file.stamp() for file in pictures.values()]
+        recipes[OURS] = looking, [file.stamp() for file in pictures.values()]
         OutputFolder.create(output.location / TAKEAWAYS)
     settings = settings.model_copy(update={key: str(file) for key, file in pictures.items()})  # as full paths
     with pool_for([Auto()], videos, cluster) as (pool, _):
         costs = pool.measure(lambda video: video.frames().estimate_length(), videos)
         return pool.map(_Work(settings, recipes, output, redo), videos, progress, costs)
+
+
+@dataclass(frozen=True)
+class _Record:
+    """Of one detector on one video."""
+
+    receipt: Receipt
+    inventories: Sequence[Inventory]
+
+    def result(self) -> dict[str, Any] | None:
+        """None too if files have been deleted since."""
+        result = self.receipt.result()
+        return result if result and all(one.is_whole() for one in self.inventories) else None
 
 
 @dataclass(frozen=True)
@@ -106,47 +132,49 @@ class _Work:
     redo: bool
 
     def __call__(self, video: Video, bench: Workbench) -> Detected:
-        root, stamp = self.output.shared(), video.stamp()
-        receipts = {
-            name: Receipt(
-                root / takeaway_path(video) / DONE
-                if name == OURS
-                else root / mask_path(name, video) / RECEIPT,
-                work_stamp(stamp, recipe),
-            )
-            for name, recipe in self.recipes.items()
-        }
-        results: dict[str, Any] = {
-            name: None if self.redo else self._stored(name, video, one) for name, one in receipts.items()
-        }
+        stamp, takeaways = video.stamp(), self.output.shared() / takeaway_path(video)
+        bases = {name: work_stamp(stamp, recipe) for name, recipe in self.recipes.items()}
+        records = {name: self._record(name, video, basis) for name, basis in bases.items()}
+        results = {name: None if self.redo else record.result() for name, record in records.items()}
         if stale := [name for name, result in results.items() if not result]:
-            for name in stale:
-                receipts[name].file.remove()
-            detected = self._detect(video, stale, bench)
-            for name in stale:
-                results[name] = asdict(
-                    detected if name == OURS else Detected(detected.frames, detected.notes)
-                )
-                receipts[name].write(results[name])
-        return replace(Detected(**results.get(OURS) or next(iter(results.values()))), reused=not stale)
+            with ExitStack() as working:
+                for inventory in (one for name in stale for one in records[name].inventories):
+                    working.enter_context(inventory.replacing())
+                outdated: Sequence[Inventory] = []
+                if OURS in stale:  # what is not asked for again stays only if it is still true
+                    is_same = (stored_result(takeaways / DONE) or {}).get("basis") == bases[OURS]
+                    outdated = [Inventory(takeaways, VIEW_FILES)] if is_same else records[OURS].inventories
+                for name in stale:
+                    records[name].receipt.file.remove()
+                with delivering() as delivery:
+                    delivery.remove(file for inventory in outdated for file in inventory.files())
+                    detected = self._detect(video, stale, bench, delivery)
+                for name in stale:
+                    own = detected if name == OURS else Detected(detected.frames, detected.notes)
+                    results[name] = asdict(replace(own, basis=bases[name]))
+                    records[name].receipt.write(results[name])
+        return replace(Detected(**results.get(OURS) or next(iter(results.values())) or {}), reused=not stale)
 
-    def _stored(self, name: str, video: Video, receipt: Receipt) -> Any:
-        """None too if masks have been deleted since."""
-        result, masks = receipt.result(), self.output.location / mask_path(name, video)
-        return (
-            result
-            if result and (not self.settings.foreground or len(earlier_masks(masks)) == result["frames"])
-            else None
+    def _record(self, name: str, video: Video, basis: str) -> _Record:
+        settings, root = self.settings, self.output.location
+        masks = self.output.inventory(root / mask_path(name, video), MASK_FILES)
+        if name != OURS:
+            return _Record(Receipt(masks.folder / RECEIPT, basis), [masks])
+        takeaways = self.output.inventory(root / takeaway_path(video), (*TAKEAWAY_FILES, *VIEW_FILES, DONE))
+        wishes = settings.foreground, settings.tables, settings.erase, settings.matte
+        return _Record(
+            Receipt(takeaways.folder / DONE, work_stamp(basis, wishes)),
+            [takeaways, masks] if settings.foreground or masks.files() else [takeaways],
         )
 
-    def _detect(self, video: Video, names: Sequence[str], bench: Workbench) -> Detected:
+    def _detect(self, video: Video, names: Sequence[str], bench: Workbench, delivery: Delivery) -> Detected:
         frames = video.frames()
         detector = Detector(frames, self.settings)
         with ExitStack() as opened:
             others = [
                 (
                     start_detector(name, self.settings.options),
-                    opened.enter_context(self._masks(name, video).writer(frames.rate())),
+                    opened.enter_context(self._masks(name, video).writer(frames.rate(), delivery)),
                 )
                 for name in names
                 if name != OURS
@@ -162,13 +190,15 @@ class _Work:
                 shots = bench.progress.track(shared(Viewed(frames).shots()), frames.estimate_length())
                 return Detected(sum(1 for _ in shots), frames.notes())
             moments = detector.moments(bench.tiles, bench.tiles.cores, bench.progress, share=shared)
-            detected = self._take_away(video, frames, moments)
-        return replace(detected, notes=frames.notes() + detector.notes)
+            detected = self._take_away(video, frames, moments, delivery)
+        return replace(detected, notes=frames.notes() + detector.notes + frames.timing_notes())
 
     def _masks(self, name: str, video: Video) -> Reel:
         return Reel(self.output.location / mask_path(name, video), MASK)
 
-    def _take_away(self, video: Video, frames: OpenVideo, moments: Iterator[Moment]) -> Detected:
+    def _take_away(
+        self, video: Video, frames: OpenVideo, moments: Iterator[Moment], delivery: Delivery
+    ) -> Detected:
         settings, folder = self.settings, self.output.location / takeaway_path(video)
         outputs = Outputs(
             folder / f"objects.{settings.tables}",
@@ -179,6 +209,6 @@ class _Work:
         )
         with TemporaryDirectory() as scratch:
             views = Views(Path(scratch))
-            events = outputs.save(views.watch(moments), frames)
-            shown = views.write(folder, events)
+            events = outputs.save(views.watch(moments), frames, delivery)
+            shown = views.write(folder, events, delivery)
         return Detected(views.frames, [], views.seconds, views.tracks, list(events), shown)

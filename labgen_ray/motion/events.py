@@ -12,6 +12,8 @@ STEP, LEAST_STEP = 0.25, 2
 """An object has moved once it is this share of its size away, and at least this many pixels."""
 PAUSE_SECONDS, GAP_SECONDS = 30, 1
 """An event goes on through a pause of its object, and through a gap in which nothing is there."""
+PAUSE_FRAMES, GAP_FRAMES = 10, 2.5
+"""The same, where those are longer, as in a time-lapse."""
 
 
 class Event(NamedTuple):
@@ -54,19 +56,20 @@ class _Stay:
     spell: Event
     has_moved: bool
 
-    @property
-    def is_long(self) -> bool:
-        return self.spell.end - self.spell.start > (PAUSE_SECONDS if self.has_moved else GAP_SECONDS)
-
 
 class EventFinder:
     def __init__(self) -> None:
         self._stays: dict[int, _Stay] = {}
         self._events: list[Event] = []
+        self._time, self._interval = -math.inf, math.inf
+        """The latest frame's, and the shortest so far between two."""
 
     def add(self, time: float, objects: Sequence[MovingObject]) -> None:
+        self._time, self._interval = time, min(self._interval, (time - self._time) or math.inf)
         area = sum(
-            one.area for one in objects if not (one.track in self._stays and self._stays[one.track].is_long)
+            one.area
+            for one in objects
+            if not (one.track in self._stays and self._is_long(self._stays[one.track]))
         )
         for one in objects:
             now = Event(
@@ -84,11 +87,11 @@ class EventFinder:
             if math.hypot(one.x - stay.anchor.x, one.y - stay.anchor.y) > max(
                 LEAST_STEP, STEP * one.area**0.5
             ):
-                self._record(now if stay.is_long else stay.spell.joined(now))
+                self._record(now if self._is_long(stay) else stay.spell.joined(now))
                 self._stays[one.track] = _Stay(one, now, has_moved=True)
             else:
                 stay.spell = stay.spell.joined(now)
-        for track in [track for track, stay in self._stays.items() if time - stay.spell.end > GAP_SECONDS]:
+        for track in [track for track, stay in self._stays.items() if time - stay.spell.end > self._gap]:
             self._leave(self._stays.pop(track))
 
     def finish(self) -> list[Event]:
@@ -96,12 +99,20 @@ class EventFinder:
             self._leave(self._stays.popitem()[1])
         return self._events
 
+    @property
+    def _gap(self) -> float:
+        return max(GAP_SECONDS, GAP_FRAMES * self._interval)
+
+    def _is_long(self, stay: _Stay) -> bool:
+        pause = max(PAUSE_SECONDS, PAUSE_FRAMES * self._interval)
+        return stay.spell.end - stay.spell.start > (pause if stay.has_moved else self._gap)
+
     def _leave(self, stay: _Stay) -> None:
-        if stay.has_moved and not stay.is_long:
+        if stay.has_moved and not self._is_long(stay):
             self._record(stay.spell)
 
     def _record(self, event: Event) -> None:
-        first = last = bisect_left(self._events, event.start - GAP_SECONDS, key=lambda one: one.end)
-        while last < len(self._events) and self._events[last].start <= event.end + GAP_SECONDS:
+        first = last = bisect_left(self._events, event.start - self._gap, key=lambda one: one.end)
+        while last < len(self._events) and self._events[last].start <= event.end + self._gap:
             event, last = event.joined(self._events[last]), last + 1
         self._events[first:last] = [event]

@@ -1,6 +1,5 @@
 """What is known of each frame, as users get it."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -66,19 +65,18 @@ class Moment:
 def moments_of(
     detections: Iterable[Detection], video: OpenVideo, settings: MotionSettings, tracks: Tracks | None
 ) -> Iterator[Moment]:
-    reading, rate = video.reading, video.rate()
+    reading = video.reading
     corner, size = np.reshape(reading.crop or (0, 0, *video.whole_shape()[::-1]), (2, 2))
     zoom = size / video.shape()[::-1]
-    start = math.ceil(round(reading.start * rate * reading.step, 6)) / float(rate * reading.step)
 
     def in_the_input(blob: Blob) -> list[float]:
         centre = corner + zoom * (blob.centre + 0.5) - 0.5
         box = np.round([corner + zoom * (blob.left, blob.top), zoom * blob.stencil.shape[::-1]]).astype(int)
         return [*centre.round(2).tolist(), round(blob.area * zoom.prod()), *box.ravel().tolist()]
 
-    for index, (detection, neighbours) in enumerate(_with_neighbours(detections)):
+    for detection, neighbours in _with_neighbours(detections):
         shot = detection.shot
-        time = round(start + (float(index / rate) if shot.time is None else shot.time), 6)
+        time = round(shot.played or 0.0, 6)
         followed = tracks.follow(blobs_in(detection, video, settings), time) if tracks else []
         found = [MovingObject._make([shot.number, time, n, *in_the_input(blob)]) for n, blob in followed]
         yield Moment(shot.number, time, found, detection, neighbours)

@@ -13,9 +13,13 @@ from labgen_ray.storage.location import Location
 
 
 def write_motion_report(
-    folder: Location, title: str, outcomes: Outcomes[Video, Detected], notes: Sequence[str]
+    folder: Location,
+    title: str,
+    outcomes: Outcomes[Video, Detected],
+    notes: Sequence[str],
+    *,
+    with_events: bool,
 ) -> None:
-    """And one table of all the events."""
 
     def in_events(one: Detected) -> float:
         return float(sum(end - start for start, end, *_ in one.events))
@@ -45,7 +49,7 @@ def write_motion_report(
         [failures_table(outcomes.failed), Table("Warnings", warnings), Gallery(videos, pictures)],
         notes,
     )
-    if any(one.views for _, one in done):
+    if with_events:
         events = [
             {"video": video.key, **Event._make(row)._asdict()}
             for video, one in outcomes.done

@@ -11,6 +11,7 @@ from labgen_ray.datasets.mask_output import MASK, MATTE, Reel
 from labgen_ray.motion.events import Event, EventFinder
 from labgen_ray.motion.moments import Moment, MovingObject
 from labgen_ray.motion.settings import MotionFiles
+from labgen_ray.storage.delivery import Delivery
 from labgen_ray.storage.location import Location
 from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.writer import ALPHA_FORMATS, VIDEO_FORMATS
@@ -40,8 +41,7 @@ class Outputs:
     def need_objects(self) -> bool:
         return bool(self.objects or self.events)
 
-    def save(self, moments: Iterable[Moment], video: OpenVideo) -> list[Event]:
-        """No file appears unless the whole video could be read."""
+    def save(self, moments: Iterable[Moment], video: OpenVideo, delivery: Delivery) -> list[Event]:
         from labgen_ray.motion.tables import table_writer  # a background alone does without pyarrow
 
         mask_shape, finder = (self.masks and labelled_shape(video)) or video.shape(), EventFinder()
@@ -51,9 +51,13 @@ class Outputs:
             (self.mattes, Moment.matte),
         ]
         with ExitStack() as opened:
-            reels = [(opened.enter_context(reel.writer(video.rate())), make) for reel, make in makers if reel]
+            reels = [
+                (opened.enter_context(reel.writer(video.playing_rate(), delivery)), make)
+                for reel, make in makers
+                if reel
+            ]
             add_objects = self.objects and opened.enter_context(
-                table_writer(self.objects, "objects", MovingObject)
+                table_writer(self.objects, "objects", MovingObject, delivery)
             )
             for moment in moments:
                 for add, make in reels:
@@ -63,5 +67,5 @@ class Outputs:
                 finder.add(moment.time, moment.objects)
             events = finder.finish()
             if self.events:
-                opened.enter_context(table_writer(self.events, "events", Event))(events)
+                opened.enter_context(table_writer(self.events, "events", Event, delivery))(events)
         return events

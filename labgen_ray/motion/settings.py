@@ -15,7 +15,7 @@ class MotionSettings(Settings):
     )
     min_area: Count = setting(6, "the smallest object, in the input's pixels", "PIXELS")
     count: Annotated[Count, Field(le=1000)] | None = setting(None, "the number of animals in an arena", "N")
-    settle: Annotated[float, Field(gt=0)] = setting(
+    settle: Annotated[float, Field(ge=1e-3)] = setting(
         900, "after this long, a change that is never undone is scene", "TIME"
     )
 

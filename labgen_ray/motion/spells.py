@@ -4,12 +4,14 @@ from labgen_ray.core.arrays import Image
 from labgen_ray.core.progress import SILENT
 from labgen_ray.methods.base import Workbench
 from labgen_ray.motion.detector import Detector
-from labgen_ray.motion.events import Event
-from labgen_ray.motion.saving import Outputs
+from labgen_ray.motion.events import Event, EventFinder
 from labgen_ray.motion.settings import MotionSettings
 from labgen_ray.video.opened import OpenVideo
 
 
 def find_spells(video: OpenVideo, background: Image, bench: Workbench) -> list[Event]:
     detector = Detector(video, MotionSettings(), {"background": background})
-    return Outputs().save(detector.moments(bench.tiles, bench.tiles.cores, SILENT), video)
+    finder = EventFinder()
+    for moment in detector.moments(bench.tiles, bench.tiles.cores, SILENT):
+        finder.add(moment.time, moment.objects)
+    return finder.finish()

@@ -82,6 +82,26 @@ class Tracks:
         return np.hypot(ways[..., 0], ways[..., 1]) / (REACH_SIZES * sizes + self._leeway)
 
 
+def usual_area(frames: Sequence[Sequence[Blob]], animals: int, shape: Shape) -> float | None:
+    """An animal's, from some frames' blobs, the largest first.
+
+    A hand reaches in from the edge, and leaves again. So the blobs within count, if they are there more often.
+    """
+
+    def is_within(blob: Blob) -> bool:
+        bottom, right = np.add(blob.stencil.shape, (blob.top, blob.left))
+        return min(blob.top, blob.left, shape[0] - bottom, shape[1] - right) > 0
+
+    def sightings(area: float) -> int:
+        return sum(
+            min(animals, sum(1 / UNLIKE < one.area / area < UNLIKE for one in blobs)) for blobs in frames
+        )
+
+    choices = (frames, [list(filter(is_within, blobs)) for blobs in frames])
+    areas = ([one.area for blobs in choice for one in blobs[:animals]] for choice in choices)
+    return max((float(np.median(some)) for some in areas if some), key=sightings, default=None)
+
+
 class AnimalTracks(Tracks):
     """Of a known number of animals of about one area. A hand or a crumb is none of them."""
 

@@ -14,9 +14,14 @@ from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, resized_plan
 from labgen_ray.motion.events import Event
 from labgen_ray.motion.moments import Moment
 from labgen_ray.report.charts import as_chart, new_figure
+from labgen_ray.storage.delivery import Delivery
 from labgen_ray.storage.location import Location
-from labgen_ray.video.images import encode_image, write_image
+from labgen_ray.video.images import encode_image
 
+VIEW_FILES = (
+    "views/timeline.png",
+    *(f"views/{name}.jpg" for name in ("heat", "tracks", "thumbnail", "event#")),
+)
 MOST_PICTURES, MOST_BARS, MOST_OPEN_TRACKS = 200, 600, 5000
 LONG_UNITS = ("hours", 3600), ("minutes", 60)
 EVENT_PIXELS = 640 * 360
@@ -49,18 +54,16 @@ class Views:
             if busiest:
                 self._keep(busiest)
 
-    def write(self, folder: Location, events: Sequence[Event]) -> list[tuple[str, str]]:
+    def write(self, folder: Location, events: Sequence[Event], delivery: Delivery) -> list[tuple[str, str]]:
         """Returns each picture's file below the folder, and its caption."""
-        views = folder / "views"
-        for earlier in views.contents()[0] if views.is_folder() else []:
-            earlier.remove()
-        (views / "timeline.png").write(self._timeline(events))
-        write_image(views / "heat.jpg", self._heat_map())
-        write_image(
-            views / "tracks.jpg",
-            tracks := cv2.copyTo(self._paths, self._paths.max(axis=2), self._scene.copy()),
-        )
-        write_image(views / "thumbnail.jpg", shrink(tracks, THUMBNAIL_PIXELS))
+        tracks = cv2.copyTo(self._paths, self._paths.max(axis=2), self._scene.copy())
+        delivery.write(folder / "views/timeline.png", self._timeline(events))
+        for view, picture in {
+            "heat": self._heat_map(),
+            "tracks": tracks,
+            "thumbnail": shrink(tracks, THUMBNAIL_PIXELS),
+        }.items():
+            delivery.write(file := folder / f"views/{view}.jpg", encode_image(file, picture))
         shown = [
             ("views/timeline.png", "Activity, with the events shaded"),
             ("views/heat.jpg", "Where objects were: brightest where they stayed longest"),
@@ -70,8 +73,9 @@ class Views:
         largest = sorted(range(len(events)), key=lambda k: -events[k].peak_area)[:MOST_PICTURES]
         for number, event in ((k + 1, events[k]) for k in sorted(largest)):
             seconds = np.flatnonzero((times >= math.floor(event.start)) & (times < math.floor(event.end) + 1))
-            (folder / (name := f"views/event{number}.jpg")).write(
-                (self._scratch / str(seconds[areas[seconds].argmax()])).read_bytes()
+            delivery.write(
+                folder / (name := f"views/event{number}.jpg"),
+                (self._scratch / str(seconds[areas[seconds].argmax()])).read_bytes(),
             )
             shown.append((name, f"Event {number}: {clock(event.start)} to {clock(event.end)}"))
         return shown

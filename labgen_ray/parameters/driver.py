@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from labgen_ray.cluster.pool import pool_for
 from labgen_ray.cluster.settings import ClusterSettings
+from labgen_ray.core.arrays import negative
 from labgen_ray.core.frames import Subject, is_very_short
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.progress import SILENT, Progress
@@ -44,6 +45,7 @@ def sweep_video(
     if not (truths := video.truths()):
         return []
     frames, video_stamp = WithoutBlanks(video.frames()), video.stamp()
+    truths = list(map(negative, truths)) if frames.is_inverted() else truths
     usable = {one.variant: one for one in variants if not one.needs_labels or video.labelled_frames()}
     stamps = {name: work_stamp(video_stamp, one.stamp(video.key), grid) for name, one in usable.items()}
     found = {name: cqm for name in usable if (cqm := store.load(video, name, stamps[name])) is not None}

@@ -10,13 +10,15 @@ from labgen_ray.datasets.video import Video
 from labgen_ray.parameters.grid import Grid
 from labgen_ray.parameters.summary import Optimum, VideoGrid, best_cell, find_optima
 from labgen_ray.report.charts import as_chart, new_figure
-from labgen_ray.report.page import Chart, export_tables, write_page
+from labgen_ray.report.page import Chart, export_tables, table_files, write_page
 from labgen_ray.report.tables import NOT_HELD_OUT, Table, failures_table
 from labgen_ray.storage.location import Location
 
 SHOWN_DECIBELS = 4
 """Below the best; everything worse has one colour."""
 N_TICKS = 8
+
+RESULT_FILES = (*table_files("best", "table3", "best_per_video"), "heat_map.png", "stability.png")
 
 
 def write_parameter_results(

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from labgen_ray.core.progress import Progress
+from labgen_ray.core.text import legible
 from labgen_ray.report.tables import Table
 
 LOG_STEPS = 10
@@ -18,7 +19,7 @@ MOST_LINES = 200
 
 
 def say(text: str, *, problem: bool = False) -> None:
-    Console(stderr=problem, soft_wrap=True).print(Text(text, "red" if problem else ""))
+    Console(stderr=problem, soft_wrap=True).print(Text(legible(text), "red" if problem else ""))
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import jinja2
 import pyarrow as pa
 
+from labgen_ray.core.text import legible
 from labgen_ray.report.tables import Table
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.tables import write_table
@@ -17,6 +18,7 @@ from labgen_ray.storage.tables import write_table
 FORMAT_VERSION = 1
 MOST_ROWS = 2000
 """Of a table on the page. A browser stalls on many more."""
+PAGE_FILES = ("report.html", "report.*.csv")
 
 View: TypeAlias = str | tuple[str | tuple[str, ...], str]
 """Its name; or its file, or files to show one above the other, and a caption."""
@@ -60,7 +62,7 @@ def write_page(
     )
     templates.filters |= {"base64": lambda content: base64.b64encode(content).decode(), "url": quote}
     page = templates.get_template("report.html").render(title=title, sections=shown, notes=notes)
-    (folder / "report.html").write(page.encode())
+    (folder / "report.html").write_text(page)
 
 
 def _shortened(folder: Location, table: Table) -> Table:
@@ -69,20 +71,29 @@ def _shortened(folder: Location, table: Table) -> Table:
     if len(table.rows) <= MOST_ROWS:
         file.remove()
         return table
-    file.write(table.to_csv().encode())
+    file.write_text(table.to_csv())
     note = f"These are the first {MOST_ROWS:,} of {len(table.rows):,} rows. All are in {file.name}."
     return replace(table, rows=table.rows[:MOST_ROWS], note=f"{table.note} {note}".strip())
+
+
+def _as_cell(value: object) -> object:
+    return legible(value) if isinstance(value, str) else value
+
+
+def table_files(*names: str) -> list[str]:
+    """Those that `export_tables` writes."""
+    return [f"{name}.{suffix}" for name in names for suffix in ("parquet", "csv", "tex")]
 
 
 def export_tables(folder: Location, tables: Mapping[str, Table | None]) -> None:
     """As Parquet, CSV and LaTeX. None removes what an earlier run wrote."""
     for name, table in tables.items():
-        parquet, csv, tex = (folder / f"{name}.{suffix}" for suffix in ("parquet", "csv", "tex"))
+        parquet, csv, tex = (folder / file for file in table_files(name))
         if table is None or not table.rows:
             for file in (parquet, csv, tex):
                 file.remove()
             continue
-        columns = {key: [row.get(key) for row in table.rows] for key in table.keys}
+        columns = {key: [_as_cell(row.get(key)) for row in table.rows] for key in table.keys}
         write_table(parquet, pa.table(columns), name, FORMAT_VERSION)
-        csv.write(table.to_csv().encode())
-        tex.write(table.to_latex().encode())
+        csv.write_text(table.to_csv())
+        tex.write_text(table.to_latex())

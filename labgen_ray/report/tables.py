@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
+from labgen_ray.core.text import legible
+
 HEADINGS = {
     **{"age": "AGE", "peps": "pEPs %", "pceps": "pCEPs %", "msssim": "MS-SSIM", "psnr": "PSNR", "cqm": "CQM"},
     **{"f1": "F1", "tpr": "TPR", "fpr": "FPR", "fnr": "FNR", "pwc": "PWC", "n": "N", "s": "S"},
@@ -78,7 +80,7 @@ class Table:
                 short = key in PERCENTAGES or key.startswith(("age", "psnr", "cqm", "rank", "average_rank"))
                 return f"{value * (100 if key in PERCENTAGES else 1):.{2 if short else self.digits}f}"
             case value:
-                return str(value)
+                return legible(str(value))
 
     def to_csv(self) -> str:
         """With full precision. A spreadsheet would run a name that starts like a formula."""

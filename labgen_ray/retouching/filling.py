@@ -20,12 +20,17 @@ INPAINTED_DEPTH, MATCHED_PIXELS = 8, 200 * 200
 MOST_SOURCES, LEAST_SOURCES = 8000, 20
 MAX_SHIFT = 6
 """Levels by which a patch may be brightened or darkened, to follow a gradient."""
+WILD = 2550
+"""Levels. Only dead pixels lie ten times as far out as white."""
 WORKING_GAIN = 64
 """OpenCV's inpainting has constants that are meant for whole numbers."""
 
 
 def fill(picture: Image, hole: Plane, tone: Tone) -> Image:
-    values = np.nan_to_num((picture - np.float64(tone.black)) * tone.gain).astype(np.float32)
+    levels = (picture - np.float64(tone.black)) * tone.gain
+    # Whatever has no usable value is made up too, so that the hole learns nothing from it.
+    wanted, hole = hole, hole | ~(np.abs(np.atleast_3d(levels)) < WILD).all(axis=2)
+    values = np.where(np.abs(levels) < WILD, levels, 0).astype(np.float32)
     depth = cv2.distanceTransform(hole.view(np.uint8), cv2.DIST_L2, 3).max()
     sizes = [min(hole.size, MATCHED_PIXELS)]
     while sizes[0] > hole.size * (INPAINTED_DEPTH / depth) ** 2:
@@ -42,7 +47,9 @@ def fill(picture: Image, hole: Plane, tone: Tone) -> Image:
     made = _redrawn(values, shape_of(made), *matches) if matches else stretch(made, shape_of(values))
     made += spread(values - made, (grown(hole, 3) & ~hole).astype(np.float32), 1)
     return np.where(
-        per_channel(hole, picture), as_type(made / np.float64(tone.gain) + tone.black, picture.dtype), picture
+        per_channel(wanted, picture),
+        as_type(made / np.float64(tone.gain) + tone.black, picture.dtype),
+        picture,
     )
 
 

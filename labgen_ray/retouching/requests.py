@@ -10,12 +10,11 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Pixel
 from labgen_ray.core.frames import Place
 from labgen_ray.core.settings import seconds_in
-from labgen_ray.datasets.masks import read_painted
+from labgen_ray.datasets.painted import read_painted
 from labgen_ray.errors import SettingsError
 from labgen_ray.retouching.regions import Region
 from labgen_ray.storage.location import Location
-from labgen_ray.video.given_frames import as_frame
-from labgen_ray.video.images import is_image, read_image
+from labgen_ray.video.images import is_image
 from labgen_ray.video.opened import OpenVideo
 
 Where: TypeAlias = Sequence[int] | Array | str | os.PathLike[str]
@@ -32,12 +31,12 @@ def regions_of(where: Where, video: OpenVideo) -> list[Region]:
 
 def frame_of(which: Which, video: OpenVideo) -> Image:
     if isinstance(which, np.ndarray):
-        return _like_the_frames(as_frame(which, "the photograph"), "the photograph", video)
+        return _like_the_frames(which, "the photograph", video)
     if not isinstance(which, str | os.PathLike):
         return video.frame(which)
     if (place := place_in(text := os.fspath(which))) is not None:
         return video.frame(place)
-    return _like_the_frames(read_image(photograph_named(text, video)), text, video)
+    return _like_the_frames(str(photograph_named(text, video)), text, video)
 
 
 def place_in(text: str) -> Place | None:
@@ -55,9 +54,9 @@ def photograph_named(text: str, video: OpenVideo) -> Location:
     return file
 
 
-def _like_the_frames(picture: Image, name: str, video: OpenVideo) -> Image:
-    if Pixel.of(picture) != video.pixel():
+def _like_the_frames(given: Array | str, name: str, video: OpenVideo) -> Image:
+    if Pixel.of(picture := video.picture(given, name)) != video.pixel():
         raise SettingsError(
             f"{name} holds {Pixel.of(picture)}, but the frames {video.pixel()}: save it like them"
         )
-    return video.fitted(picture, name)
+    return picture

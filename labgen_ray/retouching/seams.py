@@ -32,7 +32,8 @@ def splice(own: Image, other: Image, taken: Plane, seen: Plane, tone: Tone) -> I
     feather = max(LEAST_FEATHER, FEATHER * max(shape_of(own)))
     outside = cv2.distanceTransform((~taken).view(np.uint8), cv2.DIST_L2, 5)
     edge = ~taken & seen & (outside <= 4 * feather) & (distance(own, other, tone) < ALIKE)
-    gap = np.nan_to_num(np.subtract(own, other, dtype=np.float64)).astype(np.float32)
+    gap = np.subtract(own, other, dtype=np.float64)
+    gap = np.where(np.abs(gap) * tone.gain < 255, gap, 0).astype(np.float32)  # the view hides a dead pixel
     shifted = other + spread(gap, edge.astype(np.float32), feather)
     share = per_channel((1 - outside / (2 * feather + 1)).clip(0) * seen, own)
     mixed = np.where(share == 1, shifted, share * shifted + (1 - share) * own)

@@ -61,7 +61,7 @@ def contact_sheet(retoucher: Retoucher, background: Background, regions: Sequenc
     for k, box in enumerate(map(_typed, regions)):
         shown = {f"now; --remove {box}": picture[drawn[k].window]}
         shown |= {f"--take {box}@{place_text(place)}": windows[k, place] for place in offers[k]}
-        rows.append(np.hstack([_tile(video.view(one), drawn[k], text) for text, one in shown.items()]))
+        rows.append(np.hstack([_tile(video.shown(one), drawn[k], text) for text, one in shown.items()]))
     width = max(row.shape[1] for row in rows)
     return np.vstack([_padded(row, (len(row), width)) for row in rows])
 

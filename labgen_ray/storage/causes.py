@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Iterator
+from typing import Any
 
-from labgen_ray.errors import ArchivedError, MissingError, StorageError, UnreachableError
+from labgen_ray.errors import ArchivedError, LabgenError, MissingError, StorageError, UnreachableError
 
 _CREDENTIALS = "the credentials are wrong"
 _S3_CAUSES = {
@@ -29,7 +30,7 @@ def cause_of(error: BaseException) -> str:
     return text.partition("\n")[0]
 
 
-def kind_of(error: BaseException) -> type[StorageError]:
+def kind_of(error: BaseException) -> type[LabgenError]:
     if isinstance(error, FileNotFoundError):
         return MissingError
     if "InvalidObjectState" in _s3_codes(error):
@@ -38,13 +39,21 @@ def kind_of(error: BaseException) -> type[StorageError]:
 
 
 def is_unreachable(error: BaseException) -> bool:
+    """Whether the server gives no answer, or says that it is down."""
     errors = sys.modules.get("botocore.exceptions")
-    return errors is not None and isinstance(error, errors.ConnectionError | errors.HTTPClientError)
+    if errors and isinstance(error, errors.ConnectionError | errors.HTTPClientError):
+        return True
+    statuses = (one.get("ResponseMetadata", {}).get("HTTPStatusCode") for one in _s3_answers(error))
+    return any(status in (500, 502, 503, 504) for status in statuses)
 
 
-def _s3_codes(error: BaseException | None) -> Iterator[str]:
+def _s3_codes(error: BaseException) -> Iterator[str]:
+    return (one.get("Error", {}).get("Code", "") for one in _s3_answers(error))
+
+
+def _s3_answers(error: BaseException | None) -> Iterator[dict[str, Any]]:
     """s3fs raises Python's own errors, with botocore's behind them."""
     while error:
         if isinstance(response := getattr(error, "response", None), dict):
-            yield response.get("Error", {}).get("Code", "")
+            yield response
         error = error.__cause__ or error.__context__

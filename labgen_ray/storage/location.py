@@ -18,7 +18,9 @@ from fsspec.implementations.local import LocalFileSystem
 from natsort import natsort_keygen, ns
 
 from labgen_ray.core.hosts import results_in_order
-from labgen_ray.errors import LabgenError, MissingError, SettingsError
+from labgen_ray.core.text import legible
+from labgen_ray.errors import LabgenError, MissingError, SettingsError, StorageError
+from labgen_ray.storage.buckets import bucket_options, is_bucket, pages
 from labgen_ray.storage.causes import cause_of, kind_of
 from labgen_ray.storage.partials import partial_in, partial_name
 
@@ -45,14 +47,13 @@ class Location:
         if re.match(r"s3a?://[^/]*[:@]", text):
             raise SettingsError("an s3:// path cannot hold credentials: use AWS_ACCESS_KEY_ID and its kin")
         if "://" in text:
-            # Cached listings would hide what other processes write.
-            options = {"use_listings_cache": False} if text.startswith("s3") else {}
+            options = bucket_options() if text.startswith("s3") else {}
             try:
                 return cls(*fsspec.url_to_fs(text, **options))
             except (ImportError, ValueError) as error:
                 raise SettingsError(f"cannot open {text}: {cause_of(error)}") from error
         local = LocalFileSystem()
-        return cls(local, posixpath.normpath(local._strip_protocol(text)))
+        return cls(local, Path(os.path.normpath(local._strip_protocol(text))).as_posix())
 
     def __truediv__(self, name: str) -> "Location":
         return Location(self.filesystem, posixpath.join(self.path, name))
@@ -70,7 +71,9 @@ class Location:
 
     @property
     def parent(self) -> "Location":
-        return Location(self.filesystem, posixpath.dirname(self.path))
+        # On Windows, `E:` is not `E:/`, but the current folder of that drive.
+        path = Path(self.path).parent.as_posix() if self.is_local else posixpath.dirname(self.path)
+        return Location(self.filesystem, path)
 
     @property
     def stem(self) -> str:
@@ -81,16 +84,22 @@ class Location:
         return posixpath.splitext(self.name)[1].lower()
 
     def exists(self) -> bool:
-        return self.filesystem.exists(self.path) if self.is_local else bool(self._info_if_any())
+        if self.is_local:
+            return self.filesystem.exists(self.path)
+        return bool(self._info_if_any()) or self._holds_objects()
 
     def is_folder(self) -> bool:
         if self.is_local:
             return self.filesystem.isdir(self.path)
-        # `isdir` needs the right to list, and takes a refusal for a no. An empty object may mark a folder.
+        # An object can be read without the right to list. An empty one may mark a folder.
         info = self._info_if_any()
-        return bool(info) and (
-            info["type"] == "directory" or (not info["size"] and self.filesystem.isdir(self.path))
-        )
+        return info.get("type") == "directory" or (not info.get("size") and self._holds_objects())
+
+    def _holds_objects(self) -> bool:
+        """s3fs gives up after one page."""
+        with suppress(MissingError), explained("list", self):
+            return is_bucket(self.filesystem) and any(pages(self.filesystem, self.path, MaxKeys=1))
+        return False
 
     def size(self) -> int:
         return self._info()["size"]
@@ -100,16 +109,16 @@ class Location:
         return Location.parse(str(Path(self.path).resolve())) if self.is_local else self
 
     def is_same(self, other: "Location") -> bool:
-        if self.is_local and other.is_local and self.exists() and other.exists():
-            return Path(self.path).samefile(other.path)  # also where the disk ignores case
-        return str(self.real()).rstrip("/") == str(other.real()).rstrip("/")
+        if self.is_local and other.is_local:
+            return _is_same(Path(self.path).resolve(), Path(other.path).resolve())
+        return str(self).rstrip("/") == str(other).rstrip("/")
 
     def is_within(self, folder: "Location") -> bool:
         """Whether it is that folder, or below it."""
-        if not (self.is_local and folder.is_local and folder.exists()):
-            return f"{self.real()}/".startswith(f"{str(folder.real()).rstrip('/')}/")
-        path = Path(self.path).resolve()
-        return any(place.exists() and place.samefile(folder.path) for place in (path, *path.parents))
+        if self.is_local and folder.is_local:
+            path, outer = Path(self.path).resolve(), Path(folder.path).resolve()
+            return any(_is_same(place, outer) for place in (path, *path.parents))
+        return f"{self}/".startswith(f"{str(folder).rstrip('/')}/")
 
     def _info(self) -> dict[str, Any]:
         with self._reading():
@@ -130,30 +139,45 @@ class Location:
             return self._info()
         return {}
 
-    def _entries(self) -> list[dict[str, Any]]:
+    def _entries(self) -> Iterator[dict[str, Any]]:
+        """fsspec's, by their names in this folder. Its own listing of a bucket comes all at once."""
         with explained("list", self):
-            return self.filesystem.ls(self.path, detail=True)
+            if is_bucket(self.filesystem):
+                listed = chain.from_iterable(
+                    one for one, _ in pages(self.filesystem, self.path, Delimiter="/")
+                )
+                if first := next(listed, None):
+                    for one in chain([first], listed):
+                        yield one | {"name": one["name"].rstrip("/")}
+                    return
+            for one in self.filesystem.ls(self.path, detail=True):  # which also tells why there is nothing
+                yield one | {"name": posixpath.basename(one["name"].rstrip("/"))}
 
     def _children(self) -> Iterator[tuple[str, bool]]:
-        """Each path, and whether it is a folder. fsspec's listing takes a kilobyte per file, all at once."""
-        with explained("list", self):
-            if self.is_local and self.is_folder():
-                yield from ((posixpath.join(self.path, name), is_dir) for name, is_dir in on_disk(self.path))
-                return
-            listed = _objects_in(self) if "s3" in self.filesystem.protocol else iter(())
-            if first := next(listed, None):
-                yield from chain([first], listed)
-            else:
-                yield from ((one["name"], one["type"] == "directory") for one in self._entries())
+        """Each name, and whether it is a folder."""
+        if self.is_local:
+            with explained("list", self):
+                yield from on_disk(self.path)
+        else:
+            yield from ((one["name"], one["type"] == "directory") for one in self._entries() if one["name"])
+
+    def sizes(self) -> Iterator[tuple[str, int]]:
+        """Of all that is in this folder, by name. That of a folder ends in a slash, and it has no size."""
+        if not self.is_local:
+            for one in (one for one in self._entries() if one["name"]):
+                yield (f"{one['name']}/", 0) if one["type"] == "directory" else (one["name"], one["size"])
+            return
+        for name, is_folder in self._children():
+            with suppress(FileNotFoundError):  # another process's unfinished file
+                yield (f"{name}/", 0) if is_folder else (name, os.lstat(f"{self.path}/{name}").st_size)
 
     def contents(self) -> tuple[list["Location"], list["Location"]]:
         """The files and the folders in this folder, in natural order, without hidden ones."""
         files: list[Location] = []
         folders: list[Location] = []
-        for path, is_folder in self._children():
-            child = Location(self.filesystem, path.rstrip("/"))
-            if child != self and not child.name.startswith(".") and child.name not in LITTER:
-                (folders if is_folder else files).append(child)
+        for name, is_folder in self._children():
+            if not name.startswith(".") and name not in LITTER:
+                (folders if is_folder else files).append(self / name)
         return (
             sorted(files, key=lambda file: (natural_key(file.stem), file.name)),
             sorted(folders, key=lambda folder: (natural_key(folder.name), folder.name)),
@@ -162,7 +186,7 @@ class Location:
     def links_back(self) -> bool:
         """Whether this folder is a link to one that it is in."""
         path = Path(self.path)
-        return self.is_local and any(path.samefile(parent) for parent in path.parents)
+        return self.is_local and any(_is_same(path.resolve(), parent.resolve()) for parent in path.parents)
 
     def stamp(self) -> str:
         """Changes when the file does."""
@@ -171,11 +195,8 @@ class Location:
     def stamps(self) -> dict[str, str]:
         """Of everything in this folder, by name."""
         entries = sorted(self._entries(), key=lambda entry: entry["name"])
-        return {
-            # A listing has the times of a link itself.
-            posixpath.basename(e["name"]): stamp_of(self.filesystem.info(e["name"]) if e.get("islink") else e)
-            for e in entries
-        }
+        # A listing has the times of a link itself.
+        return {e["name"]: (self / e["name"]).stamp() if e.get("islink") else stamp_of(e) for e in entries}
 
     def open(self) -> BinaryIO:
         with self._reading():
@@ -200,16 +221,8 @@ class Location:
         with explained("write to", self):
             self.filesystem.pipe_file(self.path, content)  # an object appears only once it is complete
 
-    def create(self, content: bytes) -> bool:
-        """False if it exists."""
-        with explained("write to", self):
-            try:
-                self.filesystem.pipe_file(self.path, content, mode="create")
-            except OSError:  # servers word that refusal in their own ways
-                if self.exists():
-                    return False
-                raise
-        return True
+    def write_text(self, text: str) -> None:
+        self.write(legible(text).encode())
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
@@ -239,11 +252,22 @@ class Location:
             elif (folder := next(parent for parent in path.parents if parent.exists())).is_dir():
                 with partial_in(folder) as partial:
                     partial.touch()
+                self.check_replaceable()
             else:
                 raise OSError(errno.ENOTDIR, f"{folder} is not a folder")
 
+    def check_replaceable(self) -> None:
+        """Of a local file. Windows cannot replace one that a program holds open, nor rename it."""
+        try:
+            with suppress(FileNotFoundError):
+                Path(self.path).replace(self.path)
+        except OSError as error:
+            raise StorageError(
+                f"cannot replace {self}: {cause_of(error)}. If a program has it open, close it"
+            ) from error
+
     def remove(self) -> None:
-        if self.exists():
+        if os.path.lexists(self.path) if self.is_local else self._info_if_any():
             with explained("remove", self):
                 self.filesystem.rm_file(self.path)
 
@@ -255,16 +279,18 @@ def on_disk(folder: str) -> Iterator[tuple[str, bool]]:
             yield one.name, os.path.isdir(one) if one.is_symlink() else one.is_dir()  # noqa: PTH112
 
 
-def _objects_in(folder: Location) -> Iterator[tuple[str, bool]]:
-    bucket, _, prefix = f"{folder.path.rstrip('/')}/".partition("/")
-    request = {"Bucket": bucket, "Prefix": prefix, "Delimiter": "/"}
-    while bucket:
-        page = folder.filesystem.call_s3("list_objects_v2", **request)
-        yield from ((f"{bucket}/{one['Key']}", False) for one in page.get("Contents", []))
-        yield from ((f"{bucket}/{one['Prefix']}", True) for one in page.get("CommonPrefixes", []))
-        if not page.get("IsTruncated"):
-            return
-        request["ContinuationToken"] = page["NextContinuationToken"]
+def _is_same(first: Path, second: Path) -> bool:
+    """Of paths without links. They can differ for one file, as where a disk ignores case."""
+    if first == second:
+        return True
+    try:
+        a, b = first.stat(), second.stat()
+    except OSError:
+        return False
+    # Some network drives give all files one number, or none.
+    return (
+        bool(a.st_ino) and os.path.samestat(a, b) and (a.st_size, a.st_ctime_ns) == (b.st_size, b.st_ctime_ns)
+    )
 
 
 @contextmanager

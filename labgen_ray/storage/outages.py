@@ -12,9 +12,4 @@ def ride_out_outages() -> None:
     """For this whole process. Call it once the server has answered, so that a wrong address fails at once."""
     if s3fs := sys.modules.get("s3fs"):  # a job without a bucket does not pay for importing it
         s3fs.S3FileSystem.retries = RETRIES
-        s3fs.set_custom_error_handler(_may_pass)
-
-
-def _may_pass(error: Exception) -> bool:
-    answer = (getattr(error, "response", None) or {}).get("ResponseMetadata", {})
-    return is_unreachable(error) or answer.get("HTTPStatusCode") in (500, 502, 503, 504)
+        s3fs.set_custom_error_handler(is_unreachable)

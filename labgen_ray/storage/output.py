@@ -2,29 +2,34 @@
 
 import json
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from platform import python_version
 from typing import Any
 from uuid import uuid4
 
+import cv2
+
 from labgen_ray.core.settings import Settings
 from labgen_ray.errors import SettingsError
+from labgen_ray.storage.inventory import Inventory
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.marker import MARKER, is_output_folder
 from labgen_ray.storage.names import results_path
 
-FORMAT_VERSION = 1
-RECORDED_PACKAGES = (
-    "labgen-ray",
-    "av",
-    "numba",
-    "numpy",
-    "opencv-python-headless",
-    "ray",
-    "torch",
-    "transformers",
-)
+FORMAT_VERSION, LAYOUT_VERSION = 1, 2
+"""Of run.json, and of the folder. Layout 1 had no inventories."""
+RECORDED_PACKAGES = ("labgen-ray", "av", "numba", "numpy", "ray", "torch", "transformers")
+
+
+def _versions() -> dict[str, str]:
+    found = {"python": python_version(), "opencv": cv2.__version__}  # which has four distributions
+    for name in RECORDED_PACKAGES:
+        with suppress(PackageNotFoundError):
+            found[name] = version(name)
+    return found
 
 
 def _without_secrets(value: object) -> object:
@@ -59,19 +64,29 @@ class OutputFolder:
     """With a random name, which tells it from a folder at the same path on another machine."""
 
     @classmethod
-    def create(cls, location: Location) -> "OutputFolder":
-        """Mark the folder, which also finds out before any work whether it can be written."""
-        marker = _marker_of(location) or json.dumps({"version": FORMAT_VERSION, "id": uuid4().hex}).encode()
-        (location / MARKER).write(marker)
+    def at(cls, location: Location) -> "OutputFolder":
+        marker = _marker_of(location) or json.dumps({"version": LAYOUT_VERSION, "id": uuid4().hex}).encode()
         return cls(location, marker)
+
+    @classmethod
+    def create(cls, location: Location) -> "OutputFolder":
+        return cls.at(location).marked()
+
+    def marked(self) -> "OutputFolder":
+        """That also finds out before any work whether it can be written."""
+        (self.location / MARKER).write(self.marker)
+        return self
+
+    def inventory(self, folder: Location, patterns: Sequence[str]) -> Inventory:
+        """Of this folder, or of one below it."""
+        return Inventory(folder, patterns, is_inherited=self.marker.startswith(b'{"version": 1,'))
 
     def record(self, settings: Settings, recipe: str | None = None) -> None:
         """Write what makes these results, without the secrets that a URL can carry."""
-        versions = {"python": python_version()} | {name: version(name) for name in RECORDED_PACKAGES}
         run = {
             "version": FORMAT_VERSION,
             "settings": _without_secrets(settings.model_dump()),
-            "versions": versions,
+            "versions": _versions(),
         } | ({"recipe": recipe} if recipe else {})
         (self.location / "run.json").write(json.dumps(run, indent=2).encode())
 

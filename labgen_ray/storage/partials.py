@@ -45,7 +45,8 @@ def _sweep(folder: Path) -> None:
                 if match[1] == MACHINE:
                     is_abandoned = not psutil.pid_exists(int(match[2]))
                 else:
-                    is_abandoned = time.time() - path.stat().st_mtime > ABANDONED_SECONDS
+                    changed = max(one.stat().st_mtime for one in (path, *path.glob("*")))
+                    is_abandoned = time.time() - changed > ABANDONED_SECONDS
                 if is_abandoned:
                     _remove(path)
 

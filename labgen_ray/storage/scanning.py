@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, TypeAlias
 
+from labgen_ray.storage.buckets import is_bucket, pages
 from labgen_ray.storage.location import LITTER, Location, explained, on_disk, stamp_of
 
 SHORT_PAGE, FULL_PAGE = 20, 1000
@@ -59,7 +60,7 @@ class Scanner:
             with explained("list", self._root):
                 page, has_more = self._page(after, size)
             yield from (one for one in page if not _is_hidden(one.path))
-            if not (has_more and page):
+            if not has_more:
                 return
             target = leap(after := page[-1].path)
             # Where each name begins differently, a leap gains nothing, and long pages are cheaper.
@@ -67,20 +68,13 @@ class Scanner:
             after, size = max(after, target or ""), SHORT_PAGE if is_dense else min(FULL_PAGE, 8 * size)
 
     def _page(self, after: str, size: int) -> tuple[list[Listed], bool]:
-        if "s3" not in self._root.filesystem.protocol:
+        if not is_bucket(self._root.filesystem):
             page = list(islice(self._walk("", after), size)) if self._root.is_folder() else []
             return page, len(page) == size
-        bucket, _, folder = self._root.path.partition("/")
-        prefix = f"{folder.rstrip('/')}/" if folder else ""
-        start = {"StartAfter": prefix + after} if after else {}
-        answer = self._root.filesystem.call_s3(
-            "list_objects_v2", Bucket=bucket, Prefix=prefix, MaxKeys=size, **start
+        found, has_more = next(
+            pages(self._root.filesystem, self._root.path, after, MaxKeys=size), ([], False)
         )
-        found = answer.get("Contents", [])
-        page = [
-            Listed(self._root, one["Key"].removeprefix(prefix), one | {"size": one["Size"]}) for one in found
-        ]
-        return page, answer["IsTruncated"]
+        return [Listed(self._root, one["name"], one) for one in found], has_more
 
     def _walk(self, folder: str, after: str) -> Iterator[Listed]:
         names = self._names(folder)

@@ -25,7 +25,9 @@ def write_table(file: Location, table: pa.Table, kind: str, version: int, **deta
 
 def read_table(file: Location, kind: str, version: int) -> tuple[pa.Table, dict[str, Any]]:
     """The table and its details. Raises ValueError for a file of another kind or a later version."""
-    table = pq.ParquetFile(pa.BufferReader(file.read())).read()
+    if not (content := file.read()).startswith(b"PAR1"):
+        raise pa.ArrowInvalid(f"it is not a labgen-ray {kind} file, which a job writes as .parquet")
+    table = pq.ParquetFile(pa.BufferReader(content)).read()
     header = json.loads((table.schema.metadata or {}).get(METADATA_KEY, "{}"))
     if header.get("format") != kind:
         raise ValueError(f"it is not a labgen-ray {kind} file")

@@ -3,17 +3,19 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image
 from labgen_ray.core.frames import Altered, Shot, Sized, runs_of
-from labgen_ray.core.pictures import MINIATURE_PIXELS, is_blank, shrink
+from labgen_ray.core.pictures import FLAT_SHARE, MINIATURE_PIXELS, between_captions, is_blank, shrink
 
 SAME_COLOUR = 8
 """Levels."""
-QUICK_SAMPLE, SAMPLE = 15, 240
+SELDOM = 0.1
+"""A place that has the floor's colour in this share of the frames is floor."""
+QUICK_SAMPLE, SAMPLE, LIVE_SAMPLE = 15, 240, 32
 
 
 def colour_of(frame: Image) -> Array:
@@ -24,16 +26,29 @@ def is_mostly(frame: Image, colour: Array) -> bool:
     return bool((np.abs(shrink(frame, MINIATURE_PIXELS) - colour).max(axis=2) <= SAME_COLOUR).mean() >= 0.5)
 
 
-def is_scene(blank: Image, sample: Sequence[Image]) -> bool:
-    """A plain backdrop is blank when it is empty: if most frames are so, and the others show it too."""
-    colour = colour_of(blank)
-    blanks = [frame for frame in sample if is_blank(frame)]
-    alike = sum(is_mostly(frame, colour) for frame in blanks)
-    if len(blanks) == len(sample):
-        usual = np.median([colour_of(frame) for frame in blanks], axis=0)
-        return is_mostly(blank, usual) or 2 * sum(is_mostly(frame, usual) for frame in blanks) <= len(blanks)
-    showing = sum(is_mostly(frame, colour) for frame in sample) - alike
-    return 2 * alike >= len(sample) and 2 * showing >= len(sample) - len(blanks)
+def is_plain(frame: Image) -> bool:
+    return is_mostly(frame, colour_of(frame))
+
+
+def is_scene(colour: Array, sample: Sequence[Image]) -> bool:
+    """Whether flat frames of this colour are a plain floor, with nothing or little on it.
+
+    A recorder's are not: they lack what the other frames show, and nothing moves in them.
+    """
+    are_flat = [is_blank(frame) for frame in sample]
+    flat, others = list(compress(sample, are_flat)), list(compress(sample, np.logical_not(are_flat)))
+    alike = [frame for frame in flat if is_mostly(frame, colour)]
+    if not others:
+        usual = np.median([colour_of(frame) for frame in flat], axis=0)
+        is_usual = np.abs(colour - usual).max() <= SAME_COLOUR
+        return bool(is_usual) or 2 * sum(is_mostly(frame, usual) for frame in flat) <= len(flat)
+    if 2 * sum(is_mostly(frame, colour) for frame in others) < len(others):
+        return False
+    distances = np.array([np.abs(frame - colour).max(axis=2) for frame in (*alike, *others)], np.uint8)
+    is_floor = np.quantile(distances[len(alike) :], SELDOM, axis=0) <= SAME_COLOUR / 2
+    marks = distances[: len(alike)] > SAME_COLOUR
+    moves = marks.any(axis=0) & ~marks.all(axis=0) & is_floor & (between_captions(is_floor.shape) > 0)
+    return 2 * len(alike) >= len(sample) or bool(is_floor.mean() >= FLAT_SHARE or moves.any())
 
 
 @dataclass(frozen=True)
@@ -73,39 +88,52 @@ class WithoutBlanks(Altered):
     def counts(self, frame: Image) -> bool:
         if not is_blank(frame, self.view):
             return True
-        frame = self.view(frame)
-        if (colour := colour_of(frame).tobytes()) not in self._verdicts:
-            self._verdicts[colour] = is_scene(frame, self._miniatures)
-        return self._verdicts[colour]
+        colour = colour_of(self.view(frame))
+        if (key := colour.tobytes()) not in self._verdicts:
+            self._verdicts[key] = is_scene(colour, self._miniatures)
+        return self._verdicts[key]
 
     @cached_property
     def _miniatures(self) -> list[Image]:
-        """Read only once a blank frame turns up. A few frames settle it, unless many of them are blank."""
+        """Read only once a flat frame turns up. A few frames settle it, unless many of them are plain."""
         for count in (QUICK_SAMPLE, SAMPLE):
             sample = [shrink(self.view(frame), MINIATURE_PIXELS) for frame in self.frames.sample(count)]
-            if 3 * sum(map(is_blank, sample)) < len(sample):
+            if 3 * sum(map(is_plain, sample)) < len(sample):
                 break
         return sample
 
 
 class LiveBlanks:
-    """The same rule for frames that come one at a time, by those seen so far."""
+    """The same rule for frames that come one at a time, by a sample of those seen so far."""
 
     def __init__(self) -> None:
-        self._blank: Image | None = None
-        self._detailed: Image | None = None
-        self._lead = 0
-        """Of the blank frames over the others."""
+        self._sample: list[Image] = []
+        self._seen, self._stride = 0, 1
+        self._verdicts: dict[bytes, bool] = {}
+        self._lead_in: Array | None = None
+        """The colour of the latest frame, while all have been flat."""
+        self._has_detail = False
 
     def ends_a_lead_in(self, frame: Image) -> bool:
         """Whether the frames before it were all blank, and turn out not to be the scene."""
-        if self._blank is None or self._detailed is not None or is_blank(frame):
+        if self._lead_in is None or self._has_detail or is_blank(frame):
             return False
-        return not is_mostly(frame, colour_of(self._blank))
+        return not is_mostly(frame, self._lead_in)
 
     def counts(self, frame: Image) -> bool:
-        if not is_blank(frame):
-            self._detailed, self._lead = frame, self._lead - 1
+        is_flat = is_blank(frame)
+        if self._seen % self._stride == 0 or not (is_flat or self._has_detail):
+            self._sample.append(shrink(frame, MINIATURE_PIXELS))
+            self._verdicts.clear()
+            if len(self._sample) > LIVE_SAMPLE:
+                self._sample, self._stride = self._sample[::2], 2 * self._stride
+        self._seen, self._has_detail = self._seen + 1, self._has_detail or not is_flat
+        if not is_flat:
             return True
-        self._blank, self._lead = frame, self._lead + 1
-        return self._detailed is None or (self._lead >= 0 and is_mostly(self._detailed, colour_of(frame)))
+        colour = colour_of(frame)
+        if not self._has_detail:
+            self._lead_in = colour
+            return True
+        if (key := colour.tobytes()) not in self._verdicts:
+            self._verdicts[key] = is_scene(colour, self._sample)
+        return self._verdicts[key]

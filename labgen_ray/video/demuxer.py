@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,7 +23,14 @@ END_SLACK_SECONDS = 0.5
 """How far before its declared end a whole file may stop: the last packet does not always say its length."""
 JUMP_SECONDS, REORDERED_FRAMES = 10, 32
 """A broadcast stream's clock has been reset if it leaps by more than both, as FFmpeg's players assume."""
-MOST_OF_A_FILE = 0.8
+_OPENINGS = {
+    "mp4": rb"\0\0\0.ftyp",
+    "matroska": rb"\x1a\x45\xdf\xa3.{1,8}\x42\x86\x81\x01",
+    "flv": rb"FLV\x01.\0\0\0\x09",
+    "asf": rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11",
+}
+"""How files of these formats begin. FFmpeg may stop at the end of the first, where several were joined."""
+_SEARCHED_BYTES = 1 << 20
 # The empty whitelist keeps a playlist that poses as a video from opening anything else.
 _OPTIONS = {"protocol_whitelist": "none", "merge_pmt_versions": "1"}
 # Python 3.11 gets av 18, which refuses a title that is not UTF-8 unless told otherwise.
@@ -54,7 +62,7 @@ class _GuardedFile:
 
 
 @contextmanager
-def open_demuxer(file: Location, losses: Losses) -> Iterator["Demuxer"]:
+def open_demuxer(file: Location, losses: Losses, fps: float | None = None) -> Iterator["Demuxer"]:
     # A file object keeps FFmpeg from reading the name as a URL.
     with file.open() as opened:
         source = cast(BinaryIO, guarded := _GuardedFile(opened, file))
@@ -67,7 +75,7 @@ def open_demuxer(file: Location, losses: Losses) -> Iterator["Demuxer"]:
             )
             source.seek(0)
             with av.open(source, "r", options=_OPTIONS, **_LENIENT) as container:
-                yield Demuxer(file, container, _video_track(file, container), losses, size, is_cut_avi)
+                yield Demuxer(file, container, _video_track(file, container), losses, is_cut_avi, fps)
         except StorageError:
             raise
         except (av.FFmpegError, OSError) as error:
@@ -105,8 +113,9 @@ class Demuxer:
     container: InputContainer
     stream: av.VideoStream
     losses: Losses
-    size: int
     lacks_declared_bytes: bool
+    fps: float | None = None
+    """If it is given, the file's times are dropped, and its frames are counted as a raw stream's are."""
     clock_resets: int = 0
     """Among the packets read so far."""
     lost: int = 0
@@ -115,8 +124,9 @@ class Demuxer:
 
     def __post_init__(self) -> None:
         average = self.stream.average_rate if self.container.duration else None  # made up for a raw stream
-        self.rate = _fraction(average or self.stream.guessed_rate) or DEFAULT_RATE
-        self._tick = _fraction(self.stream.time_base) or 1 / self.rate
+        self._own_rate = _fraction(average or self.stream.guessed_rate) or DEFAULT_RATE
+        self.rate = Fraction(self.fps or self._own_rate)
+        self._tick = _fraction(self.stream.time_base) or 1 / self._own_rate
         self._origin = self.stream.start_time or 0
 
     @property
@@ -128,7 +138,17 @@ class Demuxer:
 
     @property
     def has_times(self) -> bool:
-        return bool(self.duration) and self.stream.start_time is not None
+        return not self.fps and bool(self.duration) and self.stream.start_time is not None
+
+    @property
+    def expected_frames(self) -> float:
+        """By the header; 0 if it does not say."""
+        return self.stream.frames or self.duration * self._own_rate
+
+    @property
+    def is_rate_guessed(self) -> bool:
+        is_raw = self.container.format.flags & av.format.Flags.no_timestamps.value
+        return bool(is_raw) and not self.stream.codec_context.framerate
 
     @property
     def pixel_aspect(self) -> Fraction:
@@ -160,6 +180,8 @@ class Demuxer:
         # A broadcast stream's parser blames the packet before the damaged one.
         doubtful = 1 + self.is_broadcast
         for packet, is_reset in self._on_one_clock():
+            if self.fps:
+                packet.pts = packet.dts = None
             if skipped and is_reset and skipped <= doubtful and packet.is_keyframe:
                 yield from suspects  # a join looks like a loss
                 skipped = 0
@@ -176,8 +198,13 @@ class Demuxer:
 
     def _on_one_clock(self) -> Iterator[tuple[Packet, bool]]:
         """Where recordings were joined, the times run on. Each packet says whether it follows a join."""
-        can_be_joined = self.is_broadcast or self.container.format.name in ("matroska,webm", "flv")
-        step = max(1, round(1 / self.rate / self._tick))
+        can_be_joined = self.is_broadcast or self.container.format.name in (
+            "matroska,webm",
+            "flv",
+            "mxf",
+            "nut",
+        )
+        step = max(1, round(1 / self._own_rate / self._tick))
         reordering = REORDERED_FRAMES * step
         leap = max(round(JUMP_SECONDS / self._tick), reordering) if self.is_broadcast else math.inf
         offset, latest = 0, None
@@ -198,7 +225,7 @@ class Demuxer:
         for packet in self.container.demux():
             if packet.pts is not None and packet.time_base:
                 reached = max(reached, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
-            place = packet.pos or place
+            place = max(place, packet.pos or 0)
             if packet.stream_index == index and packet.size:
                 yield packet
         declared = self._declared_seconds()
@@ -206,13 +233,27 @@ class Demuxer:
             problem = f"is cut short: it ends at {reached:.1f} s of its declared {declared:.1f} s"
         elif self.lacks_declared_bytes:
             problem = f"is cut short at {reached:.1f} s: it is smaller than its header declares"
-        elif self.clock_resets and not self.is_broadcast and place < MOST_OF_A_FILE * self.size:
+        elif self._begins_again_after(place):
             problem = (
                 "holds several recordings, and FFmpeg cannot reach them all: give them as separate files"
             )
         else:
             return
         self.losses.judge_cut(f"{self.file} {problem}")
+
+    def _begins_again_after(self, place: int) -> bool:
+        opening = next(
+            (_OPENINGS[one] for one in self.container.format.name.split(",") if one in _OPENINGS), b""
+        )
+        if not (opening and place):
+            return False
+        with self.file.open() as file, explained("read", self.file):
+            file.seek(place)
+            block = b""
+            while more := file.read(_SEARCHED_BYTES):
+                if re.search(opening, block := block[-len(opening) :] + more, re.DOTALL):
+                    return True
+        return False
 
     def _declared_seconds(self) -> float:
         """The length that the header promises, or 0 for formats where FFmpeg only guesses one."""

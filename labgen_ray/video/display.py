@@ -53,7 +53,7 @@ class Display:
     def _rgb(self, frame: av.VideoFrame) -> Image:
         layout = frame.format
         if frame.color_trc in (PQ, HLG):
-            return tone_map(self._converted(frame, "rgb48le"), frame.color_trc)
+            return tone_map(self._converted(frame, "rgb48le"), frame.color_trc, frame.color_primaries)
         if (bits := layout.components[0].bits) <= 8:
             return self._converted(frame, "rgb24")
         if layout.name.startswith("gray") or bits > 16:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, dropwhile, islice, takewhile
+from typing import NamedTuple
 
 from labgen_ray.core.arrays import Image, Shape, shape_of
 from labgen_ray.core.frames import FrameSource, Place, Shot, evenly_spaced, of_one_size
@@ -16,7 +17,9 @@ from labgen_ray.video import seeking
 from labgen_ray.video.decoding import Decoded, decode
 from labgen_ray.video.demuxer import Demuxer, open_demuxer
 from labgen_ray.video.display import Display, holds_measurements
+from labgen_ray.video.hdr import HLG, PQ
 from labgen_ray.video.losses import Losses
+from labgen_ray.video.primaries import profile_of
 from labgen_ray.video.seeking import STRIDE, Census
 
 VIDEO_SUFFIXES = {
@@ -34,6 +37,15 @@ def is_video(file: Location) -> bool:
     return file.suffix in VIDEO_SUFFIXES
 
 
+class _Header(NamedTuple):
+    frames: float
+    rate: Fraction
+    is_rate_guessed: bool
+    pixel_aspect: Fraction
+    colours: tuple[int, int]
+    """The primaries and the transfer function."""
+
+
 @dataclass(frozen=True)
 class VideoFile(FrameSource):
     """Every `step`-th frame from `start` seconds of playing up to, but without, `end`."""
@@ -44,12 +56,15 @@ class VideoFile(FrameSource):
     end: float = math.inf
     step: int = 1
     threads: int = 1
+    fps: float | None = None
+    """In place of its own times."""
 
     def __iter__(self) -> Iterator[Image]:
-        return (shot.pixels for shot in self.shots())
+        return (shot.pixels for shot in self.shots(numbered=False))
 
-    def shots(self) -> Iterator[Shot]:
-        return self._shown(self._ahead(self._frames()))
+    def shots(self, *, numbered: bool = True) -> Iterator[Shot]:
+        """Their true numbers can cost reading the file up to `start`."""
+        return self._shown(self._ahead(self._frames()), numbered=numbered)
 
     def sample(self, count: int) -> Iterator[Image]:
         """Evenly spaced frames of a short file; of a long one, frames at or just after key frames."""
@@ -61,9 +76,9 @@ class VideoFile(FrameSource):
     def frame_at(self, place: Place) -> Image | None:
         """Also outside the part that is read."""
         if isinstance(place, int):
-            if not 1 <= place <= len(self._census.times):
+            if not len(found := self._census.times[self._census.numbers == place]):
                 return None
-            place = float(self._census.times[place - 1])
+            place = float(found[0])
         rest = replace(self, start=max(0, round(place - 1e-6, 9)), end=math.inf)
         return next((shot.pixels for one in islice(rest._frames(), 1) for shot in rest._shown([one])), None)
 
@@ -74,7 +89,7 @@ class VideoFile(FrameSource):
         return self._losses.notes()
 
     def estimate_length(self) -> int:
-        whole, rate, _ = self._header
+        whole, rate = self._header.frames, self.rate()
         if not whole:
             return self._counted_length()
         return math.ceil(max(0, min(whole, self.end * rate) - self.start * rate) / self.step)
@@ -94,7 +109,19 @@ class VideoFile(FrameSource):
 
     def rate(self) -> Fraction:
         """The file's mean frames per second."""
-        return self._header[1]
+        return self._header.rate
+
+    def has_times(self) -> bool:
+        return not self._header.is_rate_guessed
+
+    def profile(self) -> bytes:
+        """For a picture made of its frames."""
+        primaries, transfer = self._header.colours
+        return b"" if transfer in (PQ, HLG) else profile_of(primaries, transfer)
+
+    def number_at(self, time: float) -> int:
+        with self._open() as video:
+            return seeking.number_at(video, time)
 
     def stored_shape(self) -> Shape:
         """Upright, but before its pixels are made square."""
@@ -102,7 +129,7 @@ class VideoFile(FrameSource):
         return next((shape_of(display.show(one.frame)) for one in self._frames()), (0, 0))
 
     def _open(self) -> AbstractContextManager[Demuxer]:
-        return open_demuxer(self.file, self._losses)
+        return open_demuxer(self.file, self._losses, self.fps)
 
     @property
     def _is_excerpt(self) -> bool:
@@ -113,10 +140,12 @@ class VideoFile(FrameSource):
         return Losses(self.accept_truncated)
 
     @cached_property
-    def _header(self) -> tuple[float, Fraction, Fraction]:
-        """The frames, the rate and a pixel's aspect."""
+    def _header(self) -> _Header:
         with self._open() as video:
-            return video.stream.frames or video.duration * video.rate, video.rate, video.pixel_aspect
+            colours = video.stream.codec_context.color_primaries, video.stream.codec_context.color_trc
+            return _Header(
+                video.expected_frames, video.rate, video.is_rate_guessed, video.pixel_aspect, colours
+            )
 
     @cached_property
     def _census(self) -> Census:
@@ -187,14 +216,13 @@ class VideoFile(FrameSource):
                 yield from seeking.sample_by_count(video, self._census, self._places(), count)
             video.judge_losses(length * self.step if is_seekable else len(self._census.times) + video.lost)
 
-    def _shown(self, frames: Iterable[Decoded]) -> Iterator[Shot]:
-        name, (_, rate, pixel_aspect) = str(self.file), self._header
-        display = Display(name, pixel_aspect)
+    def _shown(self, frames: Iterable[Decoded], *, numbered: bool = False) -> Iterator[Shot]:
+        display = Display(name := str(self.file), self._header.pixel_aspect)
 
         def shots() -> Iterator[tuple[str, Shot]]:
             remaining = iter(frames)
             for first in islice(remaining, 1):
-                skipped = math.ceil(round(self.start * rate, 6)) - first.index if self.start else 0
+                skipped = self.number_at(first.time) - 1 - first.index if self.start and numbered else 0
                 origin = first.time if self.start else 0
                 for one in chain([first], remaining):
                     shot = Shot(display.show(one.frame), 1 + skipped + one.index, one.time - origin, one.time)

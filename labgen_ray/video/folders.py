@@ -1,17 +1,20 @@
 """Which files in a folder are a video's frames."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from labgen_ray.errors import VideoError
 from labgen_ray.storage.location import Location
-from labgen_ray.video.file import is_video
+from labgen_ray.video.file import VideoFile, is_video
 from labgen_ray.video.frame_files import FrameFiles
 from labgen_ray.video.images import HEIF_SUFFIXES, is_image
 from labgen_ray.video.own_pictures import USUAL_NAMES, is_signed
 from labgen_ray.video.raw import RAW_SUFFIXES
 
 INPUT, LABELS, TRUTHS = "input", "groundtruth", "GT"
+LIVE_PHOTO_SECONDS = 5
 
 
 def frames_in(folder: Location, *, has_own_clips: bool = False) -> FrameFiles:
@@ -22,7 +25,7 @@ def frames_in(folder: Location, *, has_own_clips: bool = False) -> FrameFiles:
     for earlier, later in pairwise(frames):
         if earlier.stem == later.stem:
             raise VideoError(f"{earlier} and {later.name} are the same frame twice: keep one of them")
-    others = passed_over(files, [*frames, *filter(is_video, files if has_own_clips else [])])
+    others = passed_over(files, [*frames, *(clips_among(files, frames) if has_own_clips else [])])
     return FrameFiles(str(place), frames, passed_over=others)
 
 
@@ -53,6 +56,20 @@ def frames_among(files: Sequence[Location]) -> list[Location]:
     images = [file for file in images if file.suffix not in RAW_SUFFIXES] or images
     converted = {file.stem for file in images if file.suffix not in HEIF_SUFFIXES}
     return [file for file in images if file.suffix not in HEIF_SUFFIXES or file.stem not in converted]
+
+
+def clips_among(files: Sequence[Location], frames: Sequence[Location]) -> list[Location]:
+    """The video files, without those that a phone keeps beside its Live Photos."""
+    photographs = {file.stem: file for file in frames}
+    return [file for file in filter(is_video, files) if not _is_live_photo(photographs.get(file.stem), file)]
+
+
+def _is_live_photo(picture: Location | None, clip: Location) -> bool:
+    """As opposed to a video and its thumbnail."""
+    if picture and (picture.suffix in HEIF_SUFFIXES or re.fullmatch(r"IMG_E?\d+", picture.stem)):
+        with suppress(VideoError):
+            return VideoFile(clip).duration() <= LIVE_PHOTO_SECONDS
+    return False
 
 
 def passed_over(files: Sequence[Location], used: Sequence[Location]) -> list[Location]:

@@ -1,42 +1,36 @@
 """Image files as the frames of a video."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from itertools import groupby, islice
 
-from labgen_ray.core.arrays import Array, Image
-from labgen_ray.core.frames import FrameSource, Place, Shot, evenly_spaced, of_one_size
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, negative
+from labgen_ray.core.frames import DEFAULT_RATE, FrameSource, Place, Shot, evenly_spaced, of_one_size
 from labgen_ray.core.hosts import in_parallel
+from labgen_ray.core.settings import MAX_COUNT
 from labgen_ray.errors import UnreadableError
-from labgen_ray.storage.location import Location, for_each, read_all
-from labgen_ray.video.images import HEIF_SUFFIXES, TIFF_SUFFIXES, decode_picture
+from labgen_ray.storage.location import Location, read_all
+from labgen_ray.video.images import HEIF_SUFFIXES, decode_picture
 from labgen_ray.video.losses import Losses, passed_over_notes
-from labgen_ray.video.numbering import by_frame_number, frame_number
+from labgen_ray.video.numbering import by_frame_number
 from labgen_ray.video.raw import RAW_SUFFIXES
-from labgen_ray.video.stacks import Page, list_pages, read_pages
+from labgen_ray.video.reading import Reading
+from labgen_ray.video.series import Entry, Series, series_of
+from labgen_ray.video.stacks import read_pages
 
 FAIR_SAMPLE = 100
 """Frames. A smaller sample says too little about how much of a video is damaged."""
 
 
 @dataclass(frozen=True)
-class Entry:
-    file: Location
-    page: Page | None
-    """None unless the file is a stack."""
-    number: int
-
-    def __str__(self) -> str:
-        return str(self.file) if self.page is None else f"page {self.page.ordinal + 1} of {self.file}"
-
-
-@dataclass(frozen=True)
 class FrameFiles(FrameSource):
     name: str
     files: Sequence[Location]
-    accept_truncated: bool = False
-    chosen: slice | None = None
+    reading: Reading = field(default_factory=Reading)
     passed_over: Sequence[Location] = ()
     threads: int = 1
 
@@ -62,22 +56,35 @@ class FrameFiles(FrameSource):
         """Without a place, the first that is read."""
         if place is None:
             return self._entries[0]
-        return next((entry for entry in self._all_entries if entry.number == place), None)
+        if isinstance(place, float):
+            return next((entry for entry in self._series.entries if entry.time >= place), None)
+        return next((entry for entry in self._series.entries if entry.number == place), None)
 
     def is_for_display(self) -> bool:
         return self.files[0].suffix in RAW_SUFFIXES | HEIF_SUFFIXES
 
     def notes(self) -> list[str]:
-        return self._losses.notes() + passed_over_notes(self.passed_over)
+        return [*self._losses.notes(), *self._series.notes, *passed_over_notes(self.passed_over)]
+
+    def is_inverted(self) -> bool:
+        return self._series.is_inverted
+
+    def has_times(self) -> bool:
+        return self._series.has_times
+
+    def rate(self) -> Fraction:
+        """By the usual wait for the next picture."""
+        waits = np.diff([entry.time for entry in self._series.entries])
+        return Fraction(1 / np.median(waits)).limit_denominator(MAX_COUNT) if len(waits) else DEFAULT_RATE
 
     def is_one_picture(self) -> bool:
         """Whatever is chosen of it."""
-        return len(self._all_entries) == 1
+        return len(self._series.entries) == 1
 
     def numbered(self) -> dict[int, Entry]:
         """For pairing with other files, so names must have distinct numbers. Pages count from 1."""
         if all(entry.page is None for entry in self._entries):
-            by_frame_number(self.files)
+            by_frame_number([entry.file for entry in self._series.entries])
         return {entry.number: entry for entry in self._entries}
 
     def numbers(self) -> list[int]:
@@ -87,26 +94,26 @@ class FrameFiles(FrameSource):
         (image,) = _decoded([entry])
         if isinstance(image, UnreadableError):
             raise image
-        return image
+        return self._as_stored(image)
+
+    def _as_stored(self, image: Image) -> Image:
+        """Decoders give a picture as it looks."""
+        return negative(image) if self.is_inverted() else image
 
     @cached_property
     def _losses(self) -> Losses:
-        return Losses(self.accept_truncated)
+        return Losses(self.reading.accept_truncated)
 
     @cached_property
     def _entries(self) -> list[Entry]:
-        return self._all_entries[self.chosen or slice(None)]
+        entries, reading = self._series.entries, self.reading
+        if not self.has_times():
+            return entries[reading.chosen()]
+        return [entry for entry in entries if reading.start <= entry.time < reading.end][:: reading.step]
 
     @cached_property
-    def _all_entries(self) -> list[Entry]:
-        tiffs = [file for file in self.files if file.suffix in TIFF_SUFFIXES]
-        stacks = dict(zip(tiffs, for_each(lambda file: list_pages(file, self._losses), tiffs), strict=True))
-        pages: list[tuple[Location, Page | None]] = []
-        for file in self.files:
-            pages += [(file, page) for page in stacks.get(file, [])] or [(file, None)]
-        named = [n for n in dict.fromkeys(frame_number(file.stem) for file in self.files) if n is not None]
-        numbers = named if len(named) == len(pages) else range(1, len(pages) + 1)
-        return [Entry(file, page, number) for (file, page), number in zip(pages, numbers, strict=True)]
+    def _series(self) -> Series:
+        return series_of(self.name, self.files, self.reading, self._losses)
 
     def _spread(self, count: int) -> list[Entry]:
         return [self._entries[t] for t in evenly_spaced(len(self._entries), count)]
@@ -118,7 +125,7 @@ class FrameFiles(FrameSource):
                 lost, first_cause = lost + 1, first_cause or str(image)
                 self._losses.judge(self.name, lost, total, first_cause)
             else:
-                yield str(entry), Shot(image, entry.number)
+                yield str(entry), Shot(self._as_stored(image), entry.number, played=entry.time)
 
 
 def _decoded(entries: Sequence[Entry], threads: int = 1) -> Iterator[Array | UnreadableError]:

@@ -19,10 +19,10 @@ from labgen_ray.core.frames import (
     evenly_spaced,
     of_one_size,
 )
-from labgen_ray.core.pictures import is_blank
 from labgen_ray.core.spool import Spool
 from labgen_ray.errors import VideoError
 from labgen_ray.storage.location import Location
+from labgen_ray.video.blanks import is_plain
 from labgen_ray.video.images import read_image
 from labgen_ray.video.pixels import as_image
 
@@ -45,7 +45,7 @@ def given_frames(
     if head[0].dtype == np.uint8 and is_read_once(shape_of(head[0])):
         frames = map(np.ndarray.copy, frames)
         head += islice(frames, VERY_SHORT)
-        if not any(map(is_blank, head)):  # or else only the whole video can tell what they are
+        if not any(map(is_plain, head)):  # or else only the whole video can tell which frames are blank
             return OnePass(chain(head, frames), VERY_SHORT + 1)
     spool = temporary.enter_context(Spool())
     for frame in chain(head, frames):

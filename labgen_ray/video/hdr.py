@@ -6,27 +6,24 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image
+from labgen_ray.video.primaries import BT709, to_xyz
 
 PQ, HLG = 16, 18
 """As ITU-T H.273 numbers the transfer functions."""
 PEAK_NITS, WHITE_NITS = 1000, 203
 KNEE = 0.6
 """Light up to this share of diffuse white is kept as it is, and the rest rolls off."""
-BT2020_LUMINANCE = np.array([[0.2627, 0.6780, 0.0593]] * 3)
-BT2020_TO_BT709 = np.array(
-    [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]
-)
 _FULL = 65535
 _LEVELS = np.linspace(0, 1, _FULL + 1)
 
 
-def tone_map(signal: Array, transfer: int) -> Image:
+def tone_map(signal: Array, transfer: int, primaries: int) -> Image:
     """From 16-bit BT.2100 RGB to 16-bit BT.709."""
-    light = cv2.LUT(signal, _to_light(transfer))
+    light, xyz = cv2.LUT(signal, _to_light(transfer)), to_xyz(primaries)
     if transfer == HLG:
-        gain = cv2.LUT(cv2.transform(light, BT2020_LUMINANCE), _hlg_display_gain())
+        gain = cv2.LUT(cv2.transform(light, xyz[[1, 1, 1]]), _hlg_display_gain())
         light = cv2.multiply(light, gain, scale=1 / _FULL)
-    return cv2.LUT(cv2.transform(light, BT2020_TO_BT709), _to_screen())
+    return cv2.LUT(cv2.transform(light, np.linalg.solve(to_xyz(BT709), xyz)), _to_screen())
 
 
 def _table(shares: Array) -> Array:

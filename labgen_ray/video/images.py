@@ -1,24 +1,30 @@
 """Image files."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import PurePath
 from threading import Lock
+from typing import TYPE_CHECKING, BinaryIO
 
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image
+from labgen_ray.core.arrays import Array, Image, is_deep
 from labgen_ray.core.frames import MAX_PIXELS, check_size
 from labgen_ray.errors import UnreadableError, VideoError
 from labgen_ray.storage.location import Location
 from labgen_ray.video.hdr import HLG, PQ, tone_map
-from labgen_ray.video.pixels import as_image
+from labgen_ray.video.pixels import ORIENTATION, as_image, upright
 from labgen_ray.video.raw import RAW_SUFFIXES, develop
 from labgen_ray.video.stacks import decode_deep_tiff
 
+if TYPE_CHECKING:
+    import PIL.Image
+
+HEAD_BYTES = 1 << 16
 HEIF_SUFFIXES, TIFF_SUFFIXES = {".heic", ".heif", ".hif"}, {".tif", ".tiff"}
 IMAGE_SUFFIXES = (
     {".avif", ".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".webp"} | HEIF_SUFFIXES | TIFF_SUFFIXES
@@ -60,7 +66,7 @@ def encode_image(file: Location, image: Array) -> bytes:
 
 
 def decode_picture(file: str, content: bytes) -> Image:
-    """Upright, and as deep as it is stored."""
+    """Upright, as deep as it is stored, and with high values bright."""
     if PurePath(file).suffix.lower() in RAW_SUFFIXES:
         return as_image(develop(file, content), file)
     if content[4:8] == b"ftyp":  # by content, since phones also export it as .jpg
@@ -72,24 +78,52 @@ def decode_picture(file: str, content: bytes) -> Image:
     return as_image(cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if image.ndim == 3 else image, file)
 
 
-def _decode_heif(file: str, content: bytes) -> Image:
-    """HEIC or AVIF, with its tiles put together."""
+def open_with_pillow(file: BinaryIO) -> "PIL.Image.Image":
     import PIL.Image
-    import PIL.ImageOps
     import pillow_heif
 
     pillow_heif.register_heif_opener()
-    _check_header(file, content)
+    return PIL.Image.open(file)
+
+
+def named_colours(image: "PIL.Image.Image", head: bytes) -> tuple[int, int]:
+    """The primaries and the transfer function of a HEIC or AVIF without a profile. 0 is unknown."""
+    if image.format == "AVIF":  # of which Pillow does not tell. The first are those of the main picture
+        found = re.search(b"colr(nclx|prof|rICC)(..)(..)", head, re.DOTALL)
+        return (
+            (int.from_bytes(found[2]), int.from_bytes(found[3])) if found and found[1] == b"nclx" else (0, 0)
+        )
+    named = image.info.get("nclx_profile") or {}
+    return named.get("color_primaries", 0), named.get("transfer_characteristics", 0)
+
+
+def _decode_heif(file: str, content: bytes) -> Image:
+    """HEIC or AVIF, with its tiles put together."""
+    import imagecodecs
+    import PIL.ImageOps
+    import pillow_heif
+
     try:
         with quietly():
-            image = PIL.Image.open(io.BytesIO(content))
-            if image.info.get("bit_depth", 8) == 8:
+            image = open_with_pillow(io.BytesIO(content))
+            check_size(image.size[::-1], file)
+            primaries, transfer = named_colours(image, content[:HEAD_BYTES])
+            if image.info.get("bit_depth", 8) == 8 and transfer not in (PQ, HLG):
                 return np.array(PIL.ImageOps.exif_transpose(image).convert("RGB"))
-        deep = as_image(np.array(pillow_heif.open_heif(io.BytesIO(content), convert_hdr_to_8bit=False)), file)
+        if image.format == "AVIF":
+            stored = upright(imagecodecs.avif_decode(content, 0), image.getexif().get(ORIENTATION, 1))
+            bits = found[1][0] if (found := re.search(b"pixi.{5}(.)", content, re.DOTALL)) else 10
+            stored = stored if stored.dtype == np.uint8 else stored << (16 - bits)
+        else:
+            stored = np.array(pillow_heif.open_heif(io.BytesIO(content), convert_hdr_to_8bit=False))
+    except PIL.Image.DecompressionBombError as error:
+        raise VideoError(f"{file} is far past the limit of {MAX_PIXELS:,} pixels") from error
     except (EOFError, OSError, RuntimeError, SyntaxError, ValueError) as error:
         raise _unreadable(file) from error
-    transfer = image.info.get("nclx_profile", {}).get("transfer_characteristics")
-    return tone_map(deep, transfer) if transfer in (PQ, HLG) and deep.ndim == 3 else deep
+    pixels = as_image(stored, file)
+    if transfer not in (PQ, HLG) or pixels.ndim == 2:
+        return pixels
+    return tone_map(pixels if is_deep(pixels) else pixels * np.uint16(257), transfer, primaries)
 
 
 def _check_header(file: str, content: bytes) -> None:

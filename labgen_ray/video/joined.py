@@ -30,26 +30,35 @@ class Joined(FrameSource):
     step: int = 1
     offsets: Sequence[float] = ()
     """Seconds of playing before each file, where they are known."""
+    earlier: Sequence[VideoFile] = ()
+    """Those that end before the part that is read."""
 
     @classmethod
     def between(cls, files: Sequence[VideoFile], start: float, end: float, step: int) -> "Joined":
         """The times run on from one file to the next."""
-        parts, offsets, offset = [], [], 0.0
+        parts, offsets, earlier, offset = [], [], [], 0.0
         for file in files:
             length = file.duration()
-            if start < offset + length and offset < end:
+            if round(start - offset - length + float(1 / file.rate()), 6) > 0:
+                earlier.append(file)
+            elif offset < end:
                 parts.append(
                     replace(file, start=max(0, round(start - offset, 6)), end=round(end - offset, 6))
                 )
                 offsets.append(offset)
             offset += length
-        return cls(parts, step, offsets)
+        if not parts:
+            raise VideoError(f"the videos end at {offset:g} s, so from {start:g} s they hold no frames")
+        return cls(parts, step, offsets, earlier)
 
     def __iter__(self) -> Iterator[Image]:
-        return (shot.pixels for shot in self.shots())
+        return (shot.pixels for shot in self.shots(numbered=False))
 
-    def shots(self) -> Iterator[Shot]:
-        return islice(self._checked(self._running_on()), 0, None, self.step)
+    def shots(self, *, numbered: bool = True) -> Iterator[Shot]:
+        return islice(self._checked(self._running_on(numbered)), 0, None, self.step)
+
+    def has_times(self) -> bool:
+        return all(file.has_times() for file in self.files)
 
     def rate(self) -> Fraction:
         return self.files[0].rate()
@@ -67,7 +76,7 @@ class Joined(FrameSource):
         """Like `VideoFile.sample`, so that a short video gives the same frames however it is cut up."""
         if self.estimate_length() <= count * STRIDE:
             wanted = set(evenly_spaced(math.ceil(sum(file.length for file in self.files) / self.step), count))
-            return (shot for t, shot in enumerate(self.shots()) if t in wanted)
+            return (shot for t, shot in enumerate(self.shots(numbered=False)) if t in wanted)
         ends = np.cumsum(self._lengths)
         shares = np.bincount(np.searchsorted(ends, evenly_spaced(ends[-1], count), side="right")).tolist()
         return self._checked(
@@ -93,13 +102,14 @@ class Joined(FrameSource):
     def _played_on(self, file: int, shot: Shot) -> Shot:
         return replace(shot, played=self.offsets[file] + (shot.played or 0) if self.offsets else None)
 
-    def _running_on(self) -> Iterator[tuple[VideoFile, Iterator[Shot]]]:
+    def _running_on(self, numbered: bool) -> Iterator[tuple[VideoFile, Iterator[Shot]]]:
         """Each file's numbers and times follow those of the one before."""
-        number, time = 0, 0.0
+        number = sum(file.number_at(file.duration() - 1 / file.rate()) for file in self.earlier if numbered)
+        time = 0.0
 
         def shifted(k: int, numbers_before: int, time_before: float) -> Iterator[Shot]:
             nonlocal number, time
-            for shot in self.files[k].shots():
+            for shot in self.files[k].shots(numbered=numbered):
                 number, time = numbers_before + shot.number, time_before + (shot.time or 0)
                 yield replace(self._played_on(k, shot), number=number, time=time)
             time += float(1 / self.files[k].rate())

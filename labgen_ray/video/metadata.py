@@ -5,6 +5,7 @@ import re
 import struct
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, BinaryIO
 
 import cv2
@@ -15,7 +16,9 @@ from PIL.ExifTags import IFD, Base
 from labgen_ray.core.arrays import Shape
 from labgen_ray.errors import LabgenError
 from labgen_ray.storage.location import Location
-from labgen_ray.video.images import quietly
+from labgen_ray.video.hdr import HLG, PQ
+from labgen_ray.video.images import HEAD_BYTES, named_colours, open_with_pillow, quietly
+from labgen_ray.video.primaries import profile_of
 from labgen_ray.video.raw import RAW_SUFFIXES, raw_library
 
 _ABOUT_THE_PHOTOGRAPH = {
@@ -27,6 +30,8 @@ _NO_LONGER_TRUE = {Base.MakerNote, Base.SubjectLocation, 37396, Base.CFAPattern,
 """A maker's note can hold a preview too. 37396 is the subject's area."""
 INCH, CENTIMETRE = 2, 3
 _SRGB = 1
+_TIFF_MARKS = (b"II*\0", b"MM\0*")
+_TIME_TAGS = (Base.DateTimeOriginal, Base.SubsecTimeOriginal, Base.OffsetTimeOriginal)
 _DAMAGE = (EOFError, LookupError, OSError, SyntaxError, TypeError, ValueError, struct.error)
 
 
@@ -38,6 +43,8 @@ class Metadata:
     tags: dict[int, Any] = field(default_factory=dict)
     """Those of EXIF's main directory. Another directory is a `dict` among them."""
     is_for_display: bool = False
+    is_inverted: bool = False
+    """Whether low values are white."""
 
     @property
     def dpi(self) -> tuple[float, float] | None:
@@ -85,6 +92,28 @@ def read_metadata(file: Location, scale: float = 1) -> Metadata:
     return Metadata(profile, None, tags)
 
 
+def taken_at(file: Location) -> float | None:
+    """In seconds, by its EXIF. A time without an offset counts as UTC."""
+    with file.open() as opened:
+        head = opened.read(4)  # outside the lock, since it waits for a server
+        opened.seek(0)
+        try:
+            with quietly():
+                if head in _TIFF_MARKS or file.suffix in RAW_SUFFIXES:
+                    exif = _parts(file, opened)[2]
+                else:  # a PNG's own method would decode it, in search of more
+                    exif = PIL.Image.Image.getexif(open_with_pillow(opened))
+                details = exif.get_ifd(IFD.Exif)
+            time, fraction, offset = (str(details.get(tag, "")).strip(" \0") for tag in _TIME_TAGS)
+            offset = offset if re.fullmatch(r"[+-]\d\d:\d\d", offset) else "Z"
+            whole = datetime.strptime(time + offset, "%Y:%m:%d %H:%M:%S%z").timestamp()
+            return whole + (float(f"0.{fraction}") if fraction.isdecimal() else 0)
+        except LabgenError:
+            raise
+        except (*_DAMAGE, RuntimeError, PIL.Image.DecompressionBombError):
+            return None
+
+
 def srgb_profile() -> bytes:
     from PIL import ImageCms
 
@@ -93,18 +122,21 @@ def srgb_profile() -> bytes:
 
 def _parts(file: Location, opened: BinaryIO) -> tuple[bytes, Any, PIL.Image.Exif]:
     """The profile, the pixels per inch outside EXIF, and EXIF, which reads on from the open file."""
-    exif, is_raw, head = PIL.Image.Exif(), file.suffix in RAW_SUFFIXES, opened.read(4)
+    exif, is_raw, head = PIL.Image.Exif(), file.suffix in RAW_SUFFIXES, opened.read(HEAD_BYTES)
     opened.seek(0)
     profile, dpi = srgb_profile() if is_raw else b"", None
     try:
-        if head in (b"II*\0", b"MM\0*"):  # as are most RAW files. Pillow would refuse many kinds of pixel
+        if head.startswith(_TIFF_MARKS):  # as are most RAW files. Pillow would refuse many kinds of pixel
             exif.load_from_fp(opened)
             profile = profile or bytes(exif.get(Base.InterColorProfile, b""))
         elif is_raw:
             exif = _raw_exif(str(file), opened)
         else:
-            image = PIL.Image.open(opened)
-            profile, dpi = image.info.get("icc_profile") or b"", image.info.get("dpi")
+            image = open_with_pillow(opened)
+            primaries, transfer = named_colours(image, head)
+            if transfer not in (PQ, HLG):  # which is read as BT.709
+                profile = image.info.get("icc_profile") or profile_of(primaries, transfer)
+            dpi = image.info.get("dpi")
             exif = image.getexif()
     except LabgenError:
         raise
@@ -158,8 +190,18 @@ def _kept(exif: PIL.Image.Exif, *, is_raw: bool) -> dict[int, Any]:
     elif IFD.Interop in exif.get_ifd(IFD.Exif):  # a camera's only sign of Adobe RGB
         details[IFD.Interop] = dict(exif.get_ifd(IFD.Interop))
     directories = {IFD.Exif: details, IFD.GPSInfo: dict(exif.get_ifd(IFD.GPSInfo))}
-    # Pillow reads text as Latin-1, but would write it as ASCII.
-    stored: dict[int, Any] = {
-        tag: value.encode("latin-1") if isinstance(value, str) else value for tag, value in tags.items()
-    }
-    return {**stored, **{tag: directory for tag, directory in directories.items() if directory}}
+    return _as_stored(tags | {tag: directory for tag, directory in directories.items() if directory})
+
+
+def _as_stored(value: Any) -> Any:
+    """Pillow reads text as Latin-1, but would write it as ASCII."""
+    if isinstance(value, dict):
+        return {tag: _as_stored(one) for tag, one in value.items()}
+    return _Text(value) if isinstance(value, str) else value
+
+
+class _Text(str):
+    """Bytes would be written as numbers, under a tag whose type Pillow does not know."""
+
+    def encode(self, *_: Any, **__: Any) -> bytes:
+        return str(self).encode("latin-1" if max(self, default="") <= "\xff" else "utf-8")

@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import cv2
 
-from labgen_ray.core.arrays import EIGHT_BITS, Array, Image, Pixel, Shape, shape_of
-from labgen_ray.core.frames import Altered, Place, Shot, size_text, tone_of
+from labgen_ray.core.arrays import EIGHT_BITS, Array, Image, Pixel, Shape, negative, shape_of
+from labgen_ray.core.frames import DEFAULT_RATE, Altered, Place, Shot, size_text, tone_of
 from labgen_ray.core.tone import Tone
 from labgen_ray.errors import SettingsError
 from labgen_ray.storage.location import Location
 from labgen_ray.video.file import VideoFile
 from labgen_ray.video.frame_files import FrameFiles
+from labgen_ray.video.given_frames import as_picture
 from labgen_ray.video.joined import Joined
 from labgen_ray.video.metadata import Metadata, read_metadata
 from labgen_ray.video.reading import Reading
@@ -38,14 +40,21 @@ class OpenVideo(Altered):
         return map(self.reframe, self.frames.sample(count))
 
     def shots(self) -> Iterator[Shot]:
-        return (replace(shot, pixels=self.reframe(shot.pixels)) for shot in self.frames.shots())
+        """Each has its time in `played`."""
+        for shot in self.frames.shots():
+            played = (
+                (shot.number - 1) / float(self.rate() * self.reading.step)
+                if shot.played is None
+                else shot.played
+            )
+            yield replace(shot, pixels=self.reframe(shot.pixels), played=played)
 
     def sample_shots(self, count: int) -> Iterator[Shot]:
         return (replace(shot, pixels=self.reframe(shot.pixels)) for shot in self.frames.sample_shots(count))
 
     def frame(self, place: Place) -> Image:
         place = int(place) if isinstance(place, Integral) else float(place)
-        if isinstance(place, float) and not isinstance(self.frames, VideoFile | Joined):
+        if isinstance(place, float) and not (self._recording or self.frames.has_times()):
             raise SettingsError(f"the frames of {self.name} have no times: give a frame's number")
         if (frame := self.frames.frame_at(place) if 0 <= place < math.inf else None) is None:
             where = f"{place}" if isinstance(place, int) else f"at {place:g} s"
@@ -72,12 +81,33 @@ class OpenVideo(Altered):
     def rate(self) -> Fraction:
         return Fraction(self.reading.fps or self.frames.rate()) / self.reading.step
 
+    def playing_rate(self) -> Fraction:
+        """For a video of its frames. Pictures that were taken a minute apart are played as a time-lapse."""
+        return self.rate() if self._recording or self.reading.fps else DEFAULT_RATE / self.reading.step
+
+    def has_times(self) -> bool:
+        return bool(self.reading.fps) or self.frames.has_times()
+
+    def timing_notes(self) -> list[str]:
+        """For whoever gives out its times."""
+        if self.has_times():
+            return []
+        guess = f"{float(self.frames.rate()):g} frames a second"
+        return [f"{self.name} has no times, so they are counted at {guess}: give the true rate with fps"]
+
+    @property
+    def _recording(self) -> VideoFile | None:
+        """Its first video file."""
+        first = self.frames.files[0] if isinstance(self.frames, Joined) else self.frames
+        return first if isinstance(first, VideoFile) else None
+
     def metadata(self, place: Place | None = None) -> Metadata:
         """Of the photograph at this place, or of the first."""
-        found = Metadata()
+        found = Metadata(self._recording.profile() if self._recording else b"")
         if isinstance(self.frames, FrameFiles) and (entry := self.frames.entry_at(place)):
             found = read_metadata(entry.file, self.reading.scale)
-        return replace(found, is_for_display=self.pixel() != EIGHT_BITS and self.is_for_display())
+        is_for_display = self.pixel() != EIGHT_BITS and self.is_for_display()
+        return replace(found, is_for_display=is_for_display, is_inverted=self.is_inverted())
 
     @property
     def key(self) -> str:
@@ -104,6 +134,11 @@ class OpenVideo(Altered):
             frame = cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
         return frame
 
+    def picture(self, given: Any, name: str) -> Image:
+        """Another of its view, from a file or an array. Its values run the same way as the frames'."""
+        picture = self.fitted(as_picture(given, name), name)
+        return negative(picture) if self.is_inverted() and not hasattr(given, "__array__") else picture
+
     def fitted(self, picture: Array, name: str) -> Array:
         """A picture of the same view, which may be cropped and scaled already, or not."""
         if shape_of(picture) == self.shape():
@@ -119,4 +154,4 @@ def rendering_notes(video: OpenVideo, *outputs: str | None) -> list[str]:
     """For videos that show its frames."""
     if video.pixel() == EIGHT_BITS:
         return []
-    return [video.tone.note(name) for name in outputs if name]
+    return [video.tone.note(name, is_inverted=video.is_inverted()) for name in outputs if name]

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from glob import glob
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
@@ -15,7 +16,7 @@ from labgen_ray.core.arrays import Array, Shape
 from labgen_ray.core.frames import FrameSource
 from labgen_ray.core.memory import reuse_freed_frames
 from labgen_ray.errors import SettingsError, VideoError
-from labgen_ray.storage.location import Location, explained
+from labgen_ray.storage.location import Location, explained, natural_key
 from labgen_ray.video import users_frames
 from labgen_ray.video.file import VideoFile
 from labgen_ray.video.folders import INPUT, frames_in
@@ -63,26 +64,32 @@ def open_video(
     given: Any = [video] if isinstance(video, paths) else video
     with ExitStack() as temporary:
         if isinstance(given, list | tuple) and given and all(isinstance(one, paths) for one in given):
-            opened = _stored([_locate(one, temporary) for one in given], reading, threads, has_own_clips)
+            places = [place for one in given for place in _locate(one, temporary)]
+            opened = _stored(places, reading, threads, has_own_clips)
         else:
             opened = OpenVideo(
                 given_frames(given, reading.chosen(), is_read_once, temporary), SOURCE, reading
             )
+        if reading.pick and not isinstance(opened.frames, FrameFiles):
+            raise SettingsError(f"pick is for stacks of pictures, and {opened.name} is none")
         weakref.finalize(opened, temporary.pop_all().close)
     return opened
 
 
-def _locate(path: str | os.PathLike[str] | Location, temporary: ExitStack) -> Location:
+def _locate(path: str | os.PathLike[str] | Location, temporary: ExitStack) -> list[Location]:
     if isinstance(path, Location):
-        return path
+        return [path]
     if not (text := os.fspath(path)):
         raise VideoError("the video's path is empty")
     location = Location.parse(text)
     if text.startswith(("http://", "https://")):
-        return _download(location, temporary.enter_context(TemporaryDirectory()))
-    if not location.exists():
+        return [_download(location, temporary.enter_context(TemporaryDirectory()))]
+    if location.exists():
+        return [location]
+    # Windows' shells leave wildcards to the program.
+    if not (matches := glob(location.path.replace("[", "[[]")) if location.is_local else []):  # noqa: PTH207
         raise VideoError(f"{location} does not exist")
-    return location
+    return [Location.parse(match) for match in sorted(matches, key=natural_key)]
 
 
 def _stored(places: Sequence[Location], reading: Reading, threads: int, has_own_clips: bool) -> OpenVideo:
@@ -93,12 +100,7 @@ def _stored(places: Sequence[Location], reading: Reading, threads: int, has_own_
     if not (folder or all(map(is_image, places))):
         return OpenVideo(_recorded(places, reading, threads), name, reading, places)
     frames = frames_in(folder, has_own_clips=has_own_clips) if folder else FrameFiles(name, places)
-    frames = replace(
-        frames,
-        accept_truncated=reading.accept_truncated,
-        chosen=reading.chosen(),
-        threads=min(threads, MAX_DECODING_THREADS),
-    )
+    frames = replace(frames, reading=reading, threads=min(threads, MAX_DECODING_THREADS))
     if not (folder or places[1:] or first.suffix in HEIF_SUFFIXES) and frames.is_one_picture():
         raise VideoError(f"{name} is a single picture: give a video, several pictures, or their folder")
     return OpenVideo(frames, name, reading, frames.files, folder)
@@ -109,10 +111,10 @@ def _recorded(places: Sequence[Location], reading: Reading, threads: int) -> Fra
         if is_image(place) or place.is_folder():
             kind = "a picture among videos" if is_image(place) else "a folder"
             raise VideoError(f"{place} is {kind}: only video files can be joined, or only pictures")
-    if reading.fps:
-        raise SettingsError(f"fps is for frames without times, and {places[0]} has its own")
     files = [
-        VideoFile(place, reading.accept_truncated, threads=min(threads, MAX_DECODING_THREADS))
+        VideoFile(
+            place, reading.accept_truncated, threads=min(threads, MAX_DECODING_THREADS), fps=reading.fps
+        )
         for place in places
     ]
     if files[1:]:

@@ -9,9 +9,10 @@ import PIL.Image
 from PIL.ExifTags import Base
 from PIL.PngImagePlugin import PngInfo
 
-from labgen_ray.core.arrays import Array, Image, is_deep, shape_of
+from labgen_ray.core.arrays import Array, Image, is_deep, negative, shape_of
 from labgen_ray.core.tone import Tone, full_range_of, rendering_tone
 from labgen_ray.errors import VideoError
+from labgen_ray.storage.delivery import Delivery
 from labgen_ray.storage.location import Location
 from labgen_ray.video.images import TIFF_SUFFIXES, encode_image, quietly
 from labgen_ray.video.metadata import Metadata
@@ -30,40 +31,65 @@ NO_METADATA = Metadata()
 _EXIF_MARK = len(b"Exif\0\0")
 
 
-def holds(suffix: str, dtype: np.dtype[Any]) -> bool:
-    return dtype == np.uint8 or suffix in TIFF_SUFFIXES or (suffix == ".png" and dtype == np.uint16)
+def holds(suffix: str, dtype: np.dtype[Any], metadata: Metadata) -> bool:
+    """Whether that format can keep both the values and the look."""
+    is_plain = dtype == np.uint8 or (suffix == ".png" and dtype == np.uint16)
+    return suffix in TIFF_SUFFIXES or (is_plain and not metadata.is_inverted)
 
 
-def usual_suffix(dtype: np.dtype[Any]) -> str:
-    return ".png" if holds(".png", dtype) else ".tif"
+def usual_suffix(dtype: np.dtype[Any], metadata: Metadata) -> str:
+    return ".png" if holds(".png", dtype, metadata) else ".tif"
 
 
-def natural_tone(picture: Image, metadata: Metadata) -> Tone:
+def as_seen(picture: Image, metadata: Metadata) -> Image:
+    """With high values bright."""
+    return negative(picture) if metadata.is_inverted else picture
+
+
+def rendering(picture: Image, metadata: Metadata) -> Image:
+    """As 8-bit RGB."""
+    return as_seen(_natural_tone(picture, metadata).view(picture), metadata)
+
+
+def _natural_tone(picture: Image, metadata: Metadata) -> Tone:
     """A profile says what white is. Measured values are spread from black to white."""
     return (
         full_range_of(picture) if metadata.profile or metadata.is_for_display else rendering_tone([picture])
     )
 
 
-def write_signed(file: Location, picture: Image, metadata: Metadata = NO_METADATA) -> list[str]:
+def write_signed(
+    file: Location, picture: Image, metadata: Metadata = NO_METADATA, delivery: Delivery | None = None
+) -> list[str]:
     """Returns a note, if the format could not hold the picture's values."""
-    file.write(encode_signed(file, picture, metadata))
-    if holds(file.suffix, picture.dtype):
+    content = encode_signed(file, picture, metadata)
+    delivery.write(file, content) if delivery else file.write(content)
+    if holds(file.suffix, picture.dtype, metadata):
         return []
-    advice = f"use {usual_suffix(picture.dtype)} for the {picture.dtype} values"
-    return [f"{natural_tone(picture, metadata).note(file)}: {advice}"]
+    advice = f"use {usual_suffix(picture.dtype, metadata)} for the {picture.dtype} values"
+    if holds(file.suffix, picture.dtype, NO_METADATA):
+        return [
+            f"{file} looks like the input, in which low values are white, so its own are inverted: {advice}"
+        ]
+    return [f"{_natural_tone(picture, metadata).note(file, is_inverted=metadata.is_inverted)}: {advice}"]
 
 
 def encode_signed(file: Location, picture: Image, metadata: Metadata) -> bytes:
-    if not holds(file.suffix, picture.dtype):
-        shown = natural_tone(picture, metadata).view(picture)
+    if not holds(file.suffix, picture.dtype, NO_METADATA):
+        shown = rendering(picture, metadata)
         picture = shown if picture.ndim == 3 else shown[..., 0]
-    if metadata.colour_space == b"GRAY" and picture.ndim == 3 and not is_deep(picture):
+    elif file.suffix not in TIFF_SUFFIXES:
+        picture = as_seen(picture, metadata)
+    if (
+        (metadata.colour_space == b"GRAY" or metadata.is_inverted)
+        and picture.ndim == 3
+        and not is_deep(picture)
+    ):
         picture = picture[..., 0]
     profile = metadata.profile if metadata.colour_space == (b"RGB" if picture.ndim == 3 else b"GRAY") else b""
     exif = metadata.exif(shape_of(picture), SIGNATURE)
     if file.suffix in TIFF_SUFFIXES:
-        return _as_tiff(picture, profile, exif)
+        return _as_tiff(picture, profile, exif, "miniswhite" if metadata.is_inverted else "minisblack")
     described: dict[str, Any] = {"icc_profile": profile, "exif": exif, "dpi": metadata.dpi}
     described = {key: value for key, value in described.items() if value}
     if file.suffix == ".png":
@@ -99,7 +125,7 @@ def _described_png(png: bytes, described: dict[str, Any]) -> bytes:
     return png[:header] + carrier.getvalue()[header:pixels] + png[header:]
 
 
-def _as_tiff(picture: Array, profile: bytes, exif: bytes) -> bytes:
+def _as_tiff(picture: Array, profile: bytes, exif: bytes, grey: str) -> bytes:
     import tifffile  # other formats do without these
     import tifftools
 
@@ -107,7 +133,7 @@ def _as_tiff(picture: Array, profile: bytes, exif: bytes) -> bytes:
     tifffile.imwrite(
         plain,
         picture,
-        photometric="rgb" if picture.ndim == 3 else "minisblack",
+        photometric="rgb" if picture.ndim == 3 else grey,
         compression="zlib",
         compressionargs={"level": 1},
         predictor=picture.dtype.kind != "f",

@@ -6,6 +6,9 @@ import numpy as np
 from labgen_ray.core.arrays import DEEP_TYPES, Array, Image
 from labgen_ray.errors import VideoError
 
+ORIENTATION = 274
+"""Its tag, in TIFF and EXIF."""
+
 
 def as_image(pixels: Array, name: str) -> Image:
     """From (H, W) or (H, W, channels). Alpha is dropped. It copies only if it must."""
@@ -17,3 +20,8 @@ def as_image(pixels: Array, name: str) -> Image:
         return np.ascontiguousarray(pixels[..., :3], kind)
     plane = np.ascontiguousarray(pixels[..., 0], kind)
     return cv2.cvtColor(plane, cv2.COLOR_GRAY2RGB) if kind is np.uint8 else plane
+
+
+def upright(pixels: Array, orientation: int) -> Array:
+    pixels = pixels.swapaxes(0, 1) if orientation > 4 else pixels
+    return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]

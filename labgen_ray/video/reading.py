@@ -1,23 +1,39 @@
 """Which part of a video is read, and at what size."""
 
 import math
+import re
+from collections.abc import Mapping
 from typing import Annotated, Self, TypeAlias
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from labgen_ray.core.settings import Count, Positive, Settings, setting
+from labgen_ray.core.settings import MAX_COUNT, Count, Positive, Settings, setting
 from labgen_ray.errors import SettingsError
 
 Offset: TypeAlias = Annotated[int, Field(strict=True, ge=0)]
 
 
+def _pick(value: object) -> object:
+    text = (
+        ",".join(f"{axis}={one}" for axis, one in value.items()) if isinstance(value, Mapping) else str(value)
+    )
+    wish = r"[a-z]+\d*=([1-9]\d{0,8}|all)"
+    if not re.fullmatch(f"{wish}(,{wish})*", text := text.replace(" ", "").lower()):
+        raise ValueError("give axes with numbers from 1, such as channel=2 or channel=2,position=1")
+    return text
+
+
+Pick: TypeAlias = Annotated[str, BeforeValidator(_pick)]
+
+
 class Reading(Settings):
-    start: Annotated[float, Field(ge=0, allow_inf_nan=False)] = setting(
+    start: Annotated[float, Field(ge=0, le=MAX_COUNT)] = setting(
         0, "seconds of playing from the first frame", "TIME"
     )
     end: float = setting(math.inf, "the time at which to stop", "TIME")
     step: Count = setting(1, "use every K-th frame", "K")
-    fps: Positive | None = setting(None, "the rate of frames that carry no times")
+    fps: Positive | None = setting(None, "frames per second, in place of the input's own times")
+    pick: Pick | None = setting(None, "one video of a microscope's stack, such as channel=2,z=1", "AXIS=N")
     crop: tuple[Offset, Offset, Count, Count] | None = setting(
         None, "left, top, width and height, before scaling", "X,Y,W,H"
     )
@@ -37,7 +53,7 @@ class Reading(Settings):
                 "start and end are times, and these frames have none: give their rate with fps"
             )
         first, stop = (
-            math.ceil(round(time * (self.fps or 1), 6)) if time < math.inf else None
+            math.ceil(round(time * (self.fps or 1), 6)) if time <= MAX_COUNT else None
             for time in (self.start, self.end)
         )
         return slice(first, stop, self.step)

@@ -1,7 +1,7 @@
 """Reach frames all over a long video without decoding the rest: by its times, or else by counting packets."""
 
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby, islice, pairwise
@@ -11,7 +11,7 @@ import numpy as np
 from labgen_ray.core.arrays import Array
 from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.video.decoding import Decoded, decode
-from labgen_ray.video.demuxer import Demuxer, Gap, Packet
+from labgen_ray.video.demuxer import REORDERED_FRAMES, Demuxer, Gap, Packet
 
 STRIDE = 8
 """Frames decoded per sample of a long video, where several samples follow one key frame."""
@@ -30,26 +30,49 @@ class Census:
 
     times: Array
     """Sorted."""
+    numbers: Array
+    """In that order, as decoding from the start would give them: lost frames keep theirs."""
     keys: Array
     """The places of the key frames among the packets, and of the first."""
     is_even: bool
     """Whether its own times can be sought, and spread samples evenly."""
 
     @classmethod
-    def of(cls, video: Demuxer) -> "Census":
+    def of(cls, video: Demuxer, until: float = math.inf) -> "Census":
         times: list[float] = []
-        keys, step, has_gaps = [0], 1 / float(video.rate), False
+        keys, step, gaps, later = [0], 1 / float(video.rate), Counter[int](), 0
+        first_key = None
         for packet in video.packets():
             if isinstance(packet, Gap):
-                has_gaps = True
+                gaps[len(times)] += packet.packets
             elif not packet.is_discard:
                 keys += [len(times)] * (packet.is_keyframe and bool(times))
                 times.append(round(len(times) * step, 9) if packet.pts is None else video.time(packet.pts))
-        is_even = video.has_times and not (has_gaps or video.clock_resets or _has_pause(times))
-        return cls(np.sort(times), np.array(keys), is_even)
+                first_key = times[-1] if first_key is None and packet.is_keyframe else first_key
+                if (later := later + (times[-1] > until)) > REORDERED_FRAMES:
+                    break
+        is_even = video.has_times and not (gaps or video.clock_resets or _has_pause(times))
+        ordered = np.sort(times)
+        # A recording that begins between two key frames shows nothing before the next.
+        advances = (ordered >= (first_key or -math.inf)).astype(int)
+        for place, lost in ((place, lost) for place, lost in gaps.items() if place < len(times)):
+            vanished = round((ordered[place] - ordered[place - 1]) / step) - 1 if place else 0
+            advances[place] += max(lost, vanished)
+        return cls(ordered, advances.cumsum(), np.array(keys), is_even)
 
     def between(self, start: float, end: float) -> range:
         return range(*np.searchsorted(self.times, [start, end]))
+
+
+def number_at(video: Demuxer, time: float) -> int:
+    """Of the frame that is shown then. Unless the index shows a constant rate, the packets are counted."""
+    if not video.has_times:
+        return 1 + round(time * video.rate)
+    stamps = [entry.timestamp for entry in video.stream.index_entries]
+    if len(stamps) == video.stream.frames > 1 and stamps[0] < stamps[1] and not np.ptp(np.diff(stamps)):
+        return 1 + round(time / (video.time(stamps[1]) - video.time(stamps[0])))
+    census = Census.of(video, until=time)
+    return int(census.numbers[np.abs(census.times - time).argmin()])
 
 
 def _has_pause(times: Iterable[float]) -> bool:

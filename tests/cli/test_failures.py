@@ -25,7 +25,7 @@ from labgen_ray.selection.labgen_p import labgen_p
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.storage import location as storage
 from tests.commands import run_here
-from tests.files import noise, save_video
+from tests.files import noise, save_image, save_video, snapshot
 
 FRAMES = noise(60, 64, 96)
 
@@ -42,10 +42,18 @@ def tool(line, **options):
 
 
 @pytest.mark.parametrize(
-    "output", ["--online a.mkv", "--online a.mp4", "--threshold 9 --foreground a.avi", "-o a.png"]
+    "output",
+    [
+        "--online a.mkv",
+        "--online a.mp4",
+        "--threshold 9 --foreground a.avi --background clip.png",
+        "-o a.png",
+    ],
 )
 def test_a_disk_that_takes_no_more(tmp_path, output):
-    generate_background(FRAMES, "labgen_p")  # so that no kernel is left to be stored
+    save_image(tmp_path / "clip.png", FRAMES[0])
+    assert main(f"clip.mkv --method labgen_p {output}".split()) == 0  # so that no kernel is left to be stored
+    before = snapshot(tmp_path)
     run = tool(
         f"clip.mkv --method labgen_p {output}",
         env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # it would be cut short too
@@ -53,7 +61,7 @@ def test_a_disk_that_takes_no_more(tmp_path, output):
     )
     assert run.returncode == 2
     assert re.fullmatch(r"labgen: error: cannot write to \S+/a\.\w+: File too large\n", run.stderr)
-    assert [path.name for path in tmp_path.iterdir()] == ["clip.mkv"]
+    assert snapshot(tmp_path) == before
 
 
 @pytest.mark.skipif(bool(importlib.util.find_spec("gcsfs")), reason="gcsfs is installed")

@@ -72,7 +72,7 @@ def test_a_mask_video(tmp_path, name):
     frames[2, :16] = 255
     save_video(tmp_path / "flash.mkv", frames)
     assert labgen(f"flash.mkv --method median --threshold 30 --foreground {name}") == 0
-    assert error(np.array(list(VideoFile(at(name)))), frames) <= (name == "masks.mp4")
+    assert error(np.array(list(VideoFile(at(name))))[:, :33, :47], frames) <= (name == "masks.mp4")
     assert VideoFile(at(name)).rate() == 10
 
 

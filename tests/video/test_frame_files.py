@@ -16,6 +16,7 @@ from labgen_ray.datasets.video import Video
 from labgen_ray.storage.location import Location
 from labgen_ray.video.frame_files import FrameFiles
 from labgen_ray.video.images import read_image
+from labgen_ray.video.reading import Reading
 from tests.files import at, noise, save_frames, save_video
 from tests.recordings import SCENE, crossing, worst_error
 
@@ -30,7 +31,7 @@ def in_tmp_path(tmp_path, monkeypatch):
 
 
 def pages(name, **options):
-    return list(FrameFiles(name, [at(name)], **options))
+    return list(FrameFiles(name, [at(name)], Reading(**options)))
 
 
 def test_a_time_lapse_with_an_empty_frame(tmp_path, capsys):
@@ -65,7 +66,7 @@ def test_files_among_the_frames_that_are_not_read_are_counted(tmp_path):
         (FRAMES, {"compression": "zlib", "tile": (16, 16)}, FRAMES),
         (FRAMES.transpose(0, 3, 1, 2), {"planarconfig": "separate", "photometric": "rgb"}, FRAMES),
         (GREY[..., 0] * np.uint16(16), {"byteorder": ">"}, GREY[..., 0] * np.uint16(16)),
-        (255 - GREY[..., 0], {"photometric": "miniswhite"}, GREY),
+        (GREY[..., 0], {"photometric": "miniswhite"}, GREY),
         (GREY[..., 0], {"imagej": True}, GREY),
         (
             GREY[..., 0] * np.uint16(257),
