@@ -18,6 +18,7 @@ MAIN = (
 MORE = (
     "features",
     "tool",
+    "budgets",
     "auto",
     "depth",
     "motion",

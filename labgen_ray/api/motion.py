@@ -16,7 +16,6 @@ from labgen_ray.motion.events import Event
 from labgen_ray.motion.moments import Moment
 from labgen_ray.motion.saving import Outputs
 from labgen_ray.motion.settings import MotionFiles, MotionSettings
-from labgen_ray.selection.tiles import TilePool
 from labgen_ray.storage.delivery import delivering
 from labgen_ray.video.opened import OpenVideo, rendering_notes
 from labgen_ray.video.opening import VideoInput
@@ -79,7 +78,8 @@ def save_motion(
     files, looking = split_off(MotionFiles, settings), split_off(MotionSettings, settings)
     opened, budget = _open(video, settings)
     outputs = Outputs.claim(files, Claims(opened, [looking.background, looking.region]))
-    moments = _moments(opened, budget, Detector(opened, looking, arrays), progress)
+    detector = Detector(opened, looking, arrays)
+    moments = _moments(opened, budget, detector, progress, outputs.bytes_needed(opened.shape()))
     with delivering() as delivery:
         events = outputs.save(moments, opened, delivery)
     timing = opened.timing_notes() if outputs.need_objects else []
@@ -98,14 +98,18 @@ def _open(video: VideoInput, settings: dict[str, Any]) -> tuple[OpenVideo, Budge
 
 
 def _moments(
-    video: OpenVideo, budget: Budget, detector: Detector, progress: Callable[[float], None] | None
+    video: OpenVideo,
+    budget: Budget,
+    detector: Detector,
+    progress: Callable[[float], None] | None,
+    writing_bytes: int = 0,
 ) -> Iterator[Moment]:
-    shape = video.whole_shape()
-    budget.check(shape, detector.bytes_needed)
+    shape, budget = video.whole_shape(), budget.reading(video)
+    budget.check(shape, detector.bytes_needed + writing_bytes)
 
     def moments() -> Iterator[Moment]:
-        tiles = TilePool(memory=lambda: budget.for_tiles(shape))
-        yield from detector.moments(tiles, budget.threads, Progress(progress) if progress else SILENT)
+        reporting = Progress(progress) if progress else SILENT
+        yield from detector.moments(budget.tiles(shape), budget.threads, reporting)
         warn_of(video.notes() + detector.notes)
 
     return moments()

@@ -24,7 +24,6 @@ from labgen_ray.parameters.grid import PAPERS_S, Grid, GridSettings, cqm_grid
 from labgen_ray.scoring import metrics
 from labgen_ray.scoring.indicators import Indicators, indicators_of
 from labgen_ray.scoring.metrics import Metrics
-from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.blanks import WithoutBlanks
 from labgen_ray.video.given_frames import as_picture
 from labgen_ray.video.opening import VideoInput, open_video
@@ -126,7 +125,7 @@ def sweep_parameters(
     loaded, segmenter = load_method(options, budget)
     assert isinstance(loaded, PixelMethod)
     subject = replace(subject_of(opened), frames=WithoutBlanks(opened))
-    bench = Workbench(segmenter, TilePool(memory=lambda: budget.for_tiles(opened.whole_shape())))
+    bench = Workbench(segmenter, budget.reading(opened).tiles(opened.whole_shape()))
     with loaded.motion(subject, bench) as motion:
         shown = Progress(progress) if progress else SILENT
         cqm = cqm_grid(subject.frames, motion, truths, Grid(asked.n, asked.s), bench.tiles, shown)

@@ -1,5 +1,6 @@
 """What `labgen` does with its arguments."""
 
+import math
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -22,19 +23,19 @@ from labgen_ray.generation.online import OnlineSelection
 from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import find_background, open_for
 from labgen_ray.methods import names_where
+from labgen_ray.methods.auto import SURVEY_BYTES
 from labgen_ray.methods.base import Background
 from labgen_ray.motion.settings import MotionFiles, MotionSettings
 from labgen_ray.report.console import progress_bar
-from labgen_ray.retouching.fixes import Retoucher
+from labgen_ray.retouching.fixes import FIXING_BYTES_PER_PIXEL, Retoucher
 from labgen_ray.retouching.sheet import contact_sheet
-from labgen_ray.selection.tiles import TilePool
 from labgen_ray.storage.delivery import delivering
 from labgen_ray.storage.location import Location
 from labgen_ray.video.blanks import WithoutBlanks
 from labgen_ray.video.metadata import Metadata
 from labgen_ray.video.opened import OpenVideo, rendering_notes
 from labgen_ray.video.own_pictures import PICTURE_FORMATS, is_signed, usual_suffix, write_signed
-from labgen_ray.video.writer import VIDEO_FORMATS, video_writer
+from labgen_ray.video.writer import VIDEO_FORMATS, video_writer, writing_bytes
 
 
 def run(
@@ -68,7 +69,7 @@ def run(
 
     budget = Budget.of(options.memory_gb, baseline=0)
     video = open_for(videos, options, budget)
-    notes: list[str] = []
+    budget, notes = budget.reading(video), list[str]()
     if makes_picture and not output:
         output = f"background{usual_suffix(video.pixel().dtype, Metadata(is_inverted=video.is_inverted()))}"
         if (usual := Location.parse(output)).exists() and not usual.is_folder() and not is_signed(usual):
@@ -83,12 +84,21 @@ def run(
         claims.file(name, PICTURE_FORMATS) if name else None for name in (output, confidence, candidates)
     )
     evolving = claims.file(online, VIDEO_FORMATS) if online else None
+    shape = video.whole_shape()
+    if fixes or candidates:
+        budget = replace(budget, later_growth=SURVEY_BYTES + FIXING_BYTES_PER_PIXEL * math.prod(shape))
+    if evolving:
+        shown = 4 * math.prod(video.shape()) if panels else math.prod(video.shape())
+        budget = budget.beside(writing_bytes(evolving, shown, 3))
     if seeks_motion:
         from labgen_ray.motion.detector import Detector  # a background alone starts sooner without
         from labgen_ray.motion.saving import Outputs
 
         outputs, detector = Outputs.claim(files, claims), Detector(video, looking)
-        budget.check(video.whole_shape(), detector.bytes_needed)
+        growth = detector.bytes_needed + outputs.bytes_needed(video.shape())
+        budget = replace(budget, later_growth=max(growth, budget.later_growth))
+        if not makes_picture:
+            budget.check(shape)
     with (
         delivering() as delivery,
         nullcontext(SILENT) if quiet else progress_bar(options.method.name) as progress,
@@ -123,7 +133,7 @@ def run(
                 and (looking.threshold is not None or fixes or not is_auto)
             ):
                 detector.background = video.shown(background.picture)
-            tiles = TilePool(memory=lambda: budget.for_tiles(video.whole_shape()))
+            tiles = budget.tiles(shape)
             outputs.save(
                 detector.moments(tiles, budget.threads, progress.part(share, 1), outputs.need_objects),
                 video,

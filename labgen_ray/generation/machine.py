@@ -1,16 +1,19 @@
 """This machine's cores and memory, as a workbench."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 
-from labgen_ray.core.arrays import Shape
+from labgen_ray.core.arrays import EIGHT_BITS, Shape
 from labgen_ray.core.memory import free_memory, memory_in_use
 from labgen_ray.errors import SettingsError
 from labgen_ray.generation.options import Options
 from labgen_ray.methods.base import Method
+from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter
+from labgen_ray.video.frame_files import FrameFiles
+from labgen_ray.video.opened import OpenVideo
 
 FREE_SHARE = 0.7
 VIDEO_BYTES_PER_PIXEL, PICTURE_BYTES_PER_PIXEL = 40, 28
@@ -19,10 +22,12 @@ SLACK_BYTES = 150e6
 """For compiling kernels, and for what the allocator has not given back."""
 THREAD_BYTES = 1e9
 """Of the budget, for each frame in the network or the decoder at once."""
+CORE_BYTES, CORE_BYTES_PER_PIXEL = 250e6, 60
+"""Of the budget, for each core that works on pictures or strips."""
 LEAST_TILE_BYTES, LEAST_TILE_BYTES_PER_PIXEL = 20e6, 6
 """With less, the strips would take so many turns that the work would seem to hang."""
-SPREAD_BYTES = 50e6
-"""Between two runs of one command."""
+SPREAD_BYTES = 100e6
+"""Between two runs of one command, of which the second may have more threads."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,8 @@ class Budget:
     baseline: int
     """What the process held before, which does not count."""
     reading_bytes_per_pixel: int = VIDEO_BYTES_PER_PIXEL
+    later_growth: float = 0
+    """What the steps after the background will add, so that one refusal asks for enough for them all."""
 
     @classmethod
     def of(cls, gigabytes: float | None, baseline: int) -> "Budget":
@@ -38,19 +45,32 @@ class Budget:
             return cls(gigabytes * 1e9, baseline)
         return cls(FREE_SHARE * free_memory() + memory_in_use() - baseline, baseline)
 
+    def reading(self, video: OpenVideo) -> "Budget":
+        usual = PICTURE_BYTES_PER_PIXEL if isinstance(video.frames, FrameFiles) else VIDEO_BYTES_PER_PIXEL
+        return replace(self, reading_bytes_per_pixel=usual * math.ceil(video.pixel().size / EIGHT_BITS.size))
+
+    def beside(self, held: float) -> "Budget":
+        """Without what something else holds all the while."""
+        return replace(self, baseline=self.baseline - int(held))
+
     @property
     def threads(self) -> int:
         return max(1, min(cv2.getNumberOfCPUs(), int(self.size / THREAD_BYTES)))
 
-    def check(self, shape: Shape, growth: float = 0) -> None:
+    def check(self, shape: Shape, growth: float = 0, remedy: str = "make the frames smaller") -> None:
         """Before the work, which will add `growth` to the process. What it asks for is enough."""
-        needed = self._taken(shape) + growth + _least_for_tiles(shape)
+        needed = self._taken(shape) + max(growth, self.later_growth) + _least_for_tiles(shape)
         if self.size < needed:
             enough = math.ceil((needed + SPREAD_BYTES) / 1e8) / 10
             raise SettingsError(
-                f"{self.size / 1e9:.3g} GB of memory is too little: this video and method need "
-                f"{enough:g} GB. Allow that much, or use a method with no network"
+                f"{self.size / 1e9:.3g} GB of memory is too little: this video and these settings need "
+                f"{enough:g} GB. Allow that much, or {remedy}"
             )
+
+    def tiles(self, shape: Shape) -> TilePool:
+        fitting = int(self.size / (CORE_BYTES_PER_PIXEL * math.prod(shape) + CORE_BYTES))
+        cores = max(1, min(cv2.getNumberOfCPUs(), fitting))
+        return TilePool(memory=lambda: self.for_tiles(shape), cores=cores)
 
     def for_tiles(self, shape: Shape) -> int:
         """What is left now, beside reading frames of this shape. Work that has begun is never refused."""

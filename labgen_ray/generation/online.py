@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from labgen_ray.core.arrays import Image, Pixel, Plane, Shape
-from labgen_ray.core.frames import VERY_SHORT, size_text
+from labgen_ray.core.frames import VERY_SHORT
 from labgen_ray.core.tone import Viewer
 from labgen_ray.errors import SettingsError, TooFewFramesError
 from labgen_ray.generation.machine import Budget, load_method
@@ -74,17 +74,9 @@ class OnlineSelection:
             yield frame
 
     def _start(self, shape: Shape, pixel: Pixel) -> Selection:
-        self._budget.check(shape)
         radius = window_radius(shape, self._method.n)
         s = max(self._method.samples(very_short=short) for short in (False, True))
         recipe = SelectionRecipe(s, radius, self._max_score, expected_frames=0, pixel=pixel)
-        needed, left = (
-            (1 + bool(self._max_age)) * recipe.s * recipe.bytes_per_slot * shape[0] * shape[1],
-            self._budget.for_tiles(shape),
-        )
-        if needed > left:
-            raise SettingsError(
-                f"the online mode needs {needed / 1e9:.2f} GB for S={recipe.s} at {size_text(shape)}, but "
-                f"{left / 1e9:.2f} GB is left: lower S, scale the frames down, or allow more memory"
-            )
+        needed = (1 + bool(self._max_age)) * recipe.s * recipe.bytes_per_slot * shape[0] * shape[1]
+        self._budget.check(shape, needed, f"lower S from {recipe.s}, or make the frames smaller")
         return recipe.build(cut_strips(shape, 1, radius)[0])

@@ -1,18 +1,16 @@
 """One video's background on this machine, for the tool and the API."""
 
 import logging
-import math
 from dataclasses import replace
 
-from labgen_ray.core.arrays import EIGHT_BITS, Shape
+from labgen_ray.core.arrays import Shape
 from labgen_ray.core.frames import VERY_SHORT, Subject, size_text
 from labgen_ray.core.progress import Progress
 from labgen_ray.datasets.video import Video
 from labgen_ray.errors import TooFewFramesError, VideoError
-from labgen_ray.generation.machine import PICTURE_BYTES_PER_PIXEL, Budget, load_method
+from labgen_ray.generation.machine import Budget, load_method
 from labgen_ray.generation.options import Options
 from labgen_ray.methods.base import Background, PixelMethod, Workbench
-from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.frame_files import FrameFiles
 from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.opening import VideoInput, open_video
@@ -41,21 +39,14 @@ def find_background(video: OpenVideo, options: Options, budget: Budget, progress
     shape = video.whole_shape()  # a bad file fails before the network loads
     _log.info("%s: about %d frames of %s", video.name, video.estimate_length(), size_text(shape))
     method, segmenter = load_method(options, budget)
-    budget = replace(budget, baseline=budget.baseline - method.running_bytes)
-    if are_pictures := isinstance(video.frames, FrameFiles):
-        budget = replace(budget, reading_bytes_per_pixel=PICTURE_BYTES_PER_PIXEL)
-    depth = math.ceil(video.pixel().size / EIGHT_BITS.size)
-    budget = replace(budget, reading_bytes_per_pixel=depth * budget.reading_bytes_per_pixel)
-    budget.check(shape, method.early_bytes)
+    budget = budget.reading(video).beside(method.running_bytes)
+    budget.check(shape, method.early_bytes(shape))
     _log.info("%r, within %.1f GB", method, budget.size / 1e9)
     try:
-        background = method.run(
-            subject_of(video),
-            Workbench(segmenter, TilePool(memory=lambda: budget.for_tiles(shape)), progress),
-        )
+        background = method.run(subject_of(video), Workbench(segmenter, budget.tiles(shape), progress))
     except TooFewFramesError as error:
         raise VideoError(f"{video.name}: {error}") from error
-    if are_pictures and video.estimate_length() == 1:
+    if isinstance(video.frames, FrameFiles) and video.estimate_length() == 1:
         return replace(
             background,
             notes=(*background.notes, f"{video.name} gave a single picture, so nothing was removed"),

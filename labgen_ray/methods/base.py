@@ -15,7 +15,7 @@ from labgen_ray.core.settings import Settings, WindowDivisor, checked, setting
 from labgen_ray.semantics.settings import DinoSettings, SegmenterSettings
 
 if TYPE_CHECKING:
-    from labgen_ray.core.arrays import Image, Plane
+    from labgen_ray.core.arrays import Image, Plane, Shape
     from labgen_ray.core.frames import Place, Subject
     from labgen_ray.core.tone import Viewer
     from labgen_ray.datasets.video import Video
@@ -61,8 +61,6 @@ class Method(Settings):
     gives_confidence: ClassVar[bool] = False
     runs_online: ClassVar[bool] = False
     """Only a `PixelMethod` can. It also says that the frames are read only once."""
-    early_bytes: ClassVar[float] = 0
-    """That it comes to hold before it works at full size."""
     running_bytes: ClassVar[int] = 0
     """That it takes beside the tiles, while they are full."""
 
@@ -71,6 +69,10 @@ class Method(Settings):
 
     def generate(self, subject: Subject, bench: Workbench) -> Background:
         raise NotImplementedError
+
+    def early_bytes(self, shape: Shape) -> float:
+        """That it comes to hold, on one core, before it fills the tiles."""
+        return 0
 
     def run(self, subject: Subject, bench: Workbench) -> Background:
         """`generate`, on the frames that are not blank."""

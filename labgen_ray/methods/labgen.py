@@ -14,13 +14,14 @@ from labgen_ray.methods.base import Background, Workbench
 from labgen_ray.methods.custom import TakesOwnMotion
 
 if TYPE_CHECKING:
-    from labgen_ray.core.arrays import Array, Image
+    from labgen_ray.core.arrays import Array, Image, Shape
     from labgen_ray.core.frames import Subject
     from labgen_ray.selection.patches import Counted
 
 
 CHANGE = 15
 """The grey level of a frame difference above which a pixel is foreground."""
+COUNTING_BYTES_PER_PIXEL = 30
 
 
 def _odd(passes: int) -> int:
@@ -41,6 +42,9 @@ class Labgen(TakesOwnMotion):
     n: PatchCount = setting(4, PATCHES)
     s: SampleCount = setting(57, "frames kept per patch")
     p: PassCount = setting(29, PASSES)
+
+    def early_bytes(self, shape: Shape) -> float:
+        return COUNTING_BYTES_PER_PIXEL * shape[0] * shape[1]
 
     def generate(self, subject: Subject, bench: Workbench) -> Background:
         from labgen_ray.selection.patches import median_of_patches, select_in_order, select_in_passes

@@ -12,12 +12,13 @@ from labgen_ray.methods.base import Background, Method, Workbench
 from labgen_ray.methods.labgen import PASSES, PATCHES, PassCount, PatchCount
 
 if TYPE_CHECKING:
-    from labgen_ray.core.arrays import Array, Image
+    from labgen_ray.core.arrays import Array, Image, Shape
     from labgen_ray.core.frames import Subject
     from labgen_ray.selection.patches import Counted
 
 DIS_SIDE = 32
 """OpenCV refuses a smaller picture."""
+FLOW_BYTES_PER_PIXEL = {"dis": 60, "farneback": 110}
 
 
 class LabgenOF(Method):
@@ -32,11 +33,15 @@ class LabgenOF(Method):
         0.04, "foreground is above this share of the frame's longest flow", "SHARE"
     )
 
+    def early_bytes(self, shape: Shape) -> float:
+        return FLOW_BYTES_PER_PIXEL[self.flow] * shape[0] * shape[1]
+
     def generate(self, subject: Subject, bench: Workbench) -> Background:
         from labgen_ray.core.frames import Viewed
         from labgen_ray.selection.patches import median_of_patches, neighbours, select_in_passes
 
-        frames, cores = subject.frames, bench.tiles.cores
+        frames = subject.frames
+        cores = max(1, min(bench.tiles.cores, int(bench.tiles.memory() / self.early_bytes(frames.shape()))))
         steps = in_parallel(lambda step: self._step(*step), neighbours(Viewed(frames)), cores)
         steps = bench.progress.part(0, 0.9).track(steps, frames.estimate_length())
         selected = select_in_passes(steps, self.s, self.p)

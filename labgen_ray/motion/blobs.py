@@ -62,6 +62,14 @@ class Blob:
         area = self.area + other.area
         return Blob(left, top, both, area, (self.area * self.centre + other.area * other.centre) / area)
 
+    def protrusions(self, side: int) -> list["Blob"]:
+        """The parts in which no square of this side fits."""
+        square = np.ones((side | 1,) * 2, np.uint8)
+        thin = cv2.morphologyEx(
+            self.stencil, cv2.MORPH_TOPHAT, square, borderType=cv2.BORDER_CONSTANT, borderValue=0
+        )
+        return find_blobs(Patch(thin, self.top, self.left), side)
+
     def split(self, seeds: Array) -> list["Blob"]:
         """By k-means from these places, for animals that touch."""
         points = np.argwhere(self.stencil)[:, ::-1]

@@ -14,7 +14,7 @@ from labgen_ray.core.progress import Progress
 from labgen_ray.core.tone import BYTES, FULL_RANGE, rendering_tone
 from labgen_ray.datasets.painted import read_painted
 from labgen_ray.errors import SettingsError
-from labgen_ray.methods.auto import Auto
+from labgen_ray.methods.auto import SURVEY_BYTES
 from labgen_ray.methods.auto.pipeline import auto
 from labgen_ray.motion.detection import Detection, Region, by_blank, by_network, by_threshold
 from labgen_ray.motion.moments import Moment, blobs_in, moments_of
@@ -45,9 +45,9 @@ class Detector:
     @property
     def bytes_needed(self) -> float:
         if self._settings.threshold is not None:
-            return 0
+            return SURVEY_BYTES * (self.background is None)
         samples = min(SAMPLES, self._video.estimate_length())
-        return Auto.early_bytes / 2 + BYTES_PER_SAMPLED_PIXEL * samples * min(
+        return SURVEY_BYTES / 2 + BYTES_PER_SAMPLED_PIXEL * samples * min(
             FINEST_PIXELS, math.prod(self._video.shape())
         )
 

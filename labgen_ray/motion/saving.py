@@ -1,10 +1,11 @@
 """Writing all that was asked for, in one pass over a video's moments."""
 
+import math
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
-from labgen_ray.core.arrays import Array
+from labgen_ray.core.arrays import Array, Shape
 from labgen_ray.core.pictures import resized_plane
 from labgen_ray.datasets.claims import Claims, labelled_shape
 from labgen_ray.datasets.mask_output import MASK, MATTE, Reel
@@ -14,7 +15,7 @@ from labgen_ray.motion.settings import MotionFiles
 from labgen_ray.storage.delivery import Delivery
 from labgen_ray.storage.location import Location
 from labgen_ray.video.opened import OpenVideo
-from labgen_ray.video.writer import ALPHA_FORMATS, VIDEO_FORMATS
+from labgen_ray.video.writer import ALPHA_FORMATS, VIDEO_FORMATS, writing_bytes
 
 TABLE_FORMATS = (".csv", ".parquet")
 
@@ -40,6 +41,10 @@ class Outputs:
     @property
     def need_objects(self) -> bool:
         return bool(self.objects or self.events)
+
+    def bytes_needed(self, shape: Shape) -> int:
+        reels = ((self.masks, 1), (self.erased, 3), (self.mattes, 4))
+        return sum(writing_bytes(reel.place, math.prod(shape), channels) for reel, channels in reels if reel)
 
     def save(self, moments: Iterable[Moment], video: OpenVideo, delivery: Delivery) -> list[Event]:
         from labgen_ray.motion.tables import table_writer  # a background alone does without pyarrow

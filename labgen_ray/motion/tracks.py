@@ -85,7 +85,7 @@ class Tracks:
 def usual_area(frames: Sequence[Sequence[Blob]], animals: int, shape: Shape) -> float | None:
     """An animal's, from some frames' blobs, the largest first.
 
-    A hand reaches in from the edge, and leaves again. So the blobs within count, if they are there more often.
+    A hand reaches in from the edge, and leaves again. So blobs off the edge count, if they are seen more.
     """
 
     def is_within(blob: Blob) -> bool:
@@ -113,13 +113,26 @@ class AnimalTracks(Tracks):
 
     def follow(self, blobs: Sequence[Blob], time: float) -> list[tuple[int, Blob]]:
         self._area = self._area or next((one.area for one in blobs), 0)
-        self._is_disturbed = any(one.area >= (UNLIKE + self._animals - 1) * self._area for one in blobs)
-        blobs = [one for one in blobs if 1 / UNLIKE < one.area / self._area < UNLIKE + self._animals - 1]
+        largest = (UNLIKE + self._animals - 1) * self._area
+        hands = [one for one in blobs if one.area >= largest]
+        self._is_disturbed = bool(hands)
+        blobs = [one for one in blobs if self._area / UNLIKE < one.area < largest] + self._beside(hands)
         blobs = sorted(self._parted(blobs, time), key=self._oddness)
         followed = self._advance(blobs, self._owners(blobs, time), time, self._animals - len(self._tracks))
         for number, blob in followed:
             self._habits[number] += LEARNING * (self._oddness(blob) - self._habits[number])
         return followed
+
+    def _beside(self, hands: Sequence[Blob]) -> list[Blob]:
+        """Animals that were just seen, and now stick out of something large."""
+        seen = [track for track in self._tracks if not track.missed]
+        return [
+            part
+            for hand in hands
+            if any(hand.distance_to(track.expected) < track.blob.size for track in seen)
+            for part in hand.protrusions(round(2 * math.sqrt(self._area)))
+            if self._oddness(part) < ODD and any(not part.distance_to(track.expected) for track in seen)
+        ]
 
     def _oddness(self, blob: Blob) -> float:
         return abs(math.log(blob.area / self._area)) / math.log(UNLIKE + self._animals)

@@ -26,6 +26,8 @@ from labgen_ray.video.opened import OpenVideo
 MOST_STATES, MOST_AVERAGED = 16, 5
 PLANNED_PIXELS = 400 * 400
 LEAST_ALIKE = 0.25
+FIXING_BYTES_PER_PIXEL = 20
+"""For the picture's copies, and the frames that are cut from."""
 
 
 @dataclass(frozen=True)

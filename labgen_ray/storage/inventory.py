@@ -56,7 +56,8 @@ class Inventory:
                     else "is there, and a job did not write it"
                 )
                 raise SettingsError(
-                    f"{self.folder / name} {what}. This run would replace it: move it away, or choose another output"
+                    f"{self.folder / name} {what}. This run would replace it: "
+                    "move it away, or choose another output"
                 )
             if self.folder.is_local and pattern in sizes and not pattern.endswith("/"):
                 (self.folder / pattern).check_replaceable()

@@ -228,5 +228,5 @@ class VideoFile(FrameSource):
                     shot = Shot(display.show(one.frame), 1 + skipped + one.index, one.time - origin, one.time)
                     yield f"the frame at {one.time:.1f} s of {name}", shot
 
-        excerpt = f", from {self.start:g} s to {self.end:g} s," * self._is_excerpt
+        excerpt = f", from {self.start:g} s to {self.end:g} s," if self._is_excerpt else ""
         return of_one_size(shots(), name + excerpt)

@@ -17,10 +17,21 @@ from labgen_ray.storage.location import Location
 LOSSLESS_FORMATS = {".avi": "avi", ".mkv": "matroska"}
 VIDEO_FORMATS = LOSSLESS_FORMATS | {".mov": "mov", ".mp4": "mp4"}
 ALPHA_FORMATS = (*LOSSLESS_FORMATS, ".mov")
+H264_BYTES, PRORES_BYTES, LOSSLESS_BYTES = 60, 40, 30
+"""That an encoder holds per pixel; the last is also per channel."""
+WORKING_BYTES = 4
+"""Per pixel and channel, for making one frame."""
 _BT601 = 6
 TICK = Fraction(1, 90_000)
 SLOWEST, FASTEST = Fraction(1, 1000), 1000
 """Frames a second. Containers cannot count beyond these, so such a video plays at the usual rate."""
+
+
+def writing_bytes(place: Location, pixels: int, channels: int) -> int:
+    """To make frames, and to encode them if the place is a video."""
+    lossy = (PRORES_BYTES if channels == 4 else H264_BYTES) * (place.suffix in VIDEO_FORMATS)
+    encoding = channels * LOSSLESS_BYTES if place.suffix in LOSSLESS_FORMATS else lossy
+    return pixels * (WORKING_BYTES * channels + encoding)
 
 
 def write_video(file: Location, shots: Iterable[Shot], rate: Fraction) -> None:

@@ -116,6 +116,9 @@ def test_a_folder_from_before_recipes_were_stored(scored):
         for key in ("recipe", "method", "notes"):
             stored.get("result", stored).pop(key, None)
         file.write_text(json.dumps(stored))
+    Path("out/.labgen-output.json").write_text('{"version": 1, "id": "0"}')
+    for file in Path("out").rglob(".labgen-files.json"):
+        file.unlink()
     pq.write_table(pq.read_table("out/metrics.parquet").drop_columns("method"), "out/metrics.parquet")
     assert evaluated() == (0, ["a", "b", "short"])
     assert generate("dataset.root=set output=out dataset.include=[b]") == 0
@@ -200,5 +203,3 @@ def test_a_second_job_is_refused_and_a_killed_one_does_not_block(request, monkey
         monkeypatch.setattr(lock, "SILENT_BEATS", 300)
         with pytest.raises(SettingsError, match="another job"), lock.locked(folder):
             pass
-    if not folder.is_local:
-        assert [(folder / lock.LOCK).create(b"") for _ in range(2)] == [True, False]

@@ -8,13 +8,15 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+import PIL.Image
 import pyarrow.parquet as pq
 import pytest
 
-from labgen_ray import detect_motion, save_motion
+from labgen_ray import LabgenError, detect_motion, save_motion
 from labgen_ray.cli.main import main
 from labgen_ray.core.frames import Shot
 from labgen_ray.datasets.demo import DemoScene
+from labgen_ray.datasets.painted import read_painted
 from labgen_ray.motion.others import start_detector
 from labgen_ray.video.opening import open_video
 from labgen_ray.video.writer import write_video
@@ -201,3 +203,39 @@ def test_the_job_refuses_before_it_starts(capsys, setting, message):
     save_image(Path("theirs/auto/results/street/bin000001.png"), ROOM)
     assert run_here("detect_motion", "+dataset=demo", *setting.split()) == 2
     assert message in capsys.readouterr().err
+
+
+def test_players_take_what_is_written_of_an_odd_size():
+    save_motion(
+        [with_figure(ROOM, x)[:161, :221] for x in PLACES], erase="e.mp4", foreground="m.mov", matte="c.mov"
+    )
+    for name, form in {"e.mp4": "h264 High", "m.mov": "h264 High", "c.mov": "prores 4444"}.items():
+        with av.open(name) as file:
+            codec = file.streams[0].codec_context
+            assert (f"{codec.name} {codec.profile}", codec.height, codec.width) == (form, 162, 222)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "turned.jpg", "layer.png", "red.png"])
+def test_white_paint_alone_counts(tmp_path, name):
+    video, painted = open_video([ROOM] * 3), np.zeros(ROOM.shape[:2], bool)
+    painted[16:80, 32:96] = True
+    picture, exif = np.where(painted[..., None], np.uint8(255), ROOM), PIL.Image.Exif()
+    if name == "turned.jpg":
+        picture, exif[274] = picture[::-1, ::-1], 3
+    elif name == "layer.png":
+        picture = np.dstack([0 * ROOM + 255, np.uint8(255) * painted])
+    elif name == "red.png":
+        picture = painted[..., None] * np.uint8([200, 0, 0])
+    PIL.Image.fromarray(picture).save(name, quality=90, exif=exif)
+    assert (ROOM.max(axis=2) > 127).mean() > 0.2
+    assert np.sum((read_painted(name, "the region", video) > 0) != painted) < 40
+
+
+def test_paint_that_cannot_be_told_from_the_scene_is_refused(tmp_path):
+    sky = ROOM.copy()
+    sky[:30] = 255
+    save_image(tmp_path / "unpainted.png", ROOM)
+    save_image(tmp_path / "sky.png", np.where(np.arange(ROOM.shape[1])[:, None] < 50, np.uint8(255), sky))
+    for name, message in {"unpainted.png": "no white paint", "sky.png": "the scene's own white"}.items():
+        with pytest.raises(LabgenError, match=message):
+            detect_motion([sky] * 3, region=name)

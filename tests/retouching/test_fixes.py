@@ -184,3 +184,16 @@ def test_the_people_on_the_letters_and_the_big_spider(shared):
         np.s_[50:300, 1050:1220, 1],
     )
     assert plate.picture[around].min() < 40 < 115 < plate.remove((1070, 65, 130, 220)).picture[around].min()
+
+
+@pytest.mark.parametrize("dead", [np.inf, -np.inf, np.nan, 1e30])
+@pytest.mark.parametrize(
+    "place", [(45, 65), (36, 56), (33, 60)], ids=["on the thing", "in the box", "beside"]
+)
+def test_a_dead_pixel_spoils_no_other(dead, place):
+    frames = np.random.default_rng(0).normal(20, 0.05, (9, 96, 128)).astype(np.float32)
+    frames[:, 40:50, 60:70] = 35
+    frames[:, *place] = dead
+    fixed = make_plate(frames, "median").remove((55, 35, 20, 20)).picture
+    fixed[place] = 20
+    assert np.abs(fixed - 20).max() < 1

@@ -142,3 +142,9 @@ def test_vocabulary_finds_a_rare_cluster_and_repeats():
     centres = fit_vocabulary(features, 64)
     assert sorted(centres.argmax(axis=1)) == [0, 1, 2]
     assert np.array_equal(centres, fit_vocabulary(features, 64))
+
+
+def test_a_file_of_another_kind_is_said_to_be_no_priors(tmp_path):
+    (tmp_path / "x.csv").write_text("label,cv\ncar,0.9\n")
+    with pytest.raises(PriorsError, match=r"x\.csv: it is not a labgen-ray priors file"):
+        read_priors(at(tmp_path / "x.csv"))

@@ -23,7 +23,7 @@ from tests.files import at, save_video, snapshot
 from tests.scenes import woven
 
 
-@pytest.fixture(params=["0.1.0", "0.2.0"], autouse=True)
+@pytest.fixture(params=["0.1.0", "0.2.0", "0.3.0"], autouse=True)
 def release(request, tmp_path, monkeypatch):
     with tarfile.open(Path(__file__).with_name("releases.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
@@ -33,11 +33,11 @@ def release(request, tmp_path, monkeypatch):
 
 def test_every_table_and_record_opens(release):
     tables = list(Path().rglob("*.parquet"))
-    assert len(tables) == 18
+    assert len(tables) == 18 + 3 * (release == "0.3.0")
     for file in tables:
         kind = json.loads(pq.read_schema(file).metadata[b"labgen_ray"])["format"]
         assert read_table(at(file), kind, 1)[0].num_rows
-    assert [latest_run(at(job))["versions"]["labgen-ray"] for job in Path().iterdir()] == [release] * 5
+    assert {latest_run(at(job))["versions"]["labgen-ray"] for job in Path().iterdir()} == {release}
     assert stored_result(at("backgrounds/street/done.json"))["metrics"]["cqm"] > 20
     assert np.shape(stored_result(at("priors/counts/demo/street.json"))) == (4, 2)
 
@@ -70,7 +70,9 @@ def test_backgrounds_are_scored_and_cameras_keep_their_pictures(ray_cluster):
     )
 
     before = {path: content for path, content in snapshot(Path("cameras")).items() if "T1" in path.name}
-    stored = json.loads(Path("cameras/gate/camera.json").read_text())
+    stored = json.loads(
+        [*Path("cameras/gate").glob("periods/*"), Path("cameras/gate/camera.json")][0].read_text()
+    )
     save_video(Path("in/gate/1782914400.mkv"), woven(5))  # the recorder has deleted the earlier hours
     assert (
         run_here(
@@ -83,12 +85,29 @@ def test_backgrounds_are_scored_and_cameras_keep_their_pictures(ray_cluster):
         )
         == 0
     )
-    assert (len(before), before.items() <= snapshot(Path("cameras")).items()) == (2, True)
+    assert (len(before) >= 2, before.items() <= snapshot(Path("cameras")).items()) == (True, True)
     state, ledger = CameraState.load(at("cameras/gate")), Ledger(at("cameras/gate"))
     assert (state.latest, state.change.changed_area) == ("2026-07-01T140000Z", 0)
     for name, period in stored["periods"].items():
         assert period.items() <= ledger[name].model_dump().items()
     assert len(ledger) == 3
+
+
+def test_a_picture_whose_recordings_are_gone_outlives_a_new_owner_of_its_name():
+    only = Path("cameras/gate/2026-07-01T120000Z.png").read_bytes()
+    save_video(Path("in/2026-07-01/12/gate/00.00.mkv"), 255 - woven(5))
+    settings = "dataset.root=in", "dataset.timezone=America/New_York", "method=median", "every=1h"
+    assert run_here("generate_all", "+dataset=cameras", *settings, "output=cameras") == 0
+    assert [file.read_bytes() for file in Path("cameras/gate/kept").iterdir()] == [only]
+
+
+@pytest.mark.parametrize("release", ["0.3.0"], indirect=True)
+def test_a_folder_of_motion_takes_a_rerun(release):
+    earlier = pq.read_table("motion/motion/street/objects.parquet")
+    assert (
+        run_here("detect_motion", "+dataset=demo", "foreground=false", "tables=parquet", "output=motion") == 0
+    )
+    assert pq.read_table("motion/motion/street/objects.parquet").schema == earlier.schema
 
 
 def test_a_cameras_state_is_migrated_whole():

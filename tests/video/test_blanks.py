@@ -1,9 +1,10 @@
 """A recorder's grey lead-in is no sample; a plain backdrop is the scene."""
 
+import cv2
 import numpy as np
 import pytest
 
-from labgen_ray import LabgenWarning, OnlineBackground, generate_background
+from labgen_ray import LabgenWarning, OnlineBackground, detect_motion, generate_background, make_plate
 from labgen_ray.cli.main import main
 from labgen_ray.core.pictures import is_blank
 from labgen_ray.video.images import read_image
@@ -81,3 +82,44 @@ def test_blankness_at_any_size(shape):
     assert is_blank(frame)
     frame[:, shape[1] // 2 :] = 0
     assert is_blank(frame) == (shape == (1, 1))
+
+
+def plain_floor(t, *, hand=False, cable=False):
+    frame, place = (
+        np.full((240, 320, 3), 200, np.uint8),
+        (int(160 + 100 * np.cos(t / 20)), int(130 + 70 * np.sin(t / 12.5))),
+    )
+    cv2.ellipse(frame, place, (14, 8), 3 * t, 0, 360, (40, 40, 40), -1)
+    if hand:
+        cv2.rectangle(frame, (0, 0), (170 - t, 50), (60, 90, 170), -1)
+    if cable:
+        cv2.line(frame, place, (160 + int(30 * np.sin(t * 0.4)), 0), (50, 50, 50), 3)
+    noise = np.random.default_rng(t).normal(0, 2 + cable, (240, 320, 1))
+    return (cv2.GaussianBlur(frame, (0, 0), 0.8) + noise).astype(np.uint8)
+
+
+@pytest.mark.filterwarnings("ignore::labgen_ray.LabgenWarning")
+@pytest.mark.parametrize("kind", ["hand", "cable"])
+def test_an_animal_on_a_plain_floor_is_in_every_frame_after_a_grey_start(kind):
+    frames = [plain_floor(t, **{kind: t < 75}) for t in range(125)]
+    assert 0 < sum(map(is_blank, frames)) < 62
+    frames[:0] = [np.full_like(frames[0], 128)] * 10
+    plate = make_plate(frames)
+    assert (np.abs(plate.picture - 200.0).max() < 8, plate.notes[0][:35]) == (
+        True,
+        "blank frames were left out: 10 of t",
+    )
+    assert [len(moment.objects) for moment in detect_motion(frames, count=1)] == [0] * 10 + [1] * 125
+    expected = generate_background(frames[10:], "labgen_p")
+    assert np.array_equal(generate_background(iter(frames[10:]), "labgen_p"), expected)
+    assert np.abs(online(frames) - 200.0).max() < 8
+
+
+def test_a_black_start_with_a_clock_is_blank_before_a_dark_night():
+    night = np.zeros((40, 240, 320, 3), np.uint8)
+    night[:, 100:180, 40:200] = cv2.resize(FRAMES[0], (160, 80))
+    frames = np.concatenate([0 * night[:15], night])
+    for t, frame in enumerate(frames):
+        cv2.putText(frame, f"10:00:{t:02}", (4, 14), 0, 0.4, (255, 255, 255))
+    with pytest.warns(LabgenWarning, match="15 of"):
+        assert np.array_equal(generate_background(frames, "labgen_p")[30:], night[0, 30:])

@@ -1,5 +1,6 @@
 """Stacks, phones' photographs, lists of pictures, and time-lapses with a bad frame."""
 
+import gc
 import tracemalloc
 
 import numpy as np
@@ -168,3 +169,35 @@ def test_several_pictures_are_frames(tmp_path):
     assert np.array_equal(read_image(at("background.png")), expected)
     assert len(Video.at(at(tmp_path)).frames().files) == 12
     assert main([*names, "--method", "labgen_p", "-o", "2.png"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("picture", "clip", "length", "found"),
+    [
+        ("IMG_{}.HEIC", "IMG_{}.MOV", 5, 1),
+        ("IMG_{}.JPG", "IMG_{}.MOV", 5, 1),
+        ("IMG_{}.JPG", "IMG_{}.MOV", 60, 3),
+        ("{}.jpg", "{}.mp4", 5, 3),
+    ],
+)
+def test_live_photos_are_one_shoot_and_thumbnails_are_none(tmp_path, picture, clip, length, found):
+    pillow_heif.register_heif_opener()
+    for t, frame in enumerate(crossing(15)[::5]):
+        save_video(tmp_path / clip.format(t), [frame] * length, "mpeg4", "yuv420p")
+        PIL.Image.fromarray(frame).save(picture.format(t))
+    videos = find_videos(DatasetSettings(name="folder", root="."))
+    assert [video.is_folder for video in videos] == [found == 1] * found
+
+
+def test_deep_tiffs_are_let_go_of_without_the_garbage_collector(tmp_path):
+    save_frames(tmp_path, np.ones((30, 500, 500), np.uint16), "{}.tif")
+    for file in tmp_path.iterdir():
+        tifffile.imwrite(file, tifffile.imread(file))  # uncompressed
+    gc.disable()
+    tracemalloc.start()
+    try:
+        assert sum(1 for _ in Video.at(at(tmp_path)).frames()) == 30
+        assert tracemalloc.get_traced_memory()[1] < 8 * 500_000
+    finally:
+        tracemalloc.stop()
+        gc.enable()

@@ -22,6 +22,7 @@ from labgen_ray.video.own_pictures import is_signed
 from tests.commands import run_here
 from tests.files import at, save_frames
 from tests.scenes import STREET, error, mosaic, shifted
+from tests.video.test_inputs import encode, lossless
 
 WIDE = imagecodecs.cms_profile("adobergb")
 TAGS = {
@@ -203,3 +204,47 @@ def test_raw_files_are_developed_alike(tmp_path, monkeypatch):
     save_frames(folder, [STREET] * 2, "IMG_{}.png")
     with pytest.warns(UserWarning, match="passed over"):
         assert np.array_equal(generate_background(folder, "median"), STREET)
+
+
+def test_letters_in_every_directory_of_the_exif_are_kept(tmp_path):
+    save_photographs(tmp_path / "in", [STREET] * 2)
+    tags = {"OwnerName": "Zoë", "LensMake": "Łódź 光学", "Artist": "Zoë", "GPSMapDatum": "Zoë"}
+    exiftool("-overwrite_original", *(f"-EXIF:{key}={text}" for key, text in tags.items()), tmp_path / "in")
+    for name in ("a.jpg", "a.tif"):
+        make_plate(tmp_path / "in", "median").save(tmp_path / name)
+        assert json.loads(exiftool("-json", tmp_path / name))[0].items() >= tags.items()
+
+
+@pytest.mark.parametrize("suffix", ["heic", "avif", "mkv"])
+def test_a_gamut_that_is_named_by_number_gets_a_profile(tmp_path, suffix):
+    colour, file = np.full((64, 64, 3), (200, 100, 80), np.uint8), tmp_path / f"0.{suffix}"
+    if suffix == "heic":
+        named = {
+            "color_primaries": 12,
+            "transfer_characteristics": 13,
+            "matrix_coefficients": 6,
+            "full_range_flag": 1,
+        }
+        pillow_heif.from_pillow(PIL.Image.fromarray(colour)).save(file, quality=-1, chroma=444, **named)
+    elif suffix == "avif":
+        file.write_bytes(imagecodecs.avif_encode(colour, 95, primaries=12, transfer=13, matrix=6))
+    else:
+        (frame,) = lossless([colour])
+        frame.color_primaries, frame.color_trc = 12, 13
+        encode(file, [frame])
+    make_plate([file] * 2, "median").save(tmp_path / "a.bmp")  # in sRGB, by that profile
+    assert PIL.Image.open(tmp_path / "a.bmp").getpixel((9, 9)) == pytest.approx((215, 93, 73), abs=3)
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12])
+def test_an_hdr_avif_is_as_bright_as_it_should_be(tmp_path, bits):
+    power = (203 * (np.array([60, 120, 180]) / 255) ** 2.4 / 10_000) ** 0.1593017578125
+    signal = np.round((2**bits - 1) * ((0.8359375 + 18.8515625 * power) / (1 + 18.6875 * power)) ** 78.84375)
+    stored = np.tile(signal.repeat(16)[:, None], (32, 1, 3)).astype(np.uint8 if bits == 8 else np.uint16)
+    content = imagecodecs.avif_encode(stored, 95, bitspersample=bits, primaries=9, transfer=16, matrix=9)
+    (file := tmp_path / "0.avif").write_bytes(content)
+    plate = make_plate([file] * 2, "median")
+    assert (plate.picture.dtype, plate.rendering()[9, 8::16, 1]) == (
+        np.uint16,
+        pytest.approx([60, 120, 180], abs=3),
+    )

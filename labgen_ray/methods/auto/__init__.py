@@ -7,7 +7,11 @@ from typing import TYPE_CHECKING
 from labgen_ray.methods.base import Background, Method, Workbench
 
 if TYPE_CHECKING:
+    from labgen_ray.core.arrays import Shape
     from labgen_ray.core.frames import Subject
+
+SURVEY_BYTES = 650e6
+"""For its small pictures, and the judge's verdicts."""
 
 
 class Auto(Method):
@@ -15,7 +19,9 @@ class Auto(Method):
 
     name: str = "auto"
     gives_confidence = True
-    early_bytes = 650e6  # its small pictures, and the judge's verdicts
+
+    def early_bytes(self, shape: Shape) -> float:
+        return SURVEY_BYTES
 
     def generate(self, subject: Subject, bench: Workbench) -> Background:
         from labgen_ray.methods.auto.pipeline import auto
