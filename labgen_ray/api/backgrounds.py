@@ -104,11 +104,7 @@ def _plate(
     video: VideoInput, options: Options, progress: Callable[[float], None] | None, *, is_read_again: bool
 ) -> Plate:
     budget = Budget.of(options.memory_gb, baseline=memory_in_use())
-    opened = (
-        open_video(video, options, threads=budget.threads)
-        if is_read_again
-        else open_for(video, options, budget)
-    )
+    opened, budget = open_for(video, options, budget, is_read_again=is_read_again)
     background = find_background(opened, options, budget, Progress(progress) if progress else SILENT)
     warn_of(background.notes, depth=3)
     return Plate(background, Retoucher(opened, budget.threads, background.survey))

@@ -94,7 +94,7 @@ def _arrays_among(settings: dict[str, Any]) -> dict[str, Any]:
 def _open(video: VideoInput, settings: dict[str, Any]) -> tuple[OpenVideo, Budget]:
     options = Options.of("auto", **settings)
     budget = Budget.of(options.memory_gb, baseline=memory_in_use())
-    return open_for(video, options, budget), budget
+    return open_for(video, options, budget)
 
 
 def _moments(
@@ -104,7 +104,7 @@ def _moments(
     progress: Callable[[float], None] | None,
     writing_bytes: int = 0,
 ) -> Iterator[Moment]:
-    shape, budget = video.whole_shape(), budget.reading(video)
+    shape = video.whole_shape()
     budget.check(shape, detector.bytes_needed + writing_bytes)
 
     def moments() -> Iterator[Moment]:

@@ -17,7 +17,7 @@ from labgen_ray.datasets.given_masks import beside_given_labels
 from labgen_ray.errors import SettingsError, warn_of
 from labgen_ray.generation.machine import Budget, load_method
 from labgen_ray.generation.options import KEYWORDS, Options, with_keywords
-from labgen_ray.generation.single import subject_of
+from labgen_ray.generation.single import open_for, subject_of
 from labgen_ray.methods import names_where
 from labgen_ray.methods.base import PixelMethod, Workbench
 from labgen_ray.parameters.grid import PAPERS_S, Grid, GridSettings, cqm_grid
@@ -26,7 +26,7 @@ from labgen_ray.scoring.indicators import Indicators, indicators_of
 from labgen_ray.scoring.metrics import Metrics
 from labgen_ray.video.blanks import WithoutBlanks
 from labgen_ray.video.given_frames import as_picture
-from labgen_ray.video.opening import VideoInput, open_video
+from labgen_ray.video.opening import VideoInput
 
 Picture: TypeAlias = ArrayLike | str | os.PathLike[str]
 _SWEPT = ("score", "priors", "masks", "detector", "options")
@@ -120,12 +120,12 @@ def sweep_parameters(
         able = names_where(lambda kind: issubclass(kind, PixelMethod))
         raise SettingsError(f"the method {method} cannot be swept, only {', '.join(able)}")
     budget = Budget.of(options.memory_gb, baseline=memory_in_use())
-    opened = open_video(video, options, threads=budget.threads)
+    opened, budget = open_for(video, options, budget, is_read_again=True)
     truths = [opened.picture(truth, "the truth")]
     loaded, segmenter = load_method(options, budget)
     assert isinstance(loaded, PixelMethod)
     subject = replace(subject_of(opened), frames=WithoutBlanks(opened))
-    bench = Workbench(segmenter, budget.reading(opened).tiles(opened.whole_shape()))
+    bench = Workbench(segmenter, budget.tiles(opened.whole_shape()))
     with loaded.motion(subject, bench) as motion:
         shown = Progress(progress) if progress else SILENT
         cqm = cqm_grid(subject.frames, motion, truths, Grid(asked.n, asked.s), bench.tiles, shown)

@@ -68,8 +68,8 @@ def run(
     makes_picture = output or is_needed or (not looking.background and (files.foreground or not is_auto))
 
     budget = Budget.of(options.memory_gb, baseline=0)
-    video = open_for(videos, options, budget)
-    budget, notes = budget.reading(video), list[str]()
+    video, budget = open_for(videos, options, budget)
+    notes: list[str] = []
     if makes_picture and not output:
         output = f"background{usual_suffix(video.pixel().dtype, Metadata(is_inverted=video.is_inverted()))}"
         if (usual := Location.parse(output)).exists() and not usual.is_folder() and not is_signed(usual):

@@ -20,13 +20,13 @@ VIDEO_BYTES_PER_PIXEL, PICTURE_BYTES_PER_PIXEL = 40, 28
 """For the few frames being worked on, the result, and a video decoder's reference frames."""
 SLACK_BYTES = 150e6
 """For compiling kernels, and for what the allocator has not given back."""
-THREAD_BYTES = 1e9
-"""Of the budget, for each frame in the network or the decoder at once."""
+THREAD_BYTES, THREAD_FRAMES = 1e9, 14
+"""Of the budget, for each frame in the network or the decoder at once: the larger of the two."""
 CORE_BYTES, CORE_BYTES_PER_PIXEL = 250e6, 60
 """Of the budget, for each core that works on pictures or strips."""
 LEAST_TILE_BYTES, LEAST_TILE_BYTES_PER_PIXEL = 20e6, 6
 """With less, the strips would take so many turns that the work would seem to hang."""
-SPREAD_BYTES = 100e6
+SPREAD_BYTES, SPREAD_SHARE = 70e6, 0.03
 """Between two runs of one command, of which the second may have more threads."""
 
 
@@ -36,6 +36,7 @@ class Budget:
     baseline: int
     """What the process held before, which does not count."""
     reading_bytes_per_pixel: int = VIDEO_BYTES_PER_PIXEL
+    frame_bytes: int = 0
     later_growth: float = 0
     """What the steps after the background will add, so that one refusal asks for enough for them all."""
 
@@ -47,7 +48,12 @@ class Budget:
 
     def reading(self, video: OpenVideo) -> "Budget":
         usual = PICTURE_BYTES_PER_PIXEL if isinstance(video.frames, FrameFiles) else VIDEO_BYTES_PER_PIXEL
-        return replace(self, reading_bytes_per_pixel=usual * math.ceil(video.pixel().size / EIGHT_BITS.size))
+        size = video.pixel().size
+        return replace(
+            self,
+            reading_bytes_per_pixel=usual * math.ceil(size / EIGHT_BITS.size),
+            frame_bytes=size * math.prod(video.whole_shape()),
+        )
 
     def beside(self, held: float) -> "Budget":
         """Without what something else holds all the while."""
@@ -55,26 +61,28 @@ class Budget:
 
     @property
     def threads(self) -> int:
-        return max(1, min(cv2.getNumberOfCPUs(), int(self.size / THREAD_BYTES)))
+        return self._cores(max(THREAD_BYTES, THREAD_FRAMES * self.frame_bytes))
 
     def check(self, shape: Shape, growth: float = 0, remedy: str = "make the frames smaller") -> None:
         """Before the work, which will add `growth` to the process. What it asks for is enough."""
         needed = self._taken(shape) + max(growth, self.later_growth) + _least_for_tiles(shape)
         if self.size < needed:
-            enough = math.ceil((needed + SPREAD_BYTES) / 1e8) / 10
+            enough = math.ceil((needed * (1 + SPREAD_SHARE) + SPREAD_BYTES) / 1e8) / 10
             raise SettingsError(
                 f"{self.size / 1e9:.3g} GB of memory is too little: this video and these settings need "
                 f"{enough:g} GB. Allow that much, or {remedy}"
             )
 
     def tiles(self, shape: Shape) -> TilePool:
-        fitting = int(self.size / (CORE_BYTES_PER_PIXEL * math.prod(shape) + CORE_BYTES))
-        cores = max(1, min(cv2.getNumberOfCPUs(), fitting))
+        cores = self._cores(CORE_BYTES + CORE_BYTES_PER_PIXEL * math.prod(shape))
         return TilePool(memory=lambda: self.for_tiles(shape), cores=cores)
 
     def for_tiles(self, shape: Shape) -> int:
         """What is left now, beside reading frames of this shape. Work that has begun is never refused."""
         return int(max(self.size - self._taken(shape), _least_for_tiles(shape)))
+
+    def _cores(self, each: float) -> int:
+        return max(1, min(cv2.getNumberOfCPUs(), int(self.size / each)))
 
     def _taken(self, shape: Shape) -> float:
         return (

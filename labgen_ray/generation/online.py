@@ -8,6 +8,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Image, Pixel, Plane, Shape
 from labgen_ray.core.frames import VERY_SHORT
+from labgen_ray.core.memory import memory_in_use
 from labgen_ray.core.tone import Viewer
 from labgen_ray.errors import SettingsError, TooFewFramesError
 from labgen_ray.generation.machine import Budget, load_method
@@ -31,7 +32,8 @@ class OnlineSelection:
         if options.method.needs_labels:
             raise SettingsError("the online mode needs its priors beforehand: universal ones, or a file")
         method, self._segmenter = load_method(options, budget)
-        self._method, self._budget = cast(PixelMethod, method), budget
+        self._method, self._budget = cast(PixelMethod, method), budget.beside(method.running_bytes)
+        self._held_before = memory_in_use()
         self._latest: list[Image] = []
         self._max_age = options.max_age
         self._selections: deque[Selection] = deque(maxlen=2)
@@ -78,5 +80,7 @@ class OnlineSelection:
         s = max(self._method.samples(very_short=short) for short in (False, True))
         recipe = SelectionRecipe(s, radius, self._max_score, expected_frames=0, pixel=pixel)
         needed = (1 + bool(self._max_age)) * recipe.s * recipe.bytes_per_slot * shape[0] * shape[1]
-        self._budget.check(shape, needed, f"lower S from {recipe.s}, or make the frames smaller")
+        # The frames that are on their way by now are in the budget already.
+        budget = self._budget.beside(self._held_before - memory_in_use())
+        budget.check(shape, needed, f"lower S from {recipe.s}, or make the frames smaller")
         return recipe.build(cut_strips(shape, 1, radius)[0])

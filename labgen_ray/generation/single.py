@@ -21,14 +21,21 @@ ONE_PASS_BYTES_PER_SAMPLE, ONE_PASS_SPARE_BYTES = 48, 2e9
 """Four times the most that selection takes, and room for a network, so that it surely needs only one turn."""
 
 
-def open_for(video: VideoInput, options: Options, budget: Budget) -> OpenVideo:
+def open_for(
+    video: VideoInput, options: Options, budget: Budget, *, is_read_again: bool = False
+) -> tuple[OpenVideo, Budget]:
+    """With the budget for frames of its size."""
+
     def is_read_once(shape: Shape) -> bool:
-        if not (isinstance(method := options.method, PixelMethod) and method.runs_online):
+        if is_read_again or not (isinstance(method := options.method, PixelMethod) and method.runs_online):
             return False
         samples = method.samples(very_short=False) + VERY_SHORT
         return samples * ONE_PASS_BYTES_PER_SAMPLE * shape[0] * shape[1] < budget.size - ONE_PASS_SPARE_BYTES
 
-    return open_video(video, options, threads=budget.threads, is_read_once=is_read_once)
+    opened = open_video(video, options, threads=budget.threads, is_read_once=is_read_once)
+    if (fitted := budget.reading(opened)).threads < budget.threads and opened.files:
+        opened = open_video(video, options, threads=fitted.threads)
+    return opened, fitted
 
 
 def subject_of(video: OpenVideo) -> Subject:
@@ -39,7 +46,7 @@ def find_background(video: OpenVideo, options: Options, budget: Budget, progress
     shape = video.whole_shape()  # a bad file fails before the network loads
     _log.info("%s: about %d frames of %s", video.name, video.estimate_length(), size_text(shape))
     method, segmenter = load_method(options, budget)
-    budget = budget.reading(video).beside(method.running_bytes)
+    budget = budget.beside(method.running_bytes)
     budget.check(shape, method.early_bytes(shape))
     _log.info("%r, within %.1f GB", method, budget.size / 1e9)
     try:

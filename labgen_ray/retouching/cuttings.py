@@ -37,6 +37,7 @@ class Cutter:
     picture: Image
     tone: Tone
 
+    @np.errstate(invalid="ignore")  # NaN and infinity stay as they are
     def cut(self, frame: Image, regions: Sequence[Region]) -> list[Cutting]:
         """The picture may be a smaller copy."""
         if (shape := shape_of(self.picture)) != shape_of(frame):

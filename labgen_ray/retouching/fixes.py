@@ -42,7 +42,7 @@ class Retoucher:
         holding_nothing = TilePool(cores=self.threads, memory=1)
         return self.known or survey_video(WithoutBlanks(self.video), holding_nothing)
 
-    @np.errstate(invalid="ignore")  # NaN and infinity stay as they are
+    @np.errstate(invalid="ignore")
     def take(self, background: Background, region: Region, frame: Image) -> Background:
         tone, own, inside = self.video.tone, background.picture[region.window], region.inside
         (cutting,) = Cutter(background.picture, tone).cut(frame, [region])

@@ -74,7 +74,9 @@ def test_the_scheduled_command_is_a_valid_job(tmp_path, capsys):
     schedule = resources["CronJob"]["spec"]
     deadline = schedule["jobTemplate"]["spec"]["activeDeadlineSeconds"]
     assert int(seconds) + int(grace.partition("=")[2]) < deadline < 3600 - schedule["startingDeadlineSeconds"]
-    assert run_here(job.removeprefix("jobs."), *arguments, f"dataset.root={tmp_path}") == 2
+    (tmp_path / "in").mkdir()
+    places = f"dataset.root={tmp_path}/in", f"output={tmp_path}/out"
+    assert run_here(job.removeprefix("jobs."), *arguments, *places) == 2
     assert "no video in" in capsys.readouterr().err
 
 

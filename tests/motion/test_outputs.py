@@ -207,12 +207,12 @@ def test_the_job_refuses_before_it_starts(capsys, setting, message):
 
 def test_players_take_what_is_written_of_an_odd_size():
     save_motion(
-        [with_figure(ROOM, x)[:161, :221] for x in PLACES], erase="e.mp4", foreground="m.mov", matte="c.mov"
+        [with_figure(ROOM, x)[:159, :221] for x in PLACES], erase="e.mp4", foreground="m.mov", matte="c.mov"
     )
     for name, form in {"e.mp4": "h264 High", "m.mov": "h264 High", "c.mov": "prores 4444"}.items():
         with av.open(name) as file:
             codec = file.streams[0].codec_context
-            assert (f"{codec.name} {codec.profile}", codec.height, codec.width) == (form, 162, 222)
+            assert (f"{codec.name} {codec.profile}", codec.height, codec.width) == (form, 160, 222)
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.jpg", "turned.jpg", "layer.png", "red.png"])
@@ -228,7 +228,9 @@ def test_white_paint_alone_counts(tmp_path, name):
         picture = painted[..., None] * np.uint8([200, 0, 0])
     PIL.Image.fromarray(picture).save(name, quality=90, exif=exif)
     assert (ROOM.max(axis=2) > 127).mean() > 0.2
-    assert np.sum((read_painted(name, "the region", video) > 0) != painted) < 40
+    wrong = (read_painted(name, "the region", video) > 0) != painted
+    assert (wrong.sum() < 150 * name.endswith("jpg") + 1, wrong[20:76, 36:92].any()) == (True, False)
+    assert not wrong[~painted].any()
 
 
 def test_paint_that_cannot_be_told_from_the_scene_is_refused(tmp_path):

@@ -244,7 +244,7 @@ def test_an_hdr_avif_is_as_bright_as_it_should_be(tmp_path, bits):
     content = imagecodecs.avif_encode(stored, 95, bitspersample=bits, primaries=9, transfer=16, matrix=9)
     (file := tmp_path / "0.avif").write_bytes(content)
     plate = make_plate([file] * 2, "median")
-    assert (plate.picture.dtype, plate.rendering()[9, 8::16, 1]) == (
+    assert (plate.picture.dtype, plate.rendering()[9, 8::16, 1].tolist()) == (
         np.uint16,
         pytest.approx([60, 120, 180], abs=3),
     )
