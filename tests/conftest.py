@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"dino", "ray_cluster", "s3", "shared"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+        if item.get_closest_marker("posix") and sys.platform == "win32":
+            item.add_marker(pytest.mark.skip("it needs something of POSIX, such as links, signals or limits"))
     items.sort(key=lambda item: item.path.name != "test_distributed.py")
 
 

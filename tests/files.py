@@ -1,8 +1,12 @@
 """Small videos and datasets on disk."""
 
+import sys
+from pathlib import Path
+
 import av
 import cv2
 import numpy as np
+import pytest
 
 from labgen_ray.storage.location import Location
 
@@ -39,3 +43,9 @@ def save_video(path, frames, codec="ffv1", pixels="bgr0", options=None, stream_o
 
 def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def link(path, target):
+    if sys.platform == "win32":
+        pytest.skip("Windows makes links only for administrators")
+    Path(path).symlink_to(target)

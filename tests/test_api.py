@@ -212,6 +212,7 @@ def test_a_model_that_cannot_be_downloaded(tmp_path, monkeypatch):
     ("cuda", "mps", "device"), [(True, False, "cuda"), (False, True, "mps"), (False, False, "cpu")]
 )
 def test_the_network_takes_the_gpu_that_there_is(monkeypatch, cuda, mps, device):
+    pytest.importorskip("torch")
     from labgen_ray.semantics.keeper import best_device
 
     monkeypatch.setattr("torch.cuda.is_available", lambda: cuda)

@@ -96,6 +96,7 @@ def test_a_function_sees_each_frame_once_even_when_strips_take_turns():
 
 
 def test_the_tool_takes_the_same_plug_ins(tmp_path, monkeypatch):
+    pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
     save_video(tmp_path / "a.mkv", FRAMES)
     own = ColourClasses()

@@ -51,7 +51,14 @@ def locked(folder: Location) -> Iterator[None]:
     began = time.monotonic()
     if _content(file) not in (seen, b""):
         raise _busy(folder)
-    beat()
+    try:
+        beat()
+    except StorageError:
+        if _content(file) in (
+            seen,
+            b"",
+        ):  # else a rival has it open, so Windows cannot replace it
+            raise
     # Another job that also found it free has written by then, and the later one wins.
     time.sleep(LEAST_SETTLING_SECONDS + min(BEAT_SECONDS, 3 * (time.monotonic() - began)))
     if not is_ours():

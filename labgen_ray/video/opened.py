@@ -93,7 +93,7 @@ class OpenVideo(Altered):
         if self.has_times():
             return []
         guess = f"{float(self.frames.rate()):g} frames a second"
-        return [f"{self.name} has no times, so they are counted at {guess}: give the true rate with fps"]
+        return [f"the input has no times, so they are counted at {guess}: give the true rate with fps"]
 
     @property
     def _recording(self) -> VideoFile | None:

@@ -38,6 +38,7 @@ FORMS = {
 
 
 @given(st.sampled_from(list(FORMS)), st.integers(0, 9999), st.sampled_from([4e3, 1e5, 1e7, 1e8]))
+@pytest.mark.posix
 def test_a_leap_passes_over_nothing_that_is_wanted(text, seed, spread):
     random, pattern = np.random.default_rng(seed), Pattern(text, PARIS)
     times = (CLOCKS_GO_BACK + random.uniform(-spread, spread, 60)).astype(int).tolist()

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import time
 from zoneinfo import ZoneInfo
 
@@ -124,6 +125,7 @@ def test_a_newer_releases_state_is_left_alone(tmp_path):
     assert ("newer release" in site.run(status=1)["attention"], file.read_text()) == (True, '{"version": 3}')
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has names that are not Unicode")
 def test_names_that_are_not_utf8(tmp_path):
     site = Site(tmp_path)
     site.record(0).rename(first := tmp_path / "in/first.mkv")

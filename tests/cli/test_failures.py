@@ -4,7 +4,6 @@ import http.server
 import importlib.util
 import os
 import re
-import resource
 import shutil
 import subprocess
 import sys
@@ -50,7 +49,10 @@ def tool(line, **options):
         "-o a.png",
     ],
 )
+@pytest.mark.posix
 def test_a_disk_that_takes_no_more(tmp_path, output):
+    import resource
+
     save_image(tmp_path / "clip.png", FRAMES[0])
     assert main(f"clip.mkv --method labgen_p {output}".split()) == 0  # so that no kernel is left to be stored
     before = snapshot(tmp_path)
@@ -177,6 +179,7 @@ def test_more_frames_than_the_header_said(monkeypatch, s):
     assert np.array_equal(labgen_p(ArrayFrames(frames), TilePool(), n=1, s=s), expected)
 
 
+@pytest.mark.posix
 def test_a_read_only_install_without_a_home(tmp_path):
     package = tmp_path / "site/labgen_ray"
     shutil.copytree(Path(labgen_ray.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))

@@ -19,7 +19,7 @@ from labgen_ray.datasets.masks import Masks
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.video.file import VideoFile
 from labgen_ray.video.images import read_image
-from tests.files import at, noise, save_frames, save_video
+from tests.files import at, link, noise, save_frames, save_video
 from tests.scenes import STREET, error, street_frames
 
 FRAMES = noise(9, 33, 47)
@@ -112,7 +112,8 @@ def test_a_refusal_changes_no_file(tmp_path, capsys, monkeypatch, line, message)
     save_frames(tmp_path / "frames", FRAMES)
     save_video(tmp_path / "cut.mkv", noise(40))
     Path("cut.mkv").write_bytes(Path("cut.mkv").read_bytes()[:100_000])
-    Path("link.png").symlink_to("clip.mkv")
+    if "link" in line:
+        link("link.png", "clip.mkv")
     Path("folder.png").mkdir()
     Path("text").write_text("text")
     monkeypatch.setattr(
@@ -128,6 +129,7 @@ def test_a_refusal_changes_no_file(tmp_path, capsys, monkeypatch, line, message)
     assert files() == before
 
 
+@pytest.mark.posix
 def test_the_wheel_holds_every_source_config_and_prior(tmp_path):
     project = Path(__file__).parents[2]
     litter = shutil.ignore_patterns("__pycache__")

@@ -13,7 +13,7 @@ from labgen_ray.cli.main import main
 from labgen_ray.datasets.layouts import find_videos
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.video.images import read_image
-from tests.files import at, noise, save_frames, save_image, save_video, snapshot
+from tests.files import at, link, noise, save_frames, save_image, save_video, snapshot
 from tests.servers import wait_for
 
 FRAMES = noise(9)
@@ -54,10 +54,12 @@ def labgen(line):
     ],
 )
 def test_a_refusal_changes_nothing(tmp_path, capsys, line, message):
-    Path("labels").symlink_to("set/c/v/groundtruth")
-    Path("links").mkdir()
-    for file in Path("set/c/v/input").iterdir():
-        Path("links", file.name).symlink_to(file.resolve())
+    if "labels" in line:
+        link("labels", "set/c/v/groundtruth")
+    if "links" in line:
+        Path("links").mkdir()
+        for file in Path("set/c/v/input").iterdir():
+            link(Path("links", file.name), file.resolve())
     save_frames(tmp_path / "theirs/results/c/v", FRAMES, "mask{}.png")
     before = snapshot(tmp_path)
     assert labgen(line) == 2
@@ -96,7 +98,8 @@ def test_a_failure_among_the_masks_keeps_the_earlier_ones(tmp_path, monkeypatch)
     assert snapshot(tmp_path) == before
 
 
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("how", ["SIGTERM", "SIGKILL"])
+@pytest.mark.posix
 @pytest.mark.slow
 def test_a_stopped_run_leaves_no_partial_file_for_long(tmp_path, how):
     def start(*arguments):
@@ -110,8 +113,8 @@ def test_a_stopped_run_leaves_no_partial_file_for_long(tmp_path, how):
     save_video(tmp_path / "long.mkv", noise(100, 120, 160))
     with start(*["long.mkv"] * 100, "--online", "a.mkv") as tool:
         wait_for(lambda: any(path.exists() and path.stat().st_size for path in partials()))
-        tool.send_signal(how)
-    assert len(partials()) == (how == signal.SIGKILL)
+        tool.send_signal(getattr(signal, how))
+    assert len(partials()) == (how == "SIGKILL")
     assert (start("clip.mkv").wait(), partials(), Path("a.mkv").exists()) == (0, [], False)
 
 

@@ -6,7 +6,7 @@ from labgen_ray.datasets.placement import check_placement
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import DatasetError, SettingsError, StorageError
 from labgen_ray.storage.output import OutputFolder
-from tests.files import at, noise, save_frames, save_image, save_video
+from tests.files import at, link, noise, save_frames, save_image, save_video
 
 
 def find(layout, root, **filters):
@@ -56,7 +56,7 @@ def test_a_folder_of_anything(tmp_path):
     for folder in ("2024_01", "labelled/input", "labelled/groundtruth", "results/a"):
         save_frames(tmp_path / folder, noise())
     OutputFolder.create(at(tmp_path / "results"))
-    (tmp_path / "linked").symlink_to(tmp_path / "2024_01")
+    link(tmp_path / "linked", tmp_path / "2024_01")
     (tmp_path / "site/loop").symlink_to(tmp_path)
     videos = find("folder", tmp_path)
     assert sorted(videos) == ["2024_01", "a.avi", "a.mkv", "b", "labelled", "linked", "site/day 1/c"]
@@ -68,7 +68,7 @@ def test_a_folder_of_anything(tmp_path):
 def test_a_missing_dataset_says_where_to_get_it(tmp_path, monkeypatch):
     monkeypatch.setenv("LABGEN_DATA", str(tmp_path))
     with pytest.raises(
-        DatasetError, match=rf"(?s){tmp_path}/sbmnet, which does not exist.*scenebackgroundmodeling"
+        DatasetError, match=rf"(?s){tmp_path.name}/sbmnet, which does not exist.*scenebackgroundmodeling"
     ):
         find_videos(DatasetSettings(name="sbmnet"))
     save_frames(tmp_path / "cdnet/dataset/baseline/highway/input", noise())

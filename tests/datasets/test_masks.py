@@ -145,6 +145,7 @@ def test_counts_are_rebuilt_only_when_they_no_longer_match(tmp_path, count):
         assert [count().rebuilt, count().rebuilt] == [True, False]
 
 
+@pytest.mark.posix
 def test_a_mask_replaced_with_the_same_size_and_date_is_noticed(tmp_path, count):
     shutil.rmtree(tmp_path / "masks/B")
     for masks, detected in ((MASKS, [0, MASKS.sum()]), (1 - MASKS, [(MASKS == 0).sum(), 0])):

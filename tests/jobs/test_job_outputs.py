@@ -17,7 +17,7 @@ from labgen_ray.errors import SettingsError
 from labgen_ray.storage import lock
 from labgen_ray.storage.location import Location
 from tests.commands import run_here
-from tests.files import at, noise, save_frames, save_image, save_video, snapshot
+from tests.files import at, link, noise, save_frames, save_image, save_video, snapshot
 from tests.scenes import STREET, street_frames
 
 
@@ -51,7 +51,7 @@ def test_no_job_writes_among_its_input(tmp_path, capsys, line):
     save_frames(tmp_path / "photos", noise())
     save_image(tmp_path / "photos/background.png", noise()[0])
     save_frames(tmp_path / "set/a/v/input", noise())
-    Path("here").symlink_to(".")
+    link("here", ".")
     Path("link").symlink_to("photos")
     Path("linked").mkdir()
     Path("linked/photos").symlink_to("../photos")

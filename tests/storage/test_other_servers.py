@@ -1,6 +1,7 @@
 """Buckets that are not quite Amazon's, and mounts that are not quite disks."""
 
 import http.server
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -116,7 +117,8 @@ def test_a_job_needs_neither_conditional_writes_nor_checksums(objects):
 
 @pytest.mark.parametrize("place", ["disk", "bucket"])
 def test_of_jobs_that_start_together_one_gets_the_lock_without_flock(objects, tmp_path, monkeypatch, place):
-    monkeypatch.delattr("fcntl.flock")
+    if fcntl := sys.modules.get("fcntl"):
+        monkeypatch.delattr(fcntl, "flock")
     folder, together = at(tmp_path if place == "disk" else "s3://b/out"), threading.Barrier(4)
     folder.exists()
     refused = []

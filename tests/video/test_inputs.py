@@ -15,7 +15,7 @@ from av.video.reformatter import ColorRange, Colorspace
 from labgen_ray import LabgenError, LabgenWarning, generate_background
 from labgen_ray.video.file import VideoFile
 from labgen_ray.video.opening import open_video
-from tests.files import at, noise, save_frames, save_image, save_video
+from tests.files import at, link, noise, save_frames, save_image, save_video
 from tests.scenes import STREET, error
 
 FRAMES = noise(12)
@@ -198,19 +198,26 @@ def test_hdr_looks_natural_and_keeps_its_highlights(tmp_path, transfer):
 
 
 @pytest.mark.parametrize(
-    "name", ["a b, é & 影 [1].mkv", "%03d.mkv", "cam:1.mkv", "2024_01/a.mkv", "a::b*.mkv"]
+    "name",
+    [
+        "a b, é & 影 [1].mkv",
+        "%03d.mkv",
+        "2024_01/a.mkv",
+        *(pytest.param(name, marks=pytest.mark.posix) for name in ("cam:1.mkv", "a::b*.mkv")),
+    ],
 )
 def test_awkward_names_and_links(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     (tmp_path / name).parent.mkdir(exist_ok=True)
     encode(tmp_path / "plain.mkv", lossless(FRAMES)).rename(tmp_path / name)
-    (tmp_path / "link").symlink_to(tmp_path / name)
+    assert np.array_equal(background(name), background(FRAMES))
+    link("link", tmp_path / name)
     save_frames(tmp_path / "real", FRAMES)
     (tmp_path / f"{name} frames").mkdir()
     for file in (tmp_path / "real").iterdir():
         (tmp_path / f"{name} frames" / file.name).symlink_to(file)
     (tmp_path / "folder link").symlink_to(tmp_path / "real")
-    for video in (name, "link", f"{name} frames", "folder link"):
+    for video in ("link", f"{name} frames", "folder link"):
         assert np.array_equal(background(video), background(FRAMES))
 
 
