@@ -6,7 +6,7 @@ import secrets
 import site
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import DEFAULT, patch
@@ -81,7 +81,8 @@ def embedded(cpus: int | None = None) -> Iterator[None]:
                 )
             yield
         finally:
-            ray.shutdown()
+            with suppress(OSError):  # Windows cannot signal Ray's processes without a console
+                ray.shutdown()
 
 
 @contextmanager
