@@ -7,7 +7,7 @@ which is deleted afterwards.
 import time
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import count, islice
+from itertools import batched, count, islice
 from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
@@ -22,7 +22,7 @@ from labgen_ray.cameras.driver import update_cameras
 from labgen_ray.cameras.update import Update
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import embedded
-from labgen_ray.core.frames import Shot, chunks
+from labgen_ray.core.frames import Shot
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.methods.auto import Auto
 from labgen_ray.methods.base import Workbench
@@ -42,7 +42,7 @@ HOURLY, DATASET = Schedule(3600, repeats=True), DatasetSettings(name="cameras")
 def cut(video: VideoFile) -> list[bytes]:
     with TemporaryDirectory() as folder:
         file, files = Location.parse(f"{folder}/a.mp4"), []
-        for frames in islice(chunks((cv2.resize(frame, (384, 288)) for frame in video), 40), FILES):
+        for frames in islice(batched((cv2.resize(frame, (384, 288)) for frame in video), 40), FILES):
             write_video(file, map(Shot, frames, count(1)), Fraction(10))
             files.append(file.read())
     return files

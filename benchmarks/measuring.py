@@ -10,13 +10,12 @@ from dataclasses import astuple, dataclass
 from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
 import psutil
 
-T = TypeVar("T")
 LABGEN = [sys.executable, "-m", "labgen_ray", "--quiet"]
 
 
@@ -83,7 +82,7 @@ def print_suite(name: str, inputs: Inputs) -> None:
         print(f"the rest of {name} is left out: {error}", file=sys.stderr)
 
 
-def timed(work: Callable[[], T]) -> tuple[float, T]:
+def timed[T](work: Callable[[], T]) -> tuple[float, T]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
@@ -94,7 +93,7 @@ def side_by_side(*works: Callable[[], object], runs: int) -> list[float]:
     return np.median([[timed(work)[0] for work in works] for _ in range(runs)], axis=0).tolist()
 
 
-def in_fresh_process(work: Callable[..., T], *arguments: Any) -> T:
+def in_fresh_process[T](work: Callable[..., T], *arguments: Any) -> T:
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(work, *arguments).result()
 

@@ -5,7 +5,7 @@ Its quality is measured on the sequences in --data that have a truth, or else on
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import batched, islice
 from unittest.mock import patch
 
 import numpy as np
@@ -16,7 +16,6 @@ import transformers
 from benchmarks.clips import given_video
 from benchmarks.measuring import Inputs, Row, amount, side_by_side, speed_up, verdict
 from labgen_ray.core.arrays import Image
-from labgen_ray.core.frames import chunks
 from labgen_ray.datasets.demo import DemoScene
 from labgen_ray.datasets.layouts import find_videos
 from labgen_ray.datasets.settings import DatasetSettings
@@ -68,7 +67,7 @@ def _time_beside_plain(frames: Sequence[Image], segmenter: Segmenter) -> list[fl
 
     def plain() -> None:
         torch.set_num_threads(psutil.cpu_count())
-        for batch in chunks(frames, PLAIN_BATCH):
+        for batch in batched(frames, PLAIN_BATCH):
             network(torch.from_numpy(np.stack([to_network_input(frame, SETTINGS) for frame in batch])))
 
     return side_by_side(lambda: deque(segmenter.features(frames), 0), plain, runs=5)

@@ -1,5 +1,6 @@
 """From a command line, through Hydra, to checked settings and an exit status."""
 
+import argparse
 import io
 import logging
 import os
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from unittest.mock import patch
 
 import hydra
 from botocore.exceptions import BotoCoreError
@@ -37,8 +38,6 @@ from labgen_ray.storage.location import Location
 from labgen_ray.storage.lock import locked
 from labgen_ray.storage.outages import ride_out_outages
 from labgen_ray.storage.output import OutputFolder
-
-S = TypeVar("S", bound=Settings)
 
 CONF = Path(__file__).resolve().parent.parent / "conf"
 """By path: as a package, a `conf.py` in the user's folder would shadow it."""
@@ -74,7 +73,7 @@ VERBOSE = {"-v", "--verbose"}
 SOME_VIDEOS_FAILED, REFUSED, INTERRUPTED = 1, 2, 130
 
 
-def run_job(name: str, schema: type[S], job: Callable[[S], bool]) -> None:
+def run_job[S: Settings](name: str, schema: type[S], job: Callable[[S], bool]) -> None:
     """Run `job`, which says whether all of its videos succeeded."""
     status = 0
 
@@ -102,6 +101,7 @@ def run_job(name: str, schema: type[S], job: Callable[[S], bool]) -> None:
             TemporaryDirectory() as scratch,
             environment({"LABGEN_HYDRA_SCRATCH": scratch}),
             logged(logging.StreamHandler(), level),
+            patch.object(argparse.ArgumentParser, "_check_help"),  # it refuses Hydra 1.3's lazy help text
         ):
             hydra.main(config_path=str(CONF), config_name=name, version_base="1.3")(main)()
     except KeyboardInterrupt:
@@ -191,7 +191,7 @@ def _quoted(text: str) -> str:
     return "'" + re.sub(r"(\\*)('|$)", lambda end: 2 * end[1] + (end[2] and "\\'"), text) + "'"
 
 
-def check_settings(config: DictConfig, schema: type[S]) -> S:
+def check_settings[S: Settings](config: DictConfig, schema: type[S]) -> S:
     try:
         return checked(schema, OmegaConf.to_container(config, resolve=True))
     except InterpolationResolutionError as error:

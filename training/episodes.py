@@ -124,7 +124,7 @@ def _real_takes(footage: Footage, count: int, random: Generator) -> tuple[Image,
     pictures = [view(footage.plate), *(view(footage.frames[t]) for t in times)]
     plate, *pictures = np.split(recoloured(np.vstack(pictures), random), count + 1)
     truths = [np.stack([labels(plane) for plane in footage.labels[t]]).astype(np.uint8) for t in times]
-    return plate, list(map(Take, pictures, truths))
+    return plate, list(map(Take, pictures, truths, strict=True))
 
 
 def _populate(

@@ -45,7 +45,7 @@ class Sun:
     softness: int
 
     @classmethod
-    def drawn(cls, random: Generator) -> "Sun":
+    def drawn(cls, random: Generator) -> Sun:
         reach = random.uniform(-1.8, 1.8), random.choice([-1, 1]) * random.uniform(0.1, 0.5)
         return cls(reach, random.uniform(0.12, 0.75), int(log_uniform(random, 1, 12)) | 1)
 

@@ -4,7 +4,6 @@ Each function draws one such thing, and returns what puts a new state of it into
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.random import Generator
 from labgen_ray.core.arrays import Array, Image, Plane, Shape
 from training.painting import log_uniform, smooth_noise, warped
 
-Unrest: TypeAlias = Callable[[Image], Image]
+type Unrest = Callable[[Image], Image]
 
 
 def _somewhere(random: Generator, shape: Shape) -> Plane:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +16,7 @@ from labgen_ray.datasets.given_masks import as_mask
 from labgen_ray.errors import MaskError, warn_of
 from labgen_ray.scoring.indicators import Averaging, Indicators
 
-Planes: TypeAlias = Iterable[ArrayLike]
+type Planes = Iterable[ArrayLike]
 """One per frame, such as an array of shape (frames, H, W)."""
 
 

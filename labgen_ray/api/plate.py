@@ -47,7 +47,7 @@ class Plate:
         """What was left out, what is in doubt, and what was filled in."""
         return self._background.notes
 
-    def take(self, where: Where, frame: Which) -> "Plate":
+    def take(self, where: Where, frame: Which) -> Plate:
         """With a region from one frame: aligned, in the plate's exposure, and with a seam where both agree.
 
         Args:
@@ -61,7 +61,7 @@ class Plate:
         warn_of(background.notes[len(self.notes) :])
         return Plate(background, self._retoucher)
 
-    def remove(self, where: Where) -> "Plate":
+    def remove(self, where: Where) -> Plate:
         """Without what is in a region: other frames show what is behind it, and the rest is filled in.
 
         Args:

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,7 +28,7 @@ from labgen_ray.video.blanks import WithoutBlanks
 from labgen_ray.video.given_frames import as_picture
 from labgen_ray.video.opening import VideoInput
 
-Picture: TypeAlias = ArrayLike | str | os.PathLike[str]
+type Picture = ArrayLike | str | os.PathLike[str]
 _SWEPT = ("score", "priors", "masks", "detector", "options")
 _SWEEP = {key: KEYWORDS["method"][key] for key in _SWEPT} | KEYWORDS["network"] | KEYWORDS["input"]
 

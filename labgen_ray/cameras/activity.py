@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import accumulate, groupby
-from typing import Any, TypeAlias
+from typing import Any
 
 from labgen_ray.cameras.catalogue import Recording
 from labgen_ray.cameras.sampling import GAP_SECONDS
@@ -18,7 +18,7 @@ from labgen_ray.video.file import VideoFile
 from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.opening import open_video
 
-MotionFinder: TypeAlias = Callable[[OpenVideo, Image, Workbench], Sequence[Any]]
+type MotionFinder = Callable[[OpenVideo, Image, Workbench], Sequence[Any]]
 """From a video and its empty scene, its spells of motion: named tuples with a `start` and an `end`."""
 
 

@@ -131,7 +131,7 @@ class Pattern:
             time = datetime.fromisoformat(text)
             zone = time.tzinfo or self._zone
             return Named(match, time.replace(tzinfo=zone).timestamp(), zone)
-        except (OverflowError, ValueError):
+        except OverflowError, ValueError:
             return None
 
 

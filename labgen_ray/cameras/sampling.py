@@ -37,7 +37,7 @@ class Piece:
         allowed = max(GAP_SECONDS, min(self.duration / 4, PRE_RECORDED_SECONDS))
         return later.start == self.start or self.start + self.duration - later.start > allowed
 
-    def follows(self, other: "Piece") -> bool:
+    def follows(self, other: Piece) -> bool:
         return self.place == other.place + 1 and self.start <= other.start + other.duration + GAP_SECONDS
 
 

@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Iterator, MutableMapping
 from contextlib import suppress
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -17,11 +17,10 @@ STATE, RECENT = "camera.json", "recent"
 MONTH = len("2026-07")
 MOST_RECENT = 3
 
-Box: TypeAlias = tuple[int, int, int, int]
-Kind: TypeAlias = Literal[
+type Box = tuple[int, int, int, int]
+Kind = Literal[
     "no readable footage", "covered", "frozen", "moved", "out of focus", "new resolution", "changed"
 ]
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class Period(BaseModel):
@@ -123,7 +122,7 @@ class CameraState(BaseModel):
     health: Health = Health()
 
     @classmethod
-    def load(cls, folder: Location, *, may_forget: bool = False) -> "CameraState":
+    def load(cls, folder: Location, *, may_forget: bool = False) -> CameraState:
         """Starting afresh would end all its alerts without a word, so that needs `may_forget`."""
         state = _read(cls, file := folder / STATE, folder)
         if not (state or may_forget) and any(
@@ -201,7 +200,7 @@ def _write(record: BaseModel, file: Location) -> None:
         copy.write(record.model_dump_json().encode())
 
 
-def _read(kind: type[Model], file: Location, folder: Location) -> Model | None:
+def _read[Model: BaseModel](kind: type[Model], file: Location, folder: Location) -> Model | None:
     """One that is damaged or missing is put back from its spare copy."""
     for copy in (file, _spare_of(file)):
         with suppress(KeyError, MissingError, TypeError, ValueError):

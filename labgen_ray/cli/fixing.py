@@ -1,14 +1,13 @@
 """The tool's fixes by hand. They are looked up before the work, so that a slip costs no time."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from labgen_ray.methods.base import Background
 from labgen_ray.retouching.fixes import Retoucher
 from labgen_ray.retouching.requests import frame_of, photograph_named, place_in, regions_of
 from labgen_ray.video.opened import OpenVideo
 
-Fix: TypeAlias = tuple[tuple[int, ...] | str, str | None]
+type Fix = tuple[tuple[int, ...] | str, str | None]
 """A box or a mask's file, and the frame to take it from, if any."""
 
 

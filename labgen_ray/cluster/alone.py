@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from labgen_ray.cluster.failures import Failure
-from labgen_ray.core.outcomes import Item, Outcomes
+from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.methods.base import Workbench
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -20,10 +17,10 @@ class OwnProcess:
 
     segmenter: Segmenter
 
-    def measure(self, length: Callable[[Item], int], videos: Sequence[Item]) -> list[int]:
+    def measure[Item](self, length: Callable[[Item], int], videos: Sequence[Item]) -> list[int]:
         return [1] * len(videos)
 
-    def map(
+    def map[Item, T](
         self,
         work: Callable[[Item, Workbench], T],
         videos: Sequence[Item],

@@ -17,7 +17,7 @@ class Failure:
     is_outage: bool = False
 
     @classmethod
-    def of(cls, error: Exception) -> "Failure":
+    def of(cls, error: Exception) -> Failure:
         return cls(
             describe(error),
             "" if isinstance(error, LabgenError) else "".join(traceback.format_exception(error)),

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import ray
@@ -27,7 +27,7 @@ from labgen_ray.cluster.segmenters import Segmenters
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.workers import VideoWorker
-from labgen_ray.core.outcomes import Item, Outcomes
+from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.errors import ClusterError, ModelError
 from labgen_ray.methods.base import Method, Workbench
@@ -35,8 +35,6 @@ from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.semantics.settings import SegmenterSettings
 
-T = TypeVar("T")
-M = TypeVar("M", bound=Method)
 _log = logging.getLogger(__name__)
 
 WORKER_DEATHS, ATTEMPTS = 3, 10
@@ -99,7 +97,7 @@ class WorkerPool:
             self._staff(wanted_workers(nodes, self._cluster, videos))
             self._segmenter_on(nodes[0], nodes)
 
-    def measure(self, length: Callable[[Item], int], videos: Sequence[Item]) -> list[int]:
+    def measure[Item](self, length: Callable[[Item], int], videos: Sequence[Item]) -> list[int]:
         """Costs for `map`; 0 for a video that fails."""
         if len(videos) > MOST_MEASURED:
             return [1] * len(videos)
@@ -113,7 +111,7 @@ class WorkerPool:
             raise ModelError(outcomes.failed[0][1])
         return outcomes.done[0][1]
 
-    def map(
+    def map[Item, T](
         self,
         work: Callable[[Item, Workbench], T],
         videos: Sequence[Item],
@@ -241,7 +239,7 @@ def worker_pool(
 
 
 @contextmanager
-def pool_for(
+def pool_for[M: Method](
     methods: Sequence[M],
     videos: Sequence[object],
     cluster: ClusterSettings,

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import ray
 from ray._private.utils import estimate_available_memory
@@ -16,8 +16,6 @@ from labgen_ray.cluster.tasks import run_tasks
 from labgen_ray.core.hosts import Host
 from labgen_ray.errors import ClusterError, LabgenError, SettingsError
 from labgen_ray.storage.outages import ride_out_outages
-
-T = TypeVar("T")
 
 ATTEMPTS, LOOK_SECONDS = 10, 2
 
@@ -85,7 +83,7 @@ class _Residents:
             ray.kill(actor)
 
 
-def with_residents(
+def with_residents[T](
     work: Callable[[Callable[[], Sequence[Host]]], T],
     build: Callable[[int], object],
     nodes: Callable[[], Mapping[str, int]],

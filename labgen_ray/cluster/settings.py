@@ -1,12 +1,12 @@
 """Which Ray, and how much of it."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from pydantic import Field
 
 from labgen_ray.core.settings import Count, Positive, Settings, Text
 
-TileCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=128)]
+TileCount = Annotated[int, Field(strict=True, ge=1, le=128)]
 
 
 class ClusterSettings(Settings):

@@ -1,7 +1,7 @@
 """Fan out plain functions as Ray tasks."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import ray
@@ -13,12 +13,10 @@ from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.errors import ClusterError, LabgenError
 from labgen_ray.storage.outages import ride_out_outages
 
-T = TypeVar("T")
-
 RETRIES, SHOWN_PROBLEMS = 5, 10
 
 
-def run_tasks(
+def run_tasks[T](
     work: Callable[..., T],
     arguments: Sequence[tuple[Any, ...]],
     cluster: ClusterSettings,
@@ -45,7 +43,7 @@ def run_tasks(
     return [value for value, _ in ordered]
 
 
-def _attempt(work: Callable[..., T], *arguments: Any) -> tuple[T | None, Failure | None]:
+def _attempt[T](work: Callable[..., T], *arguments: Any) -> tuple[T | None, Failure | None]:
     cv2.setNumThreads(1)
     ride_out_outages()
     try:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import count
-from typing import TypeVar
 
 import cv2
 import ray
@@ -11,14 +10,11 @@ import ray
 from labgen_ray.cluster.actors import ActorHost, start_tile_actor
 from labgen_ray.cluster.failures import Failure
 from labgen_ray.cluster.plan import Share
-from labgen_ray.core.outcomes import Item
 from labgen_ray.core.progress import Progress
 from labgen_ray.methods.base import Workbench
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.storage.outages import ride_out_outages
-
-T = TypeVar("T")
 
 TILE_ACTOR_BYTES = 10**9
 """Of state. With its batches and the interpreter, an actor then stays below 2 GB."""
@@ -38,7 +34,7 @@ class VideoWorker:
     def node(self) -> str:
         return ray.get_runtime_context().get_node_id()
 
-    def run(
+    def run[Item, T](
         self, work: Callable[[Item, Workbench], T], video: Item, segmenter: Segmenter, share: Share
     ) -> tuple[T | None, Failure | None]:
         """The result, or why this video has none."""

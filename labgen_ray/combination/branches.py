@@ -19,7 +19,7 @@ class Branch:
         later, size = algorithms - 1 - self.prefix[-1], len(self.prefix)
         return sum(math.comb(later, more) << (size + more) for more in range(self.max_size - size + 1))
 
-    def split(self, algorithms: int, limit: int) -> Iterator["Branch"]:
+    def split(self, algorithms: int, limit: int) -> Iterator[Branch]:
         if self.patterns(algorithms) <= limit or len(self.prefix) == self.max_size:
             yield self
             return

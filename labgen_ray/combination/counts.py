@@ -23,17 +23,17 @@ class PatternCounts:
     """(patterns, 2), int64."""
 
     @classmethod
-    def summed(cls, patterns: Array, pixels: Array) -> "PatternCounts":
+    def summed(cls, patterns: Array, pixels: Array) -> PatternCounts:
         """From rows in any order, which may repeat a pattern."""
         order = np.argsort(patterns, kind="stable")
         patterns = patterns[order]
         starts = np.flatnonzero(np.r_[True, patterns[1:] != patterns[:-1]])
         return cls(patterns[starts], np.add.reduceat(pixels.take(order, axis=0), starts))
 
-    def __add__(self, other: "PatternCounts") -> "PatternCounts":
+    def __add__(self, other: PatternCounts) -> PatternCounts:
         return self.summed(np.r_[self.patterns, other.patterns], np.r_[self.pixels, other.pixels])
 
-    def of(self, selection: Sequence[int]) -> "PatternCounts":
+    def of(self, selection: Sequence[int]) -> PatternCounts:
         """The counts for these algorithms alone, in this order."""
         patterns = np.zeros_like(self.patterns)
         for bit, algorithm in enumerate(selection):

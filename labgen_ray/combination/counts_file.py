@@ -78,7 +78,7 @@ def _read_if_current(
 ) -> tuple[PatternCounts, list[str]] | None:
     try:
         counts, header = read_counts(file)
-    except (OSError, pa.ArrowException):
+    except OSError, pa.ArrowException:
         return None
     return (counts, header["algorithms"]) if _is_current(header, labels, stamps) else None
 

@@ -19,7 +19,7 @@ class JournalFolder:
     def load(self, search: str) -> Findings:
         try:
             table, header = read_table(self.folder / f"{search}.parquet", KIND, FORMAT_VERSION)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return Findings()
         findings = Findings(batches=set(header["batches"]))
         for row in table.to_pylist():

@@ -15,7 +15,7 @@ class Lineup:
     everyone: tuple[str, ...]
 
     @classmethod
-    def of(cls, available: Sequence[str], settings: SearchSettings) -> "Lineup":
+    def of(cls, available: Sequence[str], settings: SearchSettings) -> Lineup:
         for key in ("algorithms", "require", "compare"):
             if unknown := [name for name in getattr(settings, key) if name not in available]:
                 raise SettingsError(f"{key}: masks has no '{unknown[0]}', only {', '.join(available)}")

@@ -29,9 +29,7 @@ class Scoring:
     averaging: Averaging
 
     @classmethod
-    def of(
-        cls, videos: Sequence[CountedVideo], averaging: Averaging, without: str | None = None
-    ) -> "Scoring":
+    def of(cls, videos: Sequence[CountedVideo], averaging: Averaging, without: str | None = None) -> Scoring:
         """Learn from each category's shortest video. The category `without` plays no part."""
         kept = [index for index, video in enumerate(videos) if video.category != without]
         weights, learning = np.zeros(len(videos)), np.zeros(len(videos), np.int64)

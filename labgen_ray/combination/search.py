@@ -27,7 +27,7 @@ class Finding:
     upper: Array
     lower: Array
 
-    def merged(self, other: "Finding", top: int) -> "Finding":
+    def merged(self, other: Finding, top: int) -> Finding:
         leaders = sorted(self.leaders + other.leaders, key=lambda leader: (-leader[0], leader[1]))[:top]
         upper, lower = np.r_[self.upper, other.upper], np.r_[self.lower, other.lower]
         return Finding(leaders, upper_hull(upper), lower_hull(lower))
@@ -40,7 +40,7 @@ class Findings:
     """By size, the highest TPR of any zonotope at each point of `FPR_GRID`."""
     batches: set[int] = field(default_factory=set)
 
-    def absorb(self, batch: int, other: "Findings", top: int) -> None:
+    def absorb(self, batch: int, other: Findings, top: int) -> None:
         self.batches.add(batch)
         for key, finding in other.strategies.items():
             self.strategies[key] = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from labgen_ray.combination.counts import patterns_of
 from labgen_ray.combination.scoring import Scoring
 from labgen_ray.core.arrays import Array, Plane
 
-Strategy: TypeAlias = Literal["majority_vote", "prop_fg", "averaged_bayes", "bks"]
+Strategy = Literal["majority_vote", "prop_fg", "averaged_bayes", "bks"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 SAME_MEAN = 1e-14
 """Averaged Bayes scores that are equal on paper differ by less than this after rounding."""

@@ -1,12 +1,12 @@
 """Names for the arrays that cross module boundaries, and the forms that kernels want them in."""
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Image: TypeAlias = NDArray[Any]
+type Image = NDArray[Any]
 """(H, W, 3) uint8 in RGB order; a batch has a leading frame axis.
 
 As read, and as a result, it may be *deep*: of one of `DEEP_TYPES`, in its own units, and (H, W) if grey.
@@ -14,18 +14,18 @@ As read, and as a result, it may be *deep*: of one of `DEEP_TYPES`, in its own u
 
 DEEP_TYPES = (np.uint16, np.int16, np.float32, np.float64)
 
-Plane: TypeAlias = NDArray[Any]
+type Plane = NDArray[Any]
 """(H, W), one value per pixel: grey levels, motion scores, labels. A batch has a leading frame axis."""
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
-Shape: TypeAlias = tuple[int, int]
+type Shape = tuple[int, int]
 """Height and width."""
 
-Window: TypeAlias = tuple[slice, slice]
+type Window = tuple[slice, slice]
 """Rows and columns, each with a start and a stop."""
 
-Box: TypeAlias = tuple[int, int, int, int]
+type Box = tuple[int, int, int, int]
 """Left, top, width and height."""
 
 CACHE_LINE = 64
@@ -39,7 +39,7 @@ class Pixel(NamedTuple):
     """The shape after height and width."""
 
     @classmethod
-    def of(cls, image: Array) -> "Pixel":
+    def of(cls, image: Array) -> Pixel:
         return cls(image.dtype, image.shape[2:])
 
     @property

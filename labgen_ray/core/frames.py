@@ -5,15 +5,13 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from labgen_ray.core.arrays import EIGHT_BITS, Image, Pixel, Plane, Shape, is_deep, negative, shape_of
 from labgen_ray.core.tone import BYTES, FULL_RANGE, TONE_FRAMES, Tone, fills_its_range, fit_tone
 from labgen_ray.errors import VideoError
-
-T = TypeVar("T")
 
 VERY_SHORT = 20
 """A video of at most this many frames is "very short"."""
@@ -25,7 +23,7 @@ BACKGROUND, FOREGROUND, IGNORED = 0, 1, 2
 """The values of a plane of motion labels."""
 
 
-Place: TypeAlias = int | float
+type Place = int | float
 """Of a frame: its number, or else the seconds of playing from the input's first frame."""
 
 
@@ -55,9 +53,6 @@ class Shot:
         return self.pixels.shape
 
 
-Sized = TypeVar("Sized", Image, Shot)
-
-
 class FrameSource(Protocol):
     """Frames of one size and type, at least one, that can be read any number of times."""
 
@@ -76,7 +71,12 @@ class FrameSource(Protocol):
 
     def sample_shots(self, count: int) -> Iterator[Shot]:
         """The frames of `sample`. Only their `place` is sure."""
-        return map(Shot, self.sample(count), (1 + t for t in evenly_spaced(self.estimate_length(), count)))
+        return map(
+            Shot,
+            self.sample(count),
+            (1 + t for t in evenly_spaced(self.estimate_length(), count)),
+            strict=False,
+        )
 
     def frame_at(self, place: Place) -> Image | None:
         """None if there is no such frame."""
@@ -237,7 +237,9 @@ def tone_of(frames: FrameSource) -> Tone:
     return FULL_RANGE if fills_its_range(first) else fit_tone(chain([first], sample))
 
 
-def of_one_size(named_frames: Iterable[tuple[str, Sized]], source: str) -> Iterator[Sized]:
+def of_one_size[Sized: (Image, Shot)](
+    named_frames: Iterable[tuple[str, Sized]], source: str
+) -> Iterator[Sized]:
     """Pass the frames on, and refuse a change of size or type, or a source without frames."""
     first = None
     for name, frame in named_frames:
@@ -274,9 +276,3 @@ def is_very_short(frames: FrameSource) -> bool:
 def evenly_spaced(length: int, count: int) -> list[int]:
     """At most `count` distinct indices below `length`, the first and the last among them."""
     return np.linspace(0, length - 1, min(count, length)).round().astype(int).tolist()
-
-
-def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while chunk := list(islice(remaining, size)):
-        yield chunk

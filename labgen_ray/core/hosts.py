@@ -9,10 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, count, islice, takewhile
-from typing import Any, Protocol, TypeVar
-
-T = TypeVar("T")
-U = TypeVar("U")
+from typing import Any, Protocol
 
 
 class Pending(Protocol):
@@ -34,7 +31,7 @@ class ThreadHost:
         return self._thread.submit(getattr(self._guest, method), *args)
 
 
-def read_ahead(items: Iterable[T], depth: int) -> Iterator[T]:
+def read_ahead[T](items: Iterable[T], depth: int) -> Iterator[T]:
     """Another thread draws up to `depth` items before they are needed."""
     remaining, thread = iter(items), ThreadPoolExecutor(max_workers=1)
     draws = (thread.submit(list, islice(remaining, 1)) for _ in count())
@@ -44,7 +41,7 @@ def read_ahead(items: Iterable[T], depth: int) -> Iterator[T]:
         thread.shutdown(cancel_futures=True)
 
 
-def in_parallel(work: Callable[[T], U], items: Iterable[T], threads: int) -> Iterator[U]:
+def in_parallel[T, U](work: Callable[[T], U], items: Iterable[T], threads: int) -> Iterator[U]:
     """Like `map`, and as lazy, but for a few items ahead."""
     if threads == 1:
         yield from map(work, items)

@@ -5,13 +5,13 @@ import pkgutil
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from labgen_ray.core.digest import digest
 from labgen_ray.core.settings import Text
 from labgen_ray.errors import SettingsError, describe
 
-Plugin: TypeAlias = Text | Callable[..., Any]
+Plugin = Text | Callable[..., Any]
 
 
 def load_class(name: str) -> Any:

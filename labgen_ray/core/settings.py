@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
@@ -49,14 +49,14 @@ def seconds_in(text: str) -> float:
     return sum(part * 60**place for place, part in enumerate(parts))
 
 
-Seconds: TypeAlias = Annotated[int, BeforeValidator(_seconds)]
-Count: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=MAX_COUNT)]
-Text: TypeAlias = Annotated[str, AfterValidator(_text)]
-WindowDivisor: TypeAlias = Annotated[float, BeforeValidator(_window_divisor)]
-SampleCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=MAX_S)]
+Seconds = Annotated[int, BeforeValidator(_seconds)]
+Count = Annotated[int, Field(strict=True, ge=1, le=MAX_COUNT)]
+Text = Annotated[str, AfterValidator(_text)]
+WindowDivisor = Annotated[float, BeforeValidator(_window_divisor)]
+SampleCount = Annotated[int, Field(strict=True, ge=1, le=MAX_S)]
 
 
-Positive: TypeAlias = Annotated[float, Field(ge=1e-6, le=MAX_COUNT)]
+Positive = Annotated[float, Field(ge=1e-6, le=MAX_COUNT)]
 
 
 def setting(default: Any, meaning: str, placeholder: str | None = None) -> Any:
@@ -68,10 +68,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
 
-S = TypeVar("S", bound=Settings)
-
-
-def checked(schema: type[S], values: Any) -> S:
+def checked[S: Settings](schema: type[S], values: Any) -> S:
     try:
         return schema.model_validate(values)
     except ValidationError as error:
@@ -91,7 +88,7 @@ def checked(schema: type[S], values: Any) -> S:
         raise SettingsError("\n".join(problems)) from error
 
 
-def split_off(schema: type[S], keywords: dict[str, Any]) -> S:
+def split_off[S: Settings](schema: type[S], keywords: dict[str, Any]) -> S:
     """Takes its own out of a call's keywords, in which None stands for the default."""
     own = {key: keywords.pop(key, None) for key in schema.model_fields}
     return checked(schema, {key: plain(value) for key, value in own.items() if value is not None})

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, is_deep
 
-Viewer: TypeAlias = Callable[[Image], Image]
+type Viewer = Callable[[Image], Image]
 """Gives a frame as 8-bit RGB."""
 
 TONE_FRAMES, GLANCED_PIXELS = 9, 1 << 16

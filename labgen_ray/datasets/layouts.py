@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from itertools import compress
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from labgen_ray.core.text import legible
 from labgen_ray.datasets.demo import DEMO
@@ -92,10 +92,7 @@ class HasNames(Protocol):
     def names(self) -> tuple[str, ...]: ...
 
 
-Named = TypeVar("Named", bound=HasNames)
-
-
-def pick(videos: list[Named], include: Sequence[str], exclude: Sequence[str]) -> list[Named]:
+def pick[Named: HasNames](videos: list[Named], include: Sequence[str], exclude: Sequence[str]) -> list[Named]:
     """Filter by name, category or `category/name`, each as it stands or as a shell pattern."""
 
     def matches(video: Named, pattern: str) -> bool:

@@ -28,7 +28,7 @@ class Masks:
     folder: MaskFolder
 
     @classmethod
-    def find(cls, algorithm: str, video: str, folders: Sequence[MaskFolder]) -> "Masks":
+    def find(cls, algorithm: str, video: str, folders: Sequence[MaskFolder]) -> Masks:
         """The folder whose path ends in `video`, which is `category/name`, whatever comes before."""
         ending = legible(video).casefold()
         found = [

@@ -1,10 +1,10 @@
 """Which dataset, and which of its videos."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from labgen_ray.core.settings import Seconds, Settings, Text
 
-Layout: TypeAlias = Literal["sbmnet", "sbi", "cdnet", "folder", "demo", "cameras"]
+Layout = Literal["sbmnet", "sbi", "cdnet", "folder", "demo", "cameras"]
 
 
 class DatasetSettings(Settings):

@@ -45,7 +45,7 @@ class Video:
             object.__setattr__(self, name, legible(getattr(self, name)))
 
     @classmethod
-    def at(cls, place: Location) -> "Video":
+    def at(cls, place: Location) -> Video:
         """Outside any dataset."""
         return cls("", "", place.name, place, place.is_folder())
 

@@ -41,12 +41,12 @@ class Budget:
     """What the steps after the background will add, so that one refusal asks for enough for them all."""
 
     @classmethod
-    def of(cls, gigabytes: float | None, baseline: int) -> "Budget":
+    def of(cls, gigabytes: float | None, baseline: int) -> Budget:
         if gigabytes:
             return cls(gigabytes * 1e9, baseline)
         return cls(FREE_SHARE * free_memory() + memory_in_use() - baseline, baseline)
 
-    def reading(self, video: OpenVideo) -> "Budget":
+    def reading(self, video: OpenVideo) -> Budget:
         usual = PICTURE_BYTES_PER_PIXEL if isinstance(video.frames, FrameFiles) else VIDEO_BYTES_PER_PIXEL
         size = video.pixel().size
         return replace(
@@ -55,7 +55,7 @@ class Budget:
             frame_bytes=size * math.prod(video.whole_shape()),
         )
 
-    def beside(self, held: float) -> "Budget":
+    def beside(self, held: float) -> Budget:
         """Without what something else holds all the while."""
         return replace(self, baseline=self.baseline - int(held))
 

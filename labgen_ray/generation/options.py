@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import wraps
-from typing import Annotated, Any, Self, TypeVar, cast
+from typing import Annotated, Any, Self, cast
 
 from pydantic import Field
 from pydantic.fields import FieldInfo
@@ -92,10 +92,10 @@ KEYWORDS = {
 }
 """By group."""
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def with_keywords(keywords: Mapping[str, Keyword]) -> Callable[[Function], Function]:
+def with_keywords[Function: Callable[..., Any]](
+    keywords: Mapping[str, Keyword],
+) -> Callable[[Function], Function]:
     """Spells out a function's `**settings`, in its signature and at `{settings}` in its docstring."""
 
     def decorate(function: Function) -> Function:

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny
 
@@ -38,4 +38,4 @@ def names_where(is_true: Callable[[Any], object]) -> list[str]:
     return [name for name, kind in METHODS.items() if is_true(kind)]
 
 
-AnyMethod: TypeAlias = Annotated[SerializeAsAny[Method], BeforeValidator(_chosen)]
+AnyMethod = Annotated[SerializeAsAny[Method], BeforeValidator(_chosen)]

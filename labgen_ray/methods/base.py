@@ -1,7 +1,5 @@
 """What every method is: its settings, what it needs, and how it gets a background."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace

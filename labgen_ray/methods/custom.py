@@ -1,7 +1,5 @@
 """Motion from a user's own detector."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial

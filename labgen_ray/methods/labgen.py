@@ -1,10 +1,8 @@
 """LaBGen (Laugraud, Piérard and Van Droogenbroeck, 2017), with its authors' defaults."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator, Field
 
@@ -30,8 +28,8 @@ def _odd(passes: int) -> int:
     return passes
 
 
-PatchCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=64)]
-PassCount: TypeAlias = Annotated[int, Field(strict=True, ge=1, le=999), AfterValidator(_odd)]
+PatchCount = Annotated[int, Field(strict=True, ge=1, le=64)]
+PassCount = Annotated[int, Field(strict=True, ge=1, le=999), AfterValidator(_odd)]
 PATCHES, PASSES = "the picture is cut into N × N patches", "passes forwards and backwards; an odd number"
 
 

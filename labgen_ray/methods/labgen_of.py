@@ -1,7 +1,5 @@
 """LaBGen-OF (Laugraud and Van Droogenbroeck, 2017), with its authors' defaults but for the flow."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field

@@ -1,7 +1,5 @@
 """LaBGen-P (Laugraud, Piérard and Van Droogenbroeck, 2016)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain

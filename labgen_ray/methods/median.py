@@ -1,7 +1,5 @@
 """The baseline."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from labgen_ray.methods.base import Background, Method, Workbench

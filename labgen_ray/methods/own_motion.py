@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from labgen_ray.selection.motion import Motion
 from labgen_ray.storage.location import Location
 
 MAX_OWN_SCORE = 65535
-Scored: TypeAlias = tuple[int, Image, Plane]
+type Scored = tuple[int, Image, Plane]
 """A frame's place among those that were given, the frame, and its uint8 or uint16 scores."""
 
 

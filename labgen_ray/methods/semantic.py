@@ -1,13 +1,11 @@
 """LaBGen-P-Semantic (Laugraud, Piérard and Van Droogenbroeck, 2018)."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, get_args
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from pydantic import BeforeValidator, Field
 
@@ -29,7 +27,7 @@ DEFAULT_S, DEFAULT_S_SHORT = 90, 4
 """Equation 27."""
 
 
-Probability: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+Probability = Annotated[float, Field(ge=0, le=1)]
 
 
 def _parsed(priors: Any) -> Any:

@@ -26,7 +26,7 @@ class Blob:
     """Its x and y."""
 
     @classmethod
-    def of(cls, stencil: Plane, left: int, top: int) -> "Blob":
+    def of(cls, stencil: Plane, left: int, top: int) -> Blob:
         x, y, width, height = cv2.boundingRect(stencil)
         stencil, left, top = stencil[y : y + height, x : x + width], left + x, top + y
         sums = cv2.moments(stencil, binaryImage=True)
@@ -42,7 +42,7 @@ class Blob:
         corner = np.array([self.left, self.top])
         return float(np.linalg.norm(place - place.clip(corner, corner + self.stencil.shape[::-1])))
 
-    def nearly_touches(self, fragment: "Blob") -> bool:
+    def nearly_touches(self, fragment: Blob) -> bool:
         gap, (height, width) = round(GAP + GAP_PER_SIZE * self.size), fragment.stencil.shape
         top, left = fragment.top - self.top - gap, fragment.left - self.left - gap
         near = self.stencil[
@@ -50,7 +50,7 @@ class Blob:
         ]
         return fragment.area < FRAGMENT * self.area and bool(near.size and near.any())
 
-    def together_with(self, other: "Blob") -> "Blob":
+    def together_with(self, other: Blob) -> Blob:
         top, left = min(self.top, other.top), min(self.left, other.left)
         ends = np.max(
             [np.add(one.stencil.shape, (one.top - top, one.left - left)) for one in (self, other)], axis=0
@@ -62,7 +62,7 @@ class Blob:
         area = self.area + other.area
         return Blob(left, top, both, area, (self.area * self.centre + other.area * other.centre) / area)
 
-    def protrusions(self, side: int) -> list["Blob"]:
+    def protrusions(self, side: int) -> list[Blob]:
         """The parts in which no square of this side fits."""
         square = np.ones((side | 1,) * 2, np.uint8)
         thin = cv2.morphologyEx(
@@ -70,7 +70,7 @@ class Blob:
         )
         return find_blobs(Patch(thin, self.top, self.left), side)
 
-    def split(self, seeds: Array) -> list["Blob"]:
+    def split(self, seeds: Array) -> list[Blob]:
         """By k-means from these places, for animals that touch."""
         points = np.argwhere(self.stencil)[:, ::-1]
         centres = seeds - seeds.mean(axis=0) + self.centre - [self.left, self.top]

@@ -73,7 +73,9 @@ class Detector:
             scenes, overall = repeat([]), []
         tracks = self._tracks(overall) if with_objects else None
         detections = in_parallel(
-            operator.call, map(self._call_for, share(Viewed(self._video).shots()), scenes), threads
+            operator.call,
+            map(self._call_for, share(Viewed(self._video).shots()), scenes, strict=False),
+            threads,
         )
         yield from moments_of(
             progress.track(detections, self._video.estimate_length()), self._video, self._settings, tracks

@@ -29,7 +29,7 @@ class Event(NamedTuple):
     width: int
     height: int
 
-    def joined(self, other: "Event") -> "Event":
+    def joined(self, other: Event) -> Event:
         first, last = min(self, other), max(self, other, key=lambda event: event.end)
         left, top = min(self.left, other.left), min(self.top, other.top)
         right = max(self.left + self.width, other.left + other.width)

@@ -46,7 +46,7 @@ class Usual:
     """The channels that no frame changes."""
 
     @classmethod
-    def of(cls, picture: Image, halved_samples: Sequence[Image]) -> "Usual":
+    def of(cls, picture: Image, halved_samples: Sequence[Image]) -> Usual:
         half, near = halved(picture), np.ones((NEARBY, NEARBY), np.uint8)
         height, width = shape_of(half)
         history = np.empty((height, len(halved_samples), 3, width), np.uint8)

@@ -1,7 +1,7 @@
 """Detectors beside ours, for the combinations: OpenCV's, the frame difference, and users' own."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from labgen_ray.errors import SettingsError
 from labgen_ray.methods.labgen import CHANGE
 from labgen_ray.methods.own_motion import own_detector
 
-MaskMaker: TypeAlias = Callable[[Image], Plane]
+type MaskMaker = Callable[[Image], Plane]
 OURS = "auto"
 SHADOW = 127
 

@@ -29,7 +29,7 @@ class Outputs:
     mattes: Reel | None = None
 
     @classmethod
-    def claim(cls, files: MotionFiles, claims: Claims) -> "Outputs":
+    def claim(cls, files: MotionFiles, claims: Claims) -> Outputs:
         return cls(
             claims.file(files.objects, TABLE_FORMATS) if files.objects else None,
             claims.file(files.events, TABLE_FORMATS) if files.events else None,

@@ -45,7 +45,7 @@ class Scene:
         edges = colour_distance(cv2.dilate(coarsest, near), cv2.erode(coarsest, near))
         self.gate = cv2.addWeighted(flicker, GATE_PER_FLICKER, edges, GATE_PER_EDGE, GATE)
 
-    def view(self, levels: Sequence[Image]) -> "View":
+    def view(self, levels: Sequence[Image]) -> View:
         """Of a frame's pyramid."""
         pose = self._shake.pose_of(levels[-1])
         aligned = levels[-1] if pose is None else pose.align_onto(levels[-1], self.levels[-1])

@@ -4,13 +4,13 @@ import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, compress, repeat
+from itertools import batched, chain, compress, repeat
 
 import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Image, to_keep
-from labgen_ray.core.frames import ArrayFrames, FrameSource, Shot, chunks, evenly_spaced
+from labgen_ray.core.frames import ArrayFrames, FrameSource, Shot, evenly_spaced
 from labgen_ray.core.pictures import colour_distance
 from labgen_ray.errors import VideoError
 from labgen_ray.methods.auto.confidence import IN_THE_MAP
@@ -57,7 +57,7 @@ class Stretches:
             per_stretch = SAMPLES // NEIGHBOURHOOD
             samples = map(to_keep, map(finest, self._frames.frames.sample(per_stretch * self._count)))
             near: deque[list[Image]] = deque(maxlen=NEIGHBOURHOOD)
-            for read, stretch in enumerate(chunks(samples, per_stretch), 1):
+            for read, stretch in enumerate(batched(samples, per_stretch), 1):
                 near.append(list(filter(self._frames.counts, stretch)))
                 if read >= NEIGHBOURHOOD:
                     scenes = self._scenes_near(list(chain.from_iterable(near)))

@@ -24,7 +24,7 @@ class GridFolder:
     def load(self, video: Video, variant: str, stamp: str) -> Array | None:
         try:
             table, header = read_table(self._file(video, variant), "grid", FORMAT_VERSION)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         return np.array(table["cqm"].to_pylist()) if header["stamp"] == stamp else None
 

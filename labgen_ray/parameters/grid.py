@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -23,8 +23,8 @@ KEPT_SHARE = 0.25
 """Of the tiles' memory, for frames and scores that then need not be read again."""
 
 PAPERS_N, PAPERS_S = (*range(1, 51), math.inf), 201
-Divisors: TypeAlias = Annotated[tuple[WindowDivisor, ...], Field(min_length=1)]
-LargestS: TypeAlias = Annotated[Count, Field(le=1000)]
+Divisors = Annotated[tuple[WindowDivisor, ...], Field(min_length=1)]
+LargestS = Annotated[Count, Field(le=1000)]
 
 
 class GridSettings(Settings):

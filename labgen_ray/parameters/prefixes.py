@@ -20,7 +20,7 @@ class PrefixErrorsRecipe(SelectionRecipe):
     truths: Array
     """(truths, H, W, 3)."""
 
-    def build(self, strip: Strip) -> "PrefixErrors":
+    def build(self, strip: Strip) -> PrefixErrors:
         return PrefixErrors(self, strip)
 
 

@@ -89,7 +89,7 @@ class Outlines:
         )
         self._directions = fine / (np.linalg.norm(fine, axis=1, keepdims=True) + 1e-6)
 
-    def likeness(self, other: "Outlines") -> float:
+    def likeness(self, other: Outlines) -> float:
         """Up to 1, in the worse direction: a pan leaves a horizon in place."""
         return float((self._directions * other._directions).sum(axis=1).min())
 

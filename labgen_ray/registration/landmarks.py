@@ -24,7 +24,7 @@ class Landmarks:
         points, self._looks = sift.detectAndCompute(texture(picture), between_captions(self._shape))
         self._points = np.array([point.pt for point in points], np.float32)
 
-    def pose_of(self, other: "Landmarks") -> Array | None:
+    def pose_of(self, other: Landmarks) -> Array | None:
         """The homography from this picture to the other, or None if nothing shows that they share a scene."""
         if min(len(self._points), len(other._points)) < MIN_POINTS:
             return None

@@ -4,7 +4,6 @@ import base64
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 from urllib.parse import quote
 
 import jinja2
@@ -20,7 +19,7 @@ MOST_ROWS = 2000
 """Of a table on the page. A browser stalls on many more."""
 PAGE_FILES = ("report.html", "report.*.csv")
 
-View: TypeAlias = str | tuple[str | tuple[str, ...], str]
+type View = str | tuple[str | tuple[str, ...], str]
 """Its name; or its file, or files to show one above the other, and a caption."""
 
 

@@ -25,7 +25,7 @@ class Region:
     """Within the box, if it was painted."""
 
     @classmethod
-    def boxed(cls, box: Sequence[int], shape: Shape) -> "Region":
+    def boxed(cls, box: Sequence[int], shape: Shape) -> Region:
         """A box may reach past the picture's edge."""
         if len(box) != 4 or not all(isinstance(value, Integral) for value in box):
             raise SettingsError(f"a box is four whole numbers, its left, top, width and height, not {box}")
@@ -41,7 +41,7 @@ class Region:
         return cls((left, top, right - left, bottom - top), shape)
 
     @classmethod
-    def painted(cls, mask: Plane) -> list["Region"]:
+    def painted(cls, mask: Plane) -> list[Region]:
         """One for each group of strokes."""
         near = cv2.dilate(mask.view(np.uint8), np.ones((LEAST_CONTEXT // 2,) * 2, np.uint8))
         count, groups = cv2.connectedComponents(near)
@@ -85,7 +85,7 @@ class Region:
         within[top : len(within) - bottom, left : within.shape[1] - right] = True
         return within
 
-    def within(self, shape: Shape) -> "Region":
+    def within(self, shape: Shape) -> Region:
         """Its box, in a smaller copy of the picture."""
         left, top, width, height = (
             (np.tile(np.divide(shape, self.shape)[::-1], 2) * self.box).astype(int).tolist()

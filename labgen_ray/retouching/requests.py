@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,9 +16,9 @@ from labgen_ray.storage.location import Location
 from labgen_ray.video.images import is_image
 from labgen_ray.video.opened import OpenVideo
 
-Where: TypeAlias = Sequence[int] | Array | str | os.PathLike[str]
+type Where = Sequence[int] | Array | str | os.PathLike[str]
 """A box as left, top, width and height; or a mask, as an array or a file that is white there."""
-Which: TypeAlias = Place | Array | str | os.PathLike[str]
+type Which = Place | Array | str | os.PathLike[str]
 """A frame's number, its time, a photograph's name or path, or its pixels."""
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from labgen_ray.core.arrays import Array, Plane
 from labgen_ray.core.frames import BACKGROUND, FOREGROUND
 from labgen_ray.errors import MaskError
 
-Averaging: TypeAlias = Literal["cdnet", "summarization"]
+Averaging = Literal["cdnet", "summarization"]
 
 
 @dataclass(frozen=True)

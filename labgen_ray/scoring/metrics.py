@@ -104,7 +104,7 @@ def _decibels(error: float) -> float:
 
 
 def cqm(estimate: Image, truth: Image) -> float:
-    return cqm_from_errors(*map(_squared_error, reversible_yuv(estimate), reversible_yuv(truth)))
+    return cqm_from_errors(*map(_squared_error, reversible_yuv(estimate), reversible_yuv(truth), strict=True))
 
 
 def cqm_from_errors(y: float, u: float, v: float) -> float:

@@ -54,7 +54,7 @@ def update_metrics(
 def _rows(folder: Location) -> list[dict[str, Any]]:
     try:
         return read_table(folder / NAME, KIND, FORMAT_VERSION)[0].to_pylist()
-    except (FileNotFoundError, pa.ArrowException):
+    except FileNotFoundError, pa.ArrowException:
         return []
 
 

@@ -28,7 +28,7 @@ class Averages:
     overall: Array | None
 
     @classmethod
-    def of(cls, scores: Sequence[tuple[str, Sequence[float] | None]]) -> "Averages":
+    def of(cls, scores: Sequence[tuple[str, Sequence[float] | None]]) -> Averages:
         """From each video's category and scores."""
         groups: dict[str, list[Sequence[float] | None]] = {}
         for category, values in scores:

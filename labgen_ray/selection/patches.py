@@ -6,7 +6,6 @@ A first reading only counts, which settles every patch's frames. A second fetche
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, cycle, islice, pairwise, product
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -20,7 +19,7 @@ from labgen_ray.selection.strips import Strip
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.simd.lanes import LANES
 
-Counted: TypeAlias = tuple[int, Array]
+type Counted = tuple[int, Array]
 """A frame's place in the video, and the foreground pixels in each of its patches."""
 
 BATCH = 256
@@ -131,7 +130,7 @@ class PatchRecipe:
     def bytes_per_pixel(self) -> int:
         return self.pixel.size * (len(self.selected) + 2)
 
-    def build(self, strip: Strip) -> "PatchSamples":
+    def build(self, strip: Strip) -> PatchSamples:
         return PatchSamples(self, strip)
 
 

@@ -42,7 +42,7 @@ class SelectionRecipe:
     def bytes_per_pixel(self) -> int:
         return (self.slots + 1) * self.bytes_per_slot
 
-    def build(self, strip: Strip) -> "Selection":
+    def build(self, strip: Strip) -> Selection:
         return Selection(self, strip)
 
 
@@ -90,7 +90,7 @@ class Selection:
             insert_batch(*state, self._sums.shape[2], self.filled, *batch, *rows, *self._scratch(len(frames)))
         self.filled = min(recipe.s, self.filled + len(frames))
 
-    def emptied(self) -> "Selection":
+    def emptied(self) -> Selection:
         """A new one like it."""
         return Selection(self._recipe, self._strip)
 

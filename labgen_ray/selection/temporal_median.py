@@ -8,12 +8,13 @@ deep frames are held instead.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import EIGHT_BITS, Array, Image, Pixel, Plane, aligned_zeros
-from labgen_ray.core.frames import FrameSource, chunks
+from labgen_ray.core.frames import FrameSource
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.selection.digits import CHUNK, DIGITS, count_digits, digit_at_rank
 from labgen_ray.selection.median import median_of_pictures
@@ -45,7 +46,7 @@ class HoldingRecipe:
     def bytes_per_pixel(self) -> int:
         return (self.length + 1) * self.pixel.size
 
-    def build(self, strip: Strip) -> "HeldFrames":
+    def build(self, strip: Strip) -> HeldFrames:
         return HeldFrames()
 
 
@@ -73,7 +74,7 @@ class MedianRecipe:
     def bytes_per_pixel(self) -> int:
         return math.prod(self.pixel.channels) * (5 * DIGITS + 20 * self.pixel.dtype.itemsize)
 
-    def build(self, strip: Strip) -> "DigitCounts | WordCounts":
+    def build(self, strip: Strip) -> DigitCounts | WordCounts:
         shape = strip.height, strip.width, *self.pixel.channels
         return DigitCounts(shape) if self.pixel == EIGHT_BITS else WordCounts(shape)
 
@@ -93,7 +94,7 @@ class DigitCounts:
         self._next_above_group = np.full(padded, 255, np.uint8)
 
     def add(self, frames: Sequence[Image], scores: Sequence[Plane]) -> None:
-        for batch in chunks(frames, MAX_RECENT):
+        for batch in batched(frames, MAX_RECENT):
             if self._recent_frames + len(batch) > MAX_RECENT:
                 self._earlier += self._recent
                 self._recent[:], self._recent_frames = 0, 0

@@ -4,12 +4,12 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import batched
 
 import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape
-from labgen_ray.core.frames import chunks
 from labgen_ray.core.hosts import Host, Pending, ThreadHost, results_in_order
 from labgen_ray.core.memory import free_memory
 from labgen_ray.core.progress import SILENT, Progress
@@ -92,7 +92,7 @@ class TilePool:
                 _gather(host.submit("start", recipe, strip) for host, strip in placed)
                 for _ in range(recipe.passes):
                     samples = next(stretches).track(read(), expected_frames)
-                    finished = _run_pass(placed, chunks(samples, batch_size))
+                    finished = _run_pass(placed, batched(samples, batch_size))
                 pieces += finished
             finally:
                 for host, _ in placed:
@@ -114,7 +114,7 @@ class TilePool:
         hosts += [new_host() for _ in strips[len(hosts) :]]
         return hosts
 
-    def _plan_turns(self, recipe: Recipe, shape: Shape, memory: int) -> list[list[Strip]]:
+    def _plan_turns(self, recipe: Recipe, shape: Shape, memory: int) -> list[Sequence[Strip]]:
         height, width = shape
         tiles = self._tiles or max(1, min(self.cores, height * width // PIXELS_PER_TILE))
         rows_at_once = int(memory * (1 - BATCH_SHARE)) // (width * recipe.bytes_per_pixel)
@@ -125,10 +125,10 @@ class TilePool:
         rows_at_once = min(rows_at_once, tiles * tile_rows)
         tiles = min(tiles, rows_at_once)
         turns = -(-height // rows_at_once)
-        return list(chunks(cut_strips(shape, tiles * turns, recipe.halo), tiles))
+        return list(batched(cut_strips(shape, tiles * turns, recipe.halo), tiles))
 
 
-def _run_pass(placed: Sequence[tuple[Host, Strip]], batches: Iterable[list[Sample]]) -> list[Array]:
+def _run_pass(placed: Sequence[tuple[Host, Strip]], batches: Iterable[Sequence[Sample]]) -> list[Array]:
     sent = 0
 
     def deliveries() -> Iterator[Pending]:

@@ -29,13 +29,13 @@ def to_pixels(scores: Plane, shape: Shape, settings: SegmenterSettings) -> Plane
     """Nearest neighbour, as in the paper; bilinear for DINO, whose cells are 14 pixels wide."""
     if isinstance(settings, DinoSettings):
         return cv2.resize(scores, shape[::-1], interpolation=cv2.INTER_LINEAR_EXACT)
-    rows, columns = map(_nearest_cells, shape, scores.shape)
+    rows, columns = map(_nearest_cells, shape, scores.shape, strict=True)
     return scores[rows][:, columns]
 
 
 def labels_per_cell(labels: Plane, grid: Shape) -> Array:
     """(2, rows, columns): the foreground pixels, and all counted pixels, that are nearest to each cell."""
-    rows, columns = map(_nearest_cells, labels.shape, grid)
+    rows, columns = map(_nearest_cells, labels.shape, grid, strict=True)
     cells = rows[:, None] * grid[1] + columns
     foreground, background = (
         np.bincount(cells[labels == label], minlength=grid[0] * grid[1]) for label in (FOREGROUND, BACKGROUND)

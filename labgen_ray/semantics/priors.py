@@ -20,7 +20,7 @@ class ClassCounts:
     mp_foreground: Array
     mp_all: Array
 
-    def __add__(self, other: "ClassCounts") -> "ClassCounts":
+    def __add__(self, other: ClassCounts) -> ClassCounts:
         return ClassCounts(*(self._stacked() + other._stacked()))
 
     @property
@@ -59,7 +59,7 @@ class Priors:
         classes: Classes,
         vocabulary: Array | None = None,
         videos: Sequence[str] = (),
-    ) -> "Priors":
+    ) -> Priors:
         """Equations 13 and 20. A class that was never seen gets the overall share of foreground."""
         shares = estimate_shares(counts)
 
@@ -74,7 +74,7 @@ class Priors:
     def of(self, score: Score) -> Array:
         return self.cv if score == "cv" else self.mp
 
-    def matched_to(self, classes: Classes) -> "Priors":
+    def matched_to(self, classes: Classes) -> Priors:
         """These priors in the order of a segmenter's classes, or an error if those are other classes."""
         mismatch = f"priors counted with {self.classes} do not fit the classes of {classes}"
         if self.classes.fingerprint != classes.fingerprint:

@@ -4,14 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, cycle
+from itertools import batched, chain, cycle
 from typing import Any
 
 import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
-from labgen_ray.core.frames import chunks
 from labgen_ray.core.hosts import Host, Pending, ThreadHost, results_in_order
 from labgen_ray.core.tone import Viewer
 from labgen_ray.semantics.classes import Classes
@@ -33,7 +32,7 @@ class Segmenter:
     """Each keeps a `NetworkKeeper`."""
 
     @classmethod
-    def in_process(cls, settings: SegmenterSettings, threads: int | None = None) -> "Segmenter":
+    def in_process(cls, settings: SegmenterSettings, threads: int | None = None) -> Segmenter:
         from labgen_ray.semantics.keeper import NetworkKeeper
 
         keeper = NetworkKeeper(settings)
@@ -95,7 +94,7 @@ class Segmenter:
 
         def calls() -> Iterator[Pending]:
             # A fixed rotation brings a second pass over the same frames to the hosts that cached them.
-            for host, batch in zip(cycle(self.hosts), chunks(chain([first], remaining), batch_size)):
+            for host, batch in zip(cycle(self.hosts), batched(chain([first], remaining), batch_size)):
                 frames, *others = zip(*batch, strict=True)
                 yield call(host, [to_network_input(frame, self.settings) for frame in frames], *others)
 

@@ -1,18 +1,18 @@
 """The networks that users can choose."""
 
 import re
-from typing import Annotated, Literal, TypeAlias, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from labgen_ray.core.plugins import Plugin
 from labgen_ray.core.settings import Settings, Text, setting
 
-InputSide: TypeAlias = Annotated[int, Field(strict=True, ge=28, le=2048)]
-Score: TypeAlias = Literal["cv", "mp"]
+InputSide = Annotated[int, Field(strict=True, ge=28, le=2048)]
+Score = Literal["cv", "mp"]
 
 
-Labels: TypeAlias = Annotated[
+Labels = Annotated[
     Literal["ade20k"] | tuple[str, ...] | None,
     BeforeValidator(lambda names: names.split(",") if isinstance(names, str) and "," in names else names),
 ]
@@ -63,7 +63,7 @@ class CustomSegmenterSettings(NetworkSettings):
     size: InputSide = 512
 
 
-SegmenterSettings: TypeAlias = Annotated[
+SegmenterSettings = Annotated[
     DinoSettings | Ade20kSettings | ExportedSettings | CustomSegmenterSettings, Field(discriminator="name")
 ]
 SEGMENTERS: dict[str, type[NetworkSettings]] = {

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from tempfile import gettempdir
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -23,8 +23,6 @@ from labgen_ray.errors import LabgenError, MissingError, SettingsError, StorageE
 from labgen_ray.storage.buckets import bucket_options, is_bucket, pages
 from labgen_ray.storage.causes import cause_of, kind_of
 from labgen_ray.storage.partials import partial_in, partial_name
-
-T = TypeVar("T")
 
 REMOTE_BLOCK_BYTES = 1 << 18
 """s3fs would fetch 50 MB after every seek."""
@@ -43,7 +41,7 @@ class Location:
     path: str
 
     @classmethod
-    def parse(cls, text: str) -> "Location":
+    def parse(cls, text: str) -> Location:
         if re.match(r"s3a?://[^/]*[:@]", text):
             raise SettingsError("an s3:// path cannot hold credentials: use AWS_ACCESS_KEY_ID and its kin")
         if "://" in text:
@@ -55,7 +53,7 @@ class Location:
         local = LocalFileSystem()
         return cls(local, Path(os.path.normpath(local._strip_protocol(text))).as_posix())
 
-    def __truediv__(self, name: str) -> "Location":
+    def __truediv__(self, name: str) -> Location:
         return Location(self.filesystem, posixpath.join(self.path, name))
 
     def __str__(self) -> str:
@@ -70,7 +68,7 @@ class Location:
         return self.path.rpartition("/")[2]
 
     @property
-    def parent(self) -> "Location":
+    def parent(self) -> Location:
         # On Windows, `E:` is not `E:/`, but the current folder of that drive.
         path = Path(self.path).parent.as_posix() if self.is_local else posixpath.dirname(self.path)
         return Location(self.filesystem, path)
@@ -104,16 +102,16 @@ class Location:
     def size(self) -> int:
         return self._info()["size"]
 
-    def real(self) -> "Location":
+    def real(self) -> Location:
         """Without links."""
         return Location.parse(str(Path(self.path).resolve())) if self.is_local else self
 
-    def is_same(self, other: "Location") -> bool:
+    def is_same(self, other: Location) -> bool:
         if self.is_local and other.is_local:
             return _is_same(Path(self.path).resolve(), Path(other.path).resolve())
         return str(self).rstrip("/") == str(other).rstrip("/")
 
-    def is_within(self, folder: "Location") -> bool:
+    def is_within(self, folder: Location) -> bool:
         """Whether it is that folder, or below it."""
         if self.is_local and folder.is_local:
             path, outer = Path(self.path).resolve(), Path(folder.path).resolve()
@@ -171,7 +169,7 @@ class Location:
             with suppress(FileNotFoundError):  # another process's unfinished file
                 yield (f"{name}/", 0) if is_folder else (name, os.lstat(f"{self.path}/{name}").st_size)
 
-    def contents(self) -> tuple[list["Location"], list["Location"]]:
+    def contents(self) -> tuple[list[Location], list[Location]]:
         """The files and the folders in this folder, in natural order, without hidden ones."""
         files: list[Location] = []
         folders: list[Location] = []
@@ -307,7 +305,7 @@ def read_all(files: Sequence[Location]) -> Iterator[bytes]:
     return for_each(Location.read, files)
 
 
-def for_each(fetch: Callable[[Location], T], files: Sequence[Location]) -> Iterator[T]:
+def for_each[T](fetch: Callable[[Location], T], files: Sequence[Location]) -> Iterator[T]:
     """In order. Remote ones are fetched concurrently, since their cost is the wait."""
     if not files or files[0].is_local:
         yield from map(fetch, files)

@@ -64,15 +64,15 @@ class OutputFolder:
     """With a random name, which tells it from a folder at the same path on another machine."""
 
     @classmethod
-    def at(cls, location: Location) -> "OutputFolder":
+    def at(cls, location: Location) -> OutputFolder:
         marker = _marker_of(location) or json.dumps({"version": LAYOUT_VERSION, "id": uuid4().hex}).encode()
         return cls(location, marker)
 
     @classmethod
-    def create(cls, location: Location) -> "OutputFolder":
+    def create(cls, location: Location) -> OutputFolder:
         return cls.at(location).marked()
 
-    def marked(self) -> "OutputFolder":
+    def marked(self) -> OutputFolder:
         """That also finds out before any work whether it can be written."""
         (self.location / MARKER).write(self.marker)
         return self

@@ -33,7 +33,7 @@ def stored_result(file: Location) -> Any:
 def _read(file: Location) -> dict[str, Any]:
     try:
         return json.loads(file.read())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {}
 
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 from labgen_ray.storage.buckets import is_bucket, pages
 from labgen_ray.storage.location import LITTER, Location, explained, on_disk, stamp_of
 
 SHORT_PAGE, FULL_PAGE = 20, 1000
-Leap: TypeAlias = Callable[[str], str | None]
+type Leap = Callable[[str], str | None]
 """For an unwanted path, a later one up to which all are unwanted."""
 
 

@@ -8,7 +8,7 @@ from itertools import chain, compress
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image
-from labgen_ray.core.frames import Altered, Shot, Sized, runs_of
+from labgen_ray.core.frames import Altered, Shot, runs_of
 from labgen_ray.core.pictures import FLAT_SHARE, MINIATURE_PIXELS, between_captions, is_blank, shrink
 
 SAME_COLOUR = 8
@@ -76,7 +76,7 @@ class WithoutBlanks(Altered):
         (most,) = self._left_out
         return self.frames.notes() + [f"blank frames were left out: {most} of those read"] * bool(most)
 
-    def _kept(self, frames: Iterable[Sized]) -> Iterator[Sized]:
+    def _kept[Sized: (Image, Shot)](self, frames: Iterable[Sized]) -> Iterator[Sized]:
         left_out = 0
         for frame in frames:
             if self.counts(frame.pixels if isinstance(frame, Shot) else frame):

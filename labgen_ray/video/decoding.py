@@ -22,12 +22,12 @@ class Decoded:
     time: float
 
 
-def decode(video: Demuxer, packets: Iterable["Packet | Gap"], start: float = 0) -> Iterator[Decoded]:
+def decode(video: Demuxer, packets: Iterable[Packet | Gap], start: float = 0) -> Iterator[Decoded]:
     """A raw stream has no times, so its frames are counted from `start`."""
     return _deinterlaced(_whole_frames(video, packets, start))
 
 
-def _whole_frames(video: Demuxer, packets: Iterable["Packet | Gap"], start: float) -> Iterator[Decoded]:
+def _whole_frames(video: Demuxer, packets: Iterable[Packet | Gap], start: float) -> Iterator[Decoded]:
     rate = float(video.rate)
     index, time = -1, start - 1 / rate
     lost, is_broken = 0, False
@@ -50,7 +50,7 @@ def _whole_frames(video: Demuxer, packets: Iterable["Packet | Gap"], start: floa
         video.lose(lost, time + 1 / rate)
 
 
-def _attempts(video: Demuxer, packets: Iterable["Packet | Gap"]) -> Iterator[av.VideoFrame | Gap | None]:
+def _attempts(video: Demuxer, packets: Iterable[Packet | Gap]) -> Iterator[av.VideoFrame | Gap | None]:
     """None for a packet that the decoder refuses."""
     codec, has_begun = video.stream.codec_context, False
     for packet in chain(packets, [Gap(0)]):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, BinaryIO, TypeAlias, cast
+from typing import Any, BinaryIO, cast
 
 import av
 from av.container import InputContainer
@@ -17,7 +17,7 @@ from labgen_ray.errors import StorageError, VideoError
 from labgen_ray.storage.location import Location, explained
 from labgen_ray.video.losses import Losses
 
-Packet: TypeAlias = "av.Packet[Any]"
+type Packet = av.Packet[Any]
 
 END_SLACK_SECONDS = 0.5
 """How far before its declared end a whole file may stop: the last packet does not always say its length."""
@@ -33,8 +33,6 @@ _OPENINGS = {
 _SEARCHED_BYTES = 1 << 20
 # The empty whitelist keeps a playlist that poses as a video from opening anything else.
 _OPTIONS = {"protocol_whitelist": "none", "merge_pmt_versions": "1"}
-# Python 3.11 gets av 18, which refuses a title that is not UTF-8 unless told otherwise.
-_LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class _GuardedFile:
 
 
 @contextmanager
-def open_demuxer(file: Location, losses: Losses, fps: float | None = None) -> Iterator["Demuxer"]:
+def open_demuxer(file: Location, losses: Losses, fps: float | None = None) -> Iterator[Demuxer]:
     # A file object keeps FFmpeg from reading the name as a URL.
     with file.open() as opened:
         source = cast(BinaryIO, guarded := _GuardedFile(opened, file))
@@ -74,7 +72,7 @@ def open_demuxer(file: Location, losses: Losses, fps: float | None = None) -> It
                 header[:4] == b"RIFF" and size - 8 < int.from_bytes(header[4:], "little", signed=True) - 1
             )
             source.seek(0)
-            with av.open(source, "r", options=_OPTIONS, **_LENIENT) as container:
+            with av.open(source, "r", options=_OPTIONS) as container:
                 yield Demuxer(file, container, _video_track(file, container), losses, is_cut_avi, fps)
         except StorageError:
             raise
@@ -173,7 +171,7 @@ class Demuxer:
         detail = f"the first is at {self.first_loss:.1f} s"
         self.losses.judge(str(self.file), self.lost, max(total, self.lost), detail)
 
-    def packets(self) -> Iterator["Packet | Gap"]:
+    def packets(self) -> Iterator[Packet | Gap]:
         """From here on. A damaged packet starts a gap, which lasts up to the next key frame."""
         suspects: list[Packet] = []
         skipped = 0

@@ -84,7 +84,7 @@ class IndexedFrames(FrameSource):
 
     def shots(self) -> Iterator[Shot]:
         """Copies, since users get these back, and may draw on them."""
-        return map(Shot, map(np.ndarray.copy, self), self._numbers)
+        return map(Shot, map(np.ndarray.copy, self), self._numbers, strict=False)
 
     def __iter__(self) -> Iterator[Image]:
         return self.sample(len(self.frames))
@@ -98,7 +98,10 @@ class IndexedFrames(FrameSource):
 
     def sample_shots(self, count: int) -> Iterator[Shot]:
         return map(
-            Shot, self.sample(count), (self._numbers[t] for t in evenly_spaced(len(self.frames), count))
+            Shot,
+            self.sample(count),
+            (self._numbers[t] for t in evenly_spaced(len(self.frames), count)),
+            strict=False,
         )
 
     def frame_at(self, place: Place) -> Image | None:

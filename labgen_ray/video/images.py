@@ -78,7 +78,7 @@ def decode_picture(file: str, content: bytes) -> Image:
     return as_image(cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if image.ndim == 3 else image, file)
 
 
-def open_with_pillow(file: BinaryIO) -> "PIL.Image.Image":
+def open_with_pillow(file: BinaryIO) -> PIL.Image.Image:
     import PIL.Image
     import pillow_heif
 
@@ -86,7 +86,7 @@ def open_with_pillow(file: BinaryIO) -> "PIL.Image.Image":
     return PIL.Image.open(file)
 
 
-def named_colours(image: "PIL.Image.Image", head: bytes) -> tuple[int, int]:
+def named_colours(image: PIL.Image.Image, head: bytes) -> tuple[int, int]:
     """The primaries and the transfer function of a HEIC or AVIF without a profile. 0 is unknown."""
     if image.format == "AVIF":  # of which Pillow does not tell. The first are those of the main picture
         found = re.search(b"colr(nclx|prof|rICC)(..)(..)", head, re.DOTALL)

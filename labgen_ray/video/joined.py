@@ -11,13 +11,13 @@ from itertools import islice
 import numpy as np
 
 from labgen_ray.core.arrays import Image
-from labgen_ray.core.frames import FrameSource, Place, Shot, Sized, evenly_spaced, of_one_size
+from labgen_ray.core.frames import FrameSource, Place, Shot, evenly_spaced, of_one_size
 from labgen_ray.errors import BadFileError, VideoError
 from labgen_ray.video.file import VideoFile
 from labgen_ray.video.seeking import STRIDE
 
 
-def blaming(file: VideoFile, frames: Iterable[Sized]) -> Iterator[Sized]:
+def blaming[Sized: (Image, Shot)](file: VideoFile, frames: Iterable[Sized]) -> Iterator[Sized]:
     try:
         yield from frames
     except VideoError as error:
@@ -34,7 +34,7 @@ class Joined(FrameSource):
     """Those that end before the part that is read."""
 
     @classmethod
-    def between(cls, files: Sequence[VideoFile], start: float, end: float, step: int) -> "Joined":
+    def between(cls, files: Sequence[VideoFile], start: float, end: float, step: int) -> Joined:
         """The times run on from one file to the next."""
         parts, offsets, earlier, offset = [], [], [], 0.0
         for file in files:
@@ -116,7 +116,9 @@ class Joined(FrameSource):
 
         return ((file, shifted(k, number, time)) for k, file in enumerate(self.files))
 
-    def _checked(self, parts: Iterable[tuple[VideoFile, Iterable[Sized]]]) -> Iterator[Sized]:
+    def _checked[Sized: (Image, Shot)](
+        self, parts: Iterable[tuple[VideoFile, Iterable[Sized]]]
+    ) -> Iterator[Sized]:
         return of_one_size(
             ((str(file.file), f) for file, frames in parts for f in blaming(file, frames)), "the time range"
         )

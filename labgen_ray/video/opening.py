@@ -9,7 +9,7 @@ from dataclasses import replace
 from glob import glob
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeAlias
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from labgen_ray.core.arrays import Array, Shape
@@ -27,7 +27,7 @@ from labgen_ray.video.joined import Joined
 from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.reading import Reading
 
-VideoInput: TypeAlias = str | os.PathLike[str] | Location | Array | Iterable[Any]
+type VideoInput = str | os.PathLike[str] | Location | Array | Iterable[Any]
 MAX_DECODING_THREADS = 16
 
 

@@ -3,14 +3,14 @@
 import math
 import re
 from collections.abc import Mapping
-from typing import Annotated, Self, TypeAlias
+from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from labgen_ray.core.settings import MAX_COUNT, Count, Positive, Settings, setting
 from labgen_ray.errors import SettingsError
 
-Offset: TypeAlias = Annotated[int, Field(strict=True, ge=0)]
+Offset = Annotated[int, Field(strict=True, ge=0)]
 
 
 def _pick(value: object) -> object:
@@ -23,7 +23,7 @@ def _pick(value: object) -> object:
     return text
 
 
-Pick: TypeAlias = Annotated[str, BeforeValidator(_pick)]
+Pick = Annotated[str, BeforeValidator(_pick)]
 
 
 class Reading(Settings):

@@ -38,7 +38,7 @@ class Census:
     """Whether its own times can be sought, and spread samples evenly."""
 
     @classmethod
-    def of(cls, video: Demuxer, until: float = math.inf) -> "Census":
+    def of(cls, video: Demuxer, until: float = math.inf) -> Census:
         times: list[float] = []
         keys, step, gaps, later = [0], 1 / float(video.rate), Counter[int](), 0
         first_key = None

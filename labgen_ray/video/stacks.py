@@ -109,7 +109,7 @@ class _Explaining(io.RawIOBase):
 def _damage_in(name: str) -> Iterator[None]:
     try:
         yield
-    except (LabgenError, MemoryError):
+    except LabgenError, MemoryError:
         raise
     except Exception as error:  # each codec has its own errors
         raise UnreadableError(f"{name} is not a readable image: {error}") from error

@@ -54,7 +54,7 @@ def test_a_place_seen_only_under_the_other_lighting_comes_out_right():
 
 def test_a_shaken_video_gives_a_sharp_picture_and_the_same_bits_for_any_tiling():
     shifts = np.random.default_rng(0).normal(0, 2, (24, 2))
-    frames = list(map(shifted, street_frames(24), shifts - shifts.mean(axis=0)))
+    frames = list(map(shifted, street_frames(24), shifts - shifts.mean(axis=0), strict=True))
     background = run(frames, TilePool(tiles=1, cores=1))
     assert error(background.picture, STREET) < error(np.median(frames, axis=0), STREET) / 2
     again = run(frames, TilePool(tiles=5, memory=2_000_000, cores=3))

@@ -23,7 +23,7 @@ def test_someone_who_stands_still_for_most_of_the_video_stays_foreground():
 
 def test_shake_is_followed():
     shifts = np.random.default_rng(0).integers(-4, 5, (len(WALK), 2))
-    frames = noisy(map(shifted, WALKING, shifts))
+    frames = noisy(map(shifted, WALKING, shifts, strict=True))
     truths = [np.roll(truth, shift[::-1], (0, 1)) for truth, shift in zip(TRUTHS, shifts, strict=True)]
     assert f1(masks_of(frames), truths) > 0.9
     assert f1(masks_of(frames, threshold=30), truths) < 0.6

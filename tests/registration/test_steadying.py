@@ -26,7 +26,7 @@ def shifts_of(found):
 def test_shaken_frames_are_brought_to_the_mean_pose():
     shifts = np.random.default_rng(0).normal(0, 2.5, (20, 2))
     shifts -= shifts.mean(axis=0)
-    found = steadied(list(map(shifted, street_frames(20), shifts)))
+    found = steadied(list(map(shifted, street_frames(20), shifts, strict=True)))
     assert np.abs(shifts_of(found) - shifts).max() < 0.3
     furthest_right = found.poses[shifts[:, 0].argmax()].unseen()
     assert (furthest_right[72, -1], furthest_right[72, 0], found.has_other_views) == (1, 0, False)

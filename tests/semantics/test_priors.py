@@ -74,7 +74,7 @@ def test_counting_on_the_grid_equals_counting_every_pixel(shape, grid):
             soft, hard = cell.softmax(0).numpy(), np.eye(4)[cell.argmax()]
             moving = labels[t, y, x] == FOREGROUND
             expected += [moving * soft, soft, moving * hard, hard]
-    counts = reduce(add, map(count_classes, scores, labels))
+    counts = reduce(add, map(count_classes, scores, labels, strict=True))
     actual = [counts.cv_foreground, counts.cv_all, counts.mp_foreground, counts.mp_all]
     np.testing.assert_allclose(actual, expected, atol=1e-4)
 

@@ -1,7 +1,5 @@
 """The default method. `pipeline.py` calls its steps, which have a file each."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from labgen_ray.methods.base import Background, Method, Workbench

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from labgen_ray.methods.auto.candidates import Candidate
 from labgen_ray.methods.auto.judge import judge
 from labgen_ray.methods.auto.survey import UNSEEN_COST
 
-Mapper: TypeAlias = Callable[..., Iterable[Any]]
+type Mapper = Callable[..., Iterable[Any]]
 MAX_PAIRS = 60
 BENEFIT_OF_DOUBT = 0.5
 """In verdicts, so that one faint one blames nobody."""
@@ -49,7 +49,7 @@ class Hearing:
     say: Array
 
     @classmethod
-    def of(cls, draft: Image, candidates: Sequence[Candidate], mapper: Mapper) -> "Hearing":
+    def of(cls, draft: Image, candidates: Sequence[Candidate], mapper: Mapper) -> Hearing:
         hub = Candidate(draft, *np.zeros((4, *shape_of(draft)), np.float32))
         own, drafts = np.stack(list(mapper(lambda one: _verdicts(one, hub), candidates)), axis=1)
         return cls(own, drafts, np.stack([one.say for one in candidates]))

@@ -34,7 +34,7 @@ class Confidence:
     """That the pixel has one colour when it is. Leaves and water have not, but never go below a quarter."""
 
     @classmethod
-    def of(cls, draft: Image, candidates: Sequence[Candidate], hearing: Hearing) -> "Confidence":
+    def of(cls, draft: Image, candidates: Sequence[Candidate], hearing: Hearing) -> Confidence:
         distances = np.stack([colour_distance(one.picture, draft) for one in candidates]).clip(
             max=MAX_DISTANCE
         )

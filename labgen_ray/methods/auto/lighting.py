@@ -91,14 +91,14 @@ class _Reading:
         self._energy = self._around(self._detail**2)
         self._unclipped = shrink((levels > 250).astype(np.float32), GRID_PIXELS) < 0.1
 
-    def shares_with(self, other: "_Reading") -> Plane:
+    def shares_with(self, other: _Reading) -> Plane:
         """Where both show the same texture."""
         correlation = self._around(self._detail * other._detail) / np.sqrt(
             self._energy * other._energy + 0.25
         )
         return (correlation > MIN_CORRELATION) & self._unclipped & other._unclipped
 
-    def resembles(self, other: "_Reading") -> bool:
+    def resembles(self, other: _Reading) -> bool:
         ours, theirs = (np.log(np.exp(one.colours) + DARK) for one in (self, other))
         return bool(np.median(np.abs(ours - theirs)) < SAME_LIGHTING / 2)
 

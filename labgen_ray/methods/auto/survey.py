@@ -112,7 +112,7 @@ def survey_video(
     blurs = motion_blur(pictures).tolist() if any(poses) else [0.0] * len(pictures)
     moments = find_moments(pictures) if steps.standstills else [range(t, t + 1) for t in range(len(pictures))]
     progress.report(1)
-    views = list(map(View, indices, pictures, poses, relightings, blurs))
+    views = list(map(View, indices, pictures, poses, relightings, blurs, strict=True))
     return Survey(sample, views, moments, steadied.has_other_views * (1 - len(views) / count))
 
 
