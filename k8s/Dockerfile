@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f k8s/Dockerfile -t labgen-ray:0.4.0 .
-FROM python:3.12-slim
+FROM python:3.14-slim
 
 # KubeRay's probes use wget.
 RUN apt-get update && apt-get install -y --no-install-recommends wget && rm -rf /var/lib/apt/lists/*
