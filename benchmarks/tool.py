@@ -25,7 +25,7 @@ from labgen_ray.video.images import read_image
 
 RUNS, S = 5, 19
 FRAMES_AT_4K = {"auto": 300, "labgen_p": 300, "median": 300, "semantic": 100}
-BUDGET_GB = 2
+BUDGET_GB = 2.5
 
 
 def measure(inputs: Inputs) -> Iterator[Row]:
