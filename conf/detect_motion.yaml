@@ -1,5 +1,6 @@
 defaults:
   - job
+  - reading
   - dataset: null
   - cluster: default
   - _self_
@@ -8,8 +9,6 @@ detectors: [auto]  # also mog2, knn, frame_difference, or your own module.Class
 options: {}        # the keywords that your own classes are built with
 foreground: true   # write a mask for every frame
 redo: false        # also do what is finished and current
-fps: null          # frames per second, in place of the videos' own times
-pick: null         # one video of each microscope's stack, such as channel=2,z=1
 
 # For auto alone:
 tables: csv       # or parquet
@@ -20,4 +19,8 @@ region: null      # a picture that is white where to look
 threshold: null   # the plain rule, with this many levels
 min_area: 6       # the smallest object, in pixels
 count: null       # the number of animals in an arena
-settle: 900       # seconds after which a change that is never undone is scene
+settle: 900       # the time after which a change that is never undone is scene
+
+hydra:
+  help:
+    footer: ${meanings:input}

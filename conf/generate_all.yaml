@@ -1,5 +1,6 @@
 defaults:
   - job
+  - reading
   - dataset: null
   - method: auto
   - segmenter: dino
@@ -10,7 +11,6 @@ tiles: null  # tile actors per video; null: threads for a small picture, else by
 diagnostics: false  # also show a frame's motion map, window sums and classes in the report
 submission: false   # also write submission.zip, for SBMnet's web site
 redo: false         # also make the backgrounds that are finished and current
-pick: null          # one video of each microscope's stack, such as channel=2,z=1
 last: null          # for cameras: one picture of this much footage, such as 90m; 2h if neither is given
 every: null         # for cameras: a dated picture for every such period
 accept: []          # for cameras: those whose latest picture becomes their reference view
@@ -18,4 +18,4 @@ motion: false       # for cameras: also find when something moved, which reads e
 
 hydra:
   help:
-    footer: ${method_help:}
+    footer: ${meanings:input}${meanings:method,method.}

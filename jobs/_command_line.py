@@ -3,6 +3,7 @@
 import argparse
 import io
 import logging
+import math
 import os
 import re
 import signal
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from unittest.mock import patch
 
 import hydra
@@ -21,6 +23,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError
+from pydantic import field_serializer, model_validator
 
 from labgen_ray.core.environment import environment
 from labgen_ray.core.log import logged
@@ -38,6 +41,7 @@ from labgen_ray.storage.location import Location
 from labgen_ray.storage.lock import locked
 from labgen_ray.storage.outages import ride_out_outages
 from labgen_ray.storage.output import OutputFolder
+from labgen_ray.video.reading import Reading
 
 CONF = Path(__file__).resolve().parent.parent / "conf"
 """By path: as a package, a `conf.py` in the user's folder would shadow it."""
@@ -45,6 +49,7 @@ PATH_KEYS = {
     "background",
     "combiner",
     "counts",
+    "crop",
     "data",
     "dataset.pattern",
     "dataset.root",
@@ -71,6 +76,22 @@ NAME_LIST_KEYS = {
 }
 VERBOSE = {"-v", "--verbose"}
 SOME_VIDEOS_FAILED, REFUSED, INTERRUPTED = 1, 2, 130
+
+
+class ReadingSettings(Reading):
+    """For the jobs that read videos as the tool does. In Hydra and in run.json, null is the default."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {key: one for key, one in given.items() if one is not None or key not in Reading.model_fields}
+
+    @field_serializer("end")
+    def _null_for_infinity(self, end: float) -> float | None:
+        return None if math.isinf(end) else end
+
+    def reading(self) -> Reading:
+        return Reading(**{key: getattr(self, key) for key in Reading.model_fields})
 
 
 def run_job[S: Settings](name: str, schema: type[S], job: Callable[[S], bool]) -> None:
@@ -117,8 +138,12 @@ def _declare_choices() -> None:
                 key: None if one.is_required() else one.default for key, one in kind.model_fields.items()
             }
             ConfigStore.instance().store(name, defaults, group)
-    meanings = "".join(f"method.{key}: {one.meaning}\n" for key, one in KEYWORDS["method"].items())
-    OmegaConf.register_new_resolver("method_help", lambda: meanings, replace=True)
+    ConfigStore.instance().store("reading", dict.fromkeys(KEYWORDS["input"]), package="_global_")
+    OmegaConf.register_new_resolver("meanings", _meanings, replace=True)
+
+
+def _meanings(group: str, prefix: str = "") -> str:
+    return "".join(f"{prefix}{key}: {one.meaning}\n" for key, one in KEYWORDS[group].items())
 
 
 @contextmanager

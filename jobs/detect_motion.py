@@ -1,8 +1,8 @@
 """Find what moved in every video of a dataset."""
 
-from jobs._command_line import open_output, output_location, run_job
+from jobs._command_line import ReadingSettings, open_output, output_location, run_job
 from labgen_ray.cluster.settings import ClusterSettings
-from labgen_ray.core.settings import Positive, Text
+from labgen_ray.core.settings import Text
 from labgen_ray.datasets.layouts import dataset_root, find_dataset
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import SettingsError
@@ -12,17 +12,14 @@ from labgen_ray.motion.report import write_motion_report
 from labgen_ray.report.console import progress_bar, say, show_failures, show_lines
 from labgen_ray.report.page import table_files
 from labgen_ray.video.losses import passed_over_notes
-from labgen_ray.video.reading import Pick, Reading
 
 
-class DetectMotionSettings(DetectionSettings):
+class DetectMotionSettings(DetectionSettings, ReadingSettings):
     dataset: DatasetSettings | None = None
     cluster: ClusterSettings
     data: Text | None
     output: Text | None
     redo: bool
-    fps: Positive | None
-    pick: Pick | None
 
 
 def main(settings: DetectMotionSettings) -> bool:
@@ -36,7 +33,7 @@ def main(settings: DetectMotionSettings) -> bool:
     for key, file in settings.pictures().items():
         if not file.exists():
             raise SettingsError(f"{key}: {file} does not exist")
-    found = find_dataset(dataset, settings.data, Reading(fps=settings.fps, pick=settings.pick))
+    found = find_dataset(dataset, settings.data, settings.reading())
     videos, notes = found.videos, passed_over_notes(found.passed_over)
     location = output_location(settings.output, f"detect_motion/{dataset.name}")
     files = [f"{folder_name(name)}/" for name in names] + [f"{TAKEAWAYS}/", *table_files("events")] * (

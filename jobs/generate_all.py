@@ -2,18 +2,18 @@
 
 import time
 
-from jobs._command_line import open_output, output_location, run_job
+from jobs._command_line import ReadingSettings, open_output, output_location, run_job
 from labgen_ray.cameras.archive import BOOKMARKS, Archive
 from labgen_ray.cameras.catalogue import Schedule
 from labgen_ray.cameras.driver import update_cameras
 from labgen_ray.cameras.report import CAMERA_TABLES, write_camera_report
 from labgen_ray.cameras.update import Update, recipe_of
 from labgen_ray.cluster.settings import ClusterSettings, TileCount
-from labgen_ray.core.settings import Seconds, Settings, Text
+from labgen_ray.core.settings import Seconds, Text
 from labgen_ray.datasets.layouts import dataset_root, find_dataset, pick
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import SettingsError
-from labgen_ray.generation.driver import generate_all
+from labgen_ray.generation.driver import generate_all, recipe_for
 from labgen_ray.generation.report import metrics_table, write_generation_report
 from labgen_ray.generation.submission import SBMNET_VIDEOS, SUBMISSION
 from labgen_ray.methods import AnyMethod
@@ -23,12 +23,11 @@ from labgen_ray.semantics.settings import SegmenterSettings
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.names import results_path
 from labgen_ray.video.losses import passed_over_notes
-from labgen_ray.video.reading import Pick, Reading
 
 DEFAULT_LAST = 2 * 3600
 
 
-class GenerateAllSettings(Settings):
+class GenerateAllSettings(ReadingSettings):
     dataset: DatasetSettings | None = None
     method: AnyMethod
     segmenter: SegmenterSettings
@@ -39,7 +38,6 @@ class GenerateAllSettings(Settings):
     diagnostics: bool
     submission: bool
     redo: bool
-    pick: Pick | None
     last: Seconds | None
     every: Seconds | None
     accept: tuple[Text, ...]
@@ -49,20 +47,27 @@ class GenerateAllSettings(Settings):
 def main(settings: GenerateAllSettings) -> bool:
     if (dataset := settings.dataset) is None:
         raise SettingsError("choose a dataset: +dataset=demo, sbmnet, sbi, cdnet, folder or cameras")
-    if settings.submission and dataset.name != "sbmnet":
-        raise SettingsError("submission=true is for +dataset=sbmnet")
+    if settings.submission and (dataset.name != "sbmnet" or settings.crop or settings.scale < 1):
+        raise SettingsError("submission=true is for +dataset=sbmnet, without crop or scale")
+    show_lines([f"WARNING {note}" for note in settings.method.unused(settings.segmenter)])
     if dataset.name == "cameras":
         return update(settings, dataset)
     if settings.last or settings.every or settings.accept or settings.motion:
         raise SettingsError("last, every, accept and motion are for +dataset=cameras")
-    found = find_dataset(dataset, settings.data, Reading(pick=settings.pick))
+    found = find_dataset(dataset, settings.data, settings.reading())
     videos, notes = found.videos, passed_over_notes(found.passed_over)
     method = settings.method.prepared(settings.segmenter)
     location = output_location(settings.output, f"generate_all/{dataset.name}")
     inputs = [dataset_root(dataset, settings.data), *map(Location.parse, method.inputs())]
     parts = (results_path(video.key) for video in videos)
     with open_output(
-        settings, location, inputs, videos, ["metrics.parquet", SUBMISSION], parts, method.stamp()
+        settings,
+        location,
+        inputs,
+        videos,
+        ["metrics.parquet", SUBMISSION],
+        parts,
+        recipe_for(method, videos[0]),
     ) as output:
         with progress_bar(f"{settings.method.name} on {dataset.name}") as progress:
             outcomes = generate_all(
@@ -93,8 +98,8 @@ def main(settings: GenerateAllSettings) -> bool:
 def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
     if settings.last and settings.every:
         raise SettingsError("give last or every, not both")
-    if settings.pick:
-        raise SettingsError("pick is for stacks of pictures, not for cameras")
+    if given := settings.reading().changed():
+        raise SettingsError(f"cameras are read as they are, so leave out {' and '.join(given)}")
     schedule = Schedule(settings.every or settings.last or DEFAULT_LAST, repeats=bool(settings.every))
     root, now = dataset_root(dataset, settings.data), time.time()
     archive, method = Archive(root, dataset, schedule, now), settings.method.prepared(settings.segmenter)

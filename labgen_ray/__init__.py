@@ -18,6 +18,17 @@ if TYPE_CHECKING:
     from labgen_ray.video.users_frames import Frames
 
     __version__: str
+else:  # a type checker would take any misspelt name for one of these
+
+    def __getattr__(name: str) -> Any:
+        # On first use, so that `labgen --help` does not wait for NumPy, OpenCV and numba.
+        if name == "__version__":
+            return import_module("importlib.metadata").version("labgen-ray")
+        if name not in __all__:
+            raise AttributeError(f"module 'labgen_ray' has no attribute '{name}'")
+        modules = (import_module(f"labgen_ray.{module}") for module in _MODULES)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
+
 
 __all__ = [
     "Combination",
@@ -45,16 +56,6 @@ __all__ = [
 ]
 _MODULES = ("api.backgrounds", "api.motion", "motion.moments", "api.scores", "api.combinations")
 """Between them, they define or import every name."""
-
-
-def __getattr__(name: str) -> Any:
-    # On first use, so that `labgen --help` does not wait for NumPy, OpenCV and numba.
-    if name == "__version__":
-        return import_module("importlib.metadata").version("labgen-ray")
-    if name not in __all__:
-        raise AttributeError(f"module 'labgen_ray' has no attribute '{name}'")
-    modules = (import_module(f"labgen_ray.{module}") for module in _MODULES)
-    return next(getattr(module, name) for module in modules if hasattr(module, name))
 
 
 def __dir__() -> list[str]:

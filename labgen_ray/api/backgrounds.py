@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Unpack
 
+from labgen_ray.api.keywords import BackgroundKeywords, OnlineKeywords, ReadingKeywords, with_keywords
 from labgen_ray.api.plate import Plate
 from labgen_ray.core.arrays import Image, is_deep
 from labgen_ray.core.frames import of_one_size
@@ -14,9 +15,8 @@ from labgen_ray.core.tone import BYTES, fit_tone
 from labgen_ray.errors import warn_of
 from labgen_ray.generation.machine import Budget
 from labgen_ray.generation.online import OnlineSelection
-from labgen_ray.generation.options import KEYWORDS, Options, with_keywords
+from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import find_background, open_for
-from labgen_ray.methods import METHODS
 from labgen_ray.retouching.fixes import Retoucher
 from labgen_ray.video.blanks import LiveBlanks
 from labgen_ray.video.given_frames import as_frame
@@ -24,19 +24,14 @@ from labgen_ray.video.opening import VideoInput, open_video
 from labgen_ray.video.reading import Reading
 from labgen_ray.video.users_frames import Frames
 
-_SHARED = KEYWORDS["method"] | KEYWORDS["network"] | KEYWORDS["memory"]
-_OFFLINE = {key: one for key, one in (_SHARED | KEYWORDS["input"]).items() if key != "max_age"}
-_ONLINE_METHODS = [kind for kind in METHODS.values() if kind.runs_online]
-_OFFLINE_ONLY = KEYWORDS["method"].keys() - {key for kind in _ONLINE_METHODS for key in kind.model_fields}
 
-
-@with_keywords(_OFFLINE)
+@with_keywords
 def generate_background(
     video: VideoInput,
     method: str = "auto",
     *,
     progress: Callable[[float], None] | None = None,
-    **settings: Any,
+    **settings: Unpack[BackgroundKeywords],
 ) -> Image:
     """The empty scene of a fixed camera's video.
 
@@ -73,13 +68,13 @@ def generate_background(
     return _plate(video, Options.of(method, **settings), progress, is_read_again=False).picture
 
 
-@with_keywords(_OFFLINE)
+@with_keywords
 def make_plate(
     video: VideoInput,
     method: str = "auto",
     *,
     progress: Callable[[float], None] | None = None,
-    **settings: Any,
+    **settings: Unpack[BackgroundKeywords],
 ) -> Plate:
     """The empty scene as a `Plate`: with its confidence, ready to be fixed by hand and saved with its EXIF.
 
@@ -106,12 +101,12 @@ def _plate(
     budget = Budget.of(options.memory_gb, baseline=memory_in_use())
     opened, budget = open_for(video, options, budget, is_read_again=is_read_again)
     background = find_background(opened, options, budget, Progress(progress) if progress else SILENT)
-    warn_of(background.notes, depth=3)
+    warn_of([*options.notes(), *background.notes], depth=3)
     return Plate(background, Retoucher(opened, budget.threads, background.survey))
 
 
-@with_keywords(KEYWORDS["input"])
-def read_video(video: VideoInput, **settings: Any) -> Frames:
+@with_keywords
+def read_video(video: VideoInput, **settings: Unpack[ReadingKeywords]) -> Frames:
     """The frames of a video, of a folder or of a stack, as the methods get them. They are decoded on demand.
 
     Args:
@@ -124,7 +119,7 @@ def read_video(video: VideoInput, **settings: Any) -> Frames:
         >>> np.array(frames).shape, frames.dtype
         ((5, 24, 32), dtype('uint16'))
     """
-    return Frames(open_video(video, split_off(Reading, settings), threads=Budget.of(None, 0).threads))
+    return Frames(open_video(video, split_off(Reading, {**settings}), threads=Budget.of(None, 0).threads))
 
 
 class OnlineBackground:
@@ -142,8 +137,8 @@ class OnlineBackground:
         True
     """
 
-    @with_keywords({key: one for key, one in _SHARED.items() if key not in _OFFLINE_ONLY})
-    def __init__(self, method: str = "labgen_p", **settings: Any) -> None:
+    @with_keywords
+    def __init__(self, method: str = "labgen_p", **settings: Unpack[OnlineKeywords]) -> None:
         """Memory stays within 8 × `s` bytes per pixel.
 
         With `max_age`, at most that many of the latest frames count, and at least half as many. That doubles
@@ -155,6 +150,7 @@ class OnlineBackground:
         """
         options = Options.of(method, **settings)
         self._selection = OnlineSelection(options, Budget.of(options.memory_gb, baseline=memory_in_use()))
+        warn_of(options.notes(), depth=2)
         self._blanks = LiveBlanks()
         self._latest: list[Image] = []
         self._tone = BYTES

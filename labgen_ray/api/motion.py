@@ -1,15 +1,16 @@
 """What moved in one video."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Unpack
 
+from labgen_ray.api.keywords import MotionKeywords, SavingKeywords, with_keywords
 from labgen_ray.core.memory import memory_in_use
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import split_off
 from labgen_ray.datasets.claims import Claims
 from labgen_ray.errors import warn_of
 from labgen_ray.generation.machine import Budget
-from labgen_ray.generation.options import KEYWORDS, Options, keywords_of, with_keywords
+from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import open_for
 from labgen_ray.motion.detector import PICTURES, Detector
 from labgen_ray.motion.events import Event
@@ -20,12 +21,10 @@ from labgen_ray.storage.delivery import delivering
 from labgen_ray.video.opened import OpenVideo, rendering_notes
 from labgen_ray.video.opening import VideoInput
 
-_MOTION = keywords_of(MotionSettings) | KEYWORDS["input"] | {"memory_gb": KEYWORDS["memory"]["memory_gb"]}
 
-
-@with_keywords(_MOTION)
+@with_keywords
 def detect_motion(
-    video: VideoInput, *, progress: Callable[[float], None] | None = None, **settings: Any
+    video: VideoInput, *, progress: Callable[[float], None] | None = None, **settings: Unpack[MotionKeywords]
 ) -> Iterator[Moment]:
     """What moved in a fixed camera's video, frame by frame.
 
@@ -53,16 +52,17 @@ def detect_motion(
         >>> mouse.frame, mouse.track, round(mouse.x), round(mouse.y)
         (11, 1, 34, 44)
     """
-    arrays, looking = _arrays_among(settings), split_off(MotionSettings, settings)
-    opened, budget = _open(video, settings)
+    given = {**settings}
+    arrays, looking = _arrays_among(given), split_off(MotionSettings, given)
+    opened, budget = _open(video, given)
     detector = Detector(opened, looking, arrays)
     detector.notes += opened.timing_notes() if opened.files else []  # who hands over arrays knows that
     return _moments(opened, budget, detector, progress)
 
 
-@with_keywords(keywords_of(MotionFiles) | _MOTION)
+@with_keywords
 def save_motion(
-    video: VideoInput, *, progress: Callable[[float], None] | None = None, **settings: Any
+    video: VideoInput, *, progress: Callable[[float], None] | None = None, **settings: Unpack[SavingKeywords]
 ) -> list[Event]:
     """Write any of the masks, the tables, the erased video and the cut-outs, in one pass, as `labgen` does.
 
@@ -74,9 +74,9 @@ def save_motion(
     Returns:
         The spells of motion, as the rows of `events`.
     """
-    arrays = _arrays_among(settings)
-    files, looking = split_off(MotionFiles, settings), split_off(MotionSettings, settings)
-    opened, budget = _open(video, settings)
+    arrays = _arrays_among(given := {**settings})
+    files, looking = split_off(MotionFiles, given), split_off(MotionSettings, given)
+    opened, budget = _open(video, given)
     outputs = Outputs.claim(files, Claims(opened, [looking.background, looking.region]))
     detector = Detector(opened, looking, arrays)
     moments = _moments(opened, budget, detector, progress, outputs.bytes_needed(opened.shape()))

@@ -1,14 +1,14 @@
 """Scores against a truth, and the searches that rest on them."""
 
 import math
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from labgen_ray.api.keywords import Picture, SweepKeywords, with_keywords
 from labgen_ray.core.arrays import Array
 from labgen_ray.core.memory import memory_in_use
 from labgen_ray.core.progress import SILENT, Progress
@@ -16,7 +16,7 @@ from labgen_ray.core.settings import checked, plain
 from labgen_ray.datasets.given_masks import beside_given_labels
 from labgen_ray.errors import SettingsError, warn_of
 from labgen_ray.generation.machine import Budget, load_method
-from labgen_ray.generation.options import KEYWORDS, Options, with_keywords
+from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import open_for, subject_of
 from labgen_ray.methods import names_where
 from labgen_ray.methods.base import PixelMethod, Workbench
@@ -27,10 +27,6 @@ from labgen_ray.scoring.metrics import Metrics
 from labgen_ray.video.blanks import WithoutBlanks
 from labgen_ray.video.given_frames import as_picture
 from labgen_ray.video.opening import VideoInput
-
-type Picture = ArrayLike | str | os.PathLike[str]
-_SWEPT = ("score", "priors", "masks", "detector", "options")
-_SWEEP = {key: KEYWORDS["method"][key] for key in _SWEPT} | KEYWORDS["network"] | KEYWORDS["input"]
 
 
 def score_background(picture: Picture, truth: Picture, *other_truths: Picture) -> Metrics:
@@ -85,7 +81,7 @@ class ParameterGrid:
         return {"n": self.n[row], "s": self.s[column]}
 
 
-@with_keywords(_SWEEP | {"memory_gb": KEYWORDS["memory"]["memory_gb"]})
+@with_keywords
 def sweep_parameters(
     video: VideoInput,
     truth: Picture,
@@ -94,7 +90,7 @@ def sweep_parameters(
     n: float | Iterable[float] = (*range(1, 11), math.inf),
     s: int = PAPERS_S,
     progress: Callable[[float], None] | None = None,
-    **settings: Any,
+    **settings: Unpack[SweepKeywords],
 ) -> ParameterGrid:
     """One video's CQM at each of these N, and at every S up to `s`. Each N costs about one run.
 
@@ -129,5 +125,5 @@ def sweep_parameters(
     with loaded.motion(subject, bench) as motion:
         shown = Progress(progress) if progress else SILENT
         cqm = cqm_grid(subject.frames, motion, truths, Grid(asked.n, asked.s), bench.tiles, shown)
-    warn_of(subject.frames.notes(), depth=2)
+    warn_of(options.notes() + subject.frames.notes(), depth=2)
     return ParameterGrid(asked.n, tuple(range(1, asked.s + 1)), cqm)

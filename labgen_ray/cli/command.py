@@ -69,14 +69,16 @@ def run(
 
     budget = Budget.of(options.memory_gb, baseline=0)
     video, budget = open_for(videos, options, budget)
-    notes: list[str] = []
+    notes = options.notes()
+    if looking.threshold is not None and not seeks_motion:
+        notes.append("--threshold does nothing without --foreground, --objects, --events, --erase or --matte")
     if makes_picture and not output:
         output = f"background{usual_suffix(video.pixel().dtype, Metadata(is_inverted=video.is_inverted()))}"
         if (usual := Location.parse(output)).exists() and not usual.is_folder() and not is_signed(usual):
             problem = f"{usual} is not from labgen, so it stays as it is: name a file for the scene with -o"
             if fixes or not seeks_motion:
                 raise SettingsError(problem)
-            notes, output = [problem], None
+            notes, output = [*notes, problem], None
             makes_picture = is_needed or not is_auto
     by_hand = Fixes(fixes, video)
     claims = Claims(video, [*videos, looking.background, looking.region, *by_hand.inputs])

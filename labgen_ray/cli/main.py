@@ -14,8 +14,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+import labgen_ray
 from labgen_ray.core.log import logged
-from labgen_ray.core.settings import seconds_in
 from labgen_ray.core.text import legible, print_any_name
 from labgen_ray.errors import LabgenError
 from labgen_ray.generation.options import KEYWORDS, keywords_of
@@ -24,10 +24,6 @@ from labgen_ray.motion.settings import MotionFiles, MotionSettings
 
 REFUSED, INTERRUPTED = 2, 130
 ALIASES = {"memory_gb": ["--memory"]}
-
-
-def time(text: str) -> float:
-    return seconds_in(text)  # argparse names this function in its errors
 
 
 def box(text: str) -> tuple[int, ...]:
@@ -63,13 +59,21 @@ def _kind_of_flag(field: FieldInfo) -> dict[str, Any]:
         return {"action": "store_true", "default": None}
     if get_origin(field.annotation) is Literal:
         return {"choices": get_args(field.annotation)}
-    by_placeholder: dict[str | None, Any] = {"TIME": time, "X,Y,W,H": box, "JSON": json.loads}
+    by_placeholder: dict[str | None, Any] = {"TIME": str, "X,Y,W,H": str, "JSON": json.loads}
     parse = by_placeholder.get(field.title, number if _holds_numbers(field.annotation) else str)
     return {"type": parse, "metavar": field.title}
 
 
 def _holds_numbers(kind: Any) -> bool:
     return kind in (int, float) or (get_origin(kind) is not dict and any(map(_holds_numbers, get_args(kind))))
+
+
+class _Version(argparse.Action):
+    """argparse's own would look the release up for every command."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        print(f"labgen {labgen_ray.__version__}")
+        parser.exit()
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -90,6 +94,9 @@ def make_parser() -> argparse.ArgumentParser:
         "--output",
         metavar="FILE",
         help="the empty scene; default: background.png, or .tif where PNG cannot hold it",
+    )
+    parser.add_argument(
+        "--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="show the release"
     )
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     parser.add_argument("-v", "--verbose", action="store_true", help="say what is done, and trace errors")

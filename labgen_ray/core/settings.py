@@ -49,6 +49,14 @@ def seconds_in(text: str) -> float:
     return sum(part * 60**place for place, part in enumerate(parts))
 
 
+def _time(value: Any) -> Any:
+    try:
+        return seconds_in(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError("give seconds, M:SS or H:MM:SS") from None
+
+
+Time = Annotated[float, BeforeValidator(_time)]
 Seconds = Annotated[int, BeforeValidator(_seconds)]
 Count = Annotated[int, Field(strict=True, ge=1, le=MAX_COUNT)]
 Text = Annotated[str, AfterValidator(_text)]

@@ -54,7 +54,7 @@ class DemoVideo(Video):
     """The scene, encoded and read back, so that the demo shows whether this machine can read video."""
 
     def frames(self) -> OpenVideo:
-        return open_video(_recording())
+        return open_video(_recording(), self.reading)
 
     def labelled_frames(self) -> LabelledFrames:
         return DemoScene()
@@ -63,7 +63,7 @@ class DemoVideo(Video):
         return DemoScene().truths()
 
     def stamp(self) -> str:
-        return self.name
+        return repr(self.reading)
 
 
 DEMO = DemoVideo("demo", "", "street", Location.parse("memory://labgen-demo"), is_folder=False)

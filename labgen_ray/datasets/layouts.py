@@ -60,7 +60,7 @@ def find_dataset(dataset: DatasetSettings, data: str | None = None, reading: Rea
     if dataset.name == "cameras":
         raise DatasetError("+dataset=cameras is for jobs.generate_all")
     if dataset.name == "demo":
-        return Dataset(pick([DEMO], dataset.include, dataset.exclude), [])
+        return Dataset(pick([replace(DEMO, reading=reading)], dataset.include, dataset.exclude), [])
     root = dataset_root(dataset, data)
     found = list(_contents(root, dataset.name))
     if not (videos := [one for one in found if isinstance(one, Video)]):
@@ -70,7 +70,9 @@ def find_dataset(dataset: DatasetSettings, data: str | None = None, reading: Rea
             f"It should hold {EXPECTED[dataset.name]}.\n"
             "Point dataset.root=DIR at it, or try +dataset=demo, which needs no data."
         )
-    if (reading := reading.model_copy(update={"accept_truncated": dataset.accept_truncated})) != WHOLE:
+    if dataset.accept_truncated:
+        reading = reading.model_copy(update={"accept_truncated": True})
+    if reading != WHOLE:
         videos = [replace(video, reading=reading) for video in videos]
     others = [one for one in found if isinstance(one, Location)]
     return Dataset(pick(videos, dataset.include, dataset.exclude), others)

@@ -9,6 +9,7 @@ from labgen_ray.methods import METHODS
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.marker import is_output_folder
 from labgen_ray.storage.output import latest_run
+from labgen_ray.video.reading import Reading
 
 
 def find_sources(places: Sequence[Location]) -> dict[str, Location]:
@@ -44,12 +45,18 @@ def _described(settings: dict[str, Any], others: Sequence[dict[str, Any]]) -> st
     method = settings["method"]
     kind, alike = METHODS.get(method["name"]), [one for one in others if one["name"] == method["name"]]
     defaults = {key: field.default for key, field in kind.model_fields.items()} if kind else {}
-    words = [
-        f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}"
+    shown = [
+        (key, value)
         for key, value in method.items()
         if key != "name" and value is not None
         if value != defaults.get(key, value) or any(one.get(key) != value for one in alike)
     ]
     if kind and kind.needs_network and (segmenter := settings["segmenter"]["name"]) != "dino":
-        words.append(f"segmenter={segmenter}")
+        shown.append(("segmenter", segmenter))
+    shown += [
+        (key, value)
+        for key, field in Reading.model_fields.items()
+        if (value := settings.get(key)) not in (None, field.default)
+    ]
+    words = (f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}" for key, value in shown)
     return " ".join([method["name"], *words])

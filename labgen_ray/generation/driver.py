@@ -9,6 +9,7 @@ from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
 from labgen_ray.core.arrays import is_deep
+from labgen_ray.core.digest import digest
 from labgen_ray.core.frames import Viewed
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.progress import SILENT, Progress
@@ -46,13 +47,19 @@ def generate_all(
     (output.location / SUBMISSION).remove()  # it would hold an earlier run's pictures
     with connect(cluster) if submission else nullcontext():
         with pool_for([method], videos, cluster, tiles) as (pool, (matched,)):
-            work = _Work(matched, method.stamp(), output, diagnostics, redo)
+            work = _Work(matched, recipe_for(method, videos[0]), output, diagnostics, redo)
             costs = pool.measure(lambda video: video.frames().estimate_length(), videos)
             outcomes = pool.map(work, videos, progress, costs)
         update_metrics(output.location, method.name, videos, with_metrics(outcomes))
         if submission and not outcomes.failed:
             run_tasks(write_submission, [(output, videos)], cluster)
     return outcomes
+
+
+def recipe_for(method: Method, video: Video) -> str:
+    """The same for all videos of a run, which are read alike."""
+    changed = video.reading.changed()
+    return digest((method.stamp(), changed)) if changed else method.stamp()
 
 
 @dataclass(frozen=True)
@@ -104,7 +111,7 @@ class _Work:
         for name in {*PICTURES, *PREVIOUS} - {f"background{suffix}"}:
             (folder / name).remove()
         shown, truth = rendering(background.picture, metadata), None
-        if truths := video.truths():
+        if truths := [frames.fitted(one, "the true background") for one in video.truths()]:
             shown, truths = on_one_scale(as_seen(background.picture, metadata), truths)
             truth = best_truth(shown, truths)
         diagnosis = (

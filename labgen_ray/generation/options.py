@@ -1,10 +1,7 @@
 """The settings of the tool and the API, gathered from where each is declared."""
 
-import inspect
 import math
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import wraps
 from typing import Annotated, Any, Self, cast
 
 from pydantic import Field
@@ -41,6 +38,9 @@ class Options(Reading):
         network = {"name": "custom", "model": chosen} if callable(chosen) else {"name": chosen}
         network |= {key: given.pop(key) for key in KEYWORDS["network"] if key in given}
         return checked(cls, {"method": {"name": method, **own}, "segmenter": network, **given})
+
+    def notes(self) -> list[str]:
+        return self.method.unused(self.segmenter)
 
 
 @dataclass(frozen=True)
@@ -91,30 +91,3 @@ KEYWORDS = {
     "memory": {key: one for key, one in keywords_of(Options).items() if key not in Reading.model_fields},
 }
 """By group."""
-
-
-def with_keywords[Function: Callable[..., Any]](
-    keywords: Mapping[str, Keyword],
-) -> Callable[[Function], Function]:
-    """Spells out a function's `**settings`, in its signature and at `{settings}` in its docstring."""
-
-    def decorate(function: Function) -> Function:
-        bare = inspect.signature(function)
-        kind = inspect.Parameter.KEYWORD_ONLY
-        spelled = [
-            inspect.Parameter(key, kind, default=None, annotation=cast(Any, one.field.annotation) | None)
-            for key, one in keywords.items()
-        ]
-        signature = bare.replace(parameters=[*list(bare.parameters.values())[:-1], *spelled])
-
-        @wraps(function)
-        def bound(*arguments: Any, **given: Any) -> Any:
-            signature.bind(*arguments, **given)
-            return function(*arguments, **given)
-
-        lines = "\n    ".join(f"{key}: {one.meaning}." for key, one in keywords.items())
-        bound.__doc__ = (inspect.getdoc(function) or "").replace("{settings}", lines)
-        bound.__signature__ = signature  # type: ignore[attr-defined]
-        return cast(Function, bound)
-
-    return decorate

@@ -87,6 +87,12 @@ class Method(Settings):
         method._priors = self.read_priors(segmenter.name)
         return method
 
+    def unused(self, segmenter: SegmenterSettings) -> list[str]:
+        """A warning, if a network was chosen for nothing."""
+        if self.needs_network or segmenter == DinoSettings():
+            return []
+        return [f"the method {self.name} runs no segmenter, so the settings for one do nothing"]
+
     def read_priors(self, segmenter: str) -> Priors | None:
         return None
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from labgen_ray.core.settings import Count, Settings, Text, setting
+from labgen_ray.core.settings import Count, Settings, Text, Time, setting
 
 
 class MotionSettings(Settings):
@@ -15,7 +15,7 @@ class MotionSettings(Settings):
     )
     min_area: Count = setting(6, "the smallest object, in the input's pixels", "PIXELS")
     count: Annotated[Count, Field(le=1000)] | None = setting(None, "the number of animals in an arena", "N")
-    settle: Annotated[float, Field(ge=1e-3)] = setting(
+    settle: Annotated[Time, Field(ge=1e-3)] = setting(
         900, "after this long, a change that is never undone is scene", "TIME"
     )
 

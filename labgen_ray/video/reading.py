@@ -3,11 +3,11 @@
 import math
 import re
 from collections.abc import Mapping
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from labgen_ray.core.settings import MAX_COUNT, Count, Positive, Settings, setting
+from labgen_ray.core.settings import MAX_COUNT, Count, Positive, Settings, Time, setting
 from labgen_ray.errors import SettingsError
 
 Offset = Annotated[int, Field(strict=True, ge=0)]
@@ -23,20 +23,25 @@ def _pick(value: object) -> object:
     return text
 
 
+def _box(value: object) -> object:
+    if isinstance(value, str) and not re.fullmatch(r"\[?\d+(, ?\d+){3}]?", value):
+        raise ValueError("a box is four whole numbers, X,Y,W,H")
+    return tuple(map(int, re.findall(r"\d+", value))) if isinstance(value, str) else value
+
+
+Crop = Annotated[tuple[Offset, Offset, Count, Count], BeforeValidator(_box)]
 Pick = Annotated[str, BeforeValidator(_pick)]
 
 
 class Reading(Settings):
-    start: Annotated[float, Field(ge=0, le=MAX_COUNT)] = setting(
+    start: Annotated[Time, Field(ge=0, le=MAX_COUNT)] = setting(
         0, "seconds of playing from the first frame", "TIME"
     )
-    end: float = setting(math.inf, "the time at which to stop", "TIME")
+    end: Time = setting(math.inf, "the time at which to stop", "TIME")
     step: Count = setting(1, "use every K-th frame", "K")
     fps: Positive | None = setting(None, "frames per second, in place of the input's own times")
     pick: Pick | None = setting(None, "one video of a microscope's stack, such as channel=2,z=1", "AXIS=N")
-    crop: tuple[Offset, Offset, Count, Count] | None = setting(
-        None, "left, top, width and height, before scaling", "X,Y,W,H"
-    )
+    crop: Crop | None = setting(None, "left, top, width and height, before scaling", "X,Y,W,H")
     scale: Annotated[float, Field(gt=0, le=1)] = setting(1, "shrink the frames by this factor", "FACTOR")
     accept_truncated: bool = setting(False, "use the readable part of a cut or badly damaged video")
 
@@ -45,6 +50,10 @@ class Reading(Settings):
         if not self.end > self.start:
             raise ValueError("end must come after start")
         return self
+
+    def changed(self) -> dict[str, Any]:
+        """What is not at its default."""
+        return self.model_dump(exclude_defaults=True)
 
     def chosen(self) -> slice:
         """Of frames that carry no times."""
