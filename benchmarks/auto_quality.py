@@ -18,9 +18,9 @@ from labgen_ray.datasets.layouts import find_videos
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import VideoError
 from labgen_ray.methods import METHODS
-from labgen_ray.methods.auto.pipeline import auto
-from labgen_ray.methods.auto.steps import Steps
 from labgen_ray.methods.base import Workbench
+from labgen_ray.scene.pipeline import auto
+from labgen_ray.scene.steps import Steps
 from labgen_ray.scoring.metrics import score_background
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter

@@ -19,7 +19,7 @@ from fsspec.spec import AbstractBufferedFile
 from benchmarks.clips import RATE, given_video, looped, resized
 from benchmarks.measuring import Inputs, Row, amount, cost
 from labgen_ray.core.frames import ArrayFrames
-from labgen_ray.methods.auto.pipeline import auto
+from labgen_ray.scene.pipeline import auto
 from labgen_ray.selection.labgen_p import labgen_p
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.priors_file import universal_priors

@@ -19,6 +19,7 @@ LAYERS = [
     FEATURES,
     "cluster report",
     "methods",
+    "scene",
     "registration scoring semantics",
     "selection datasets",
     "simd video",

@@ -11,7 +11,7 @@ from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.core.frames import BACKGROUND, FOREGROUND, IGNORED, evenly_spaced
 from labgen_ray.core.pictures import halved
 from labgen_ray.motion.evidence import Usual
-from labgen_ray.motion.scene import SAMPLES
+from labgen_ray.motion.reference import SAMPLES
 from labgen_ray.registration.following import typical_frame
 from training import unrest
 from training.backdrops import any_backdrop

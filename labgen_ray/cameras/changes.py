@@ -26,7 +26,7 @@ _NEAR = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
-class Witness:
+class Baseline:
     """An earlier picture, in the present one's pose."""
 
     picture: Image
@@ -39,7 +39,7 @@ class Blob:
     may_be_shadow: bool
     is_steady: bool
     """The period's frames bear it out."""
-    witness: int
+    baseline: int
     """The one that is most like it."""
 
 
@@ -50,14 +50,14 @@ class Comparison:
     blobs: list[Blob]
 
 
-def compare(picture: Image, witnesses: Sequence[Witness], frames: Sequence[Image]) -> Comparison:
-    """A place has changed if it is unlike all witnesses, each brought to the light around that place."""
+def compare(picture: Image, baselines: Sequence[Baseline], frames: Sequence[Image]) -> Comparison:
+    """A place has changed if it is unlike all baselines, each brought to the light around that place."""
     own, shape = _logarithm(picture), shape_of(picture)
-    others = [_relit(_logarithm(one.picture), own) for one in witnesses]
+    others = [_relit(_logarithm(one.picture), own) for one in baselines]
     distances = np.stack(
         [
             np.where(one.is_valid, _distance(own, other), np.inf)
-            for one, other in zip(witnesses, others, strict=True)
+            for one, other in zip(baselines, others, strict=True)
         ]
     )
     least = distances.min(axis=0)

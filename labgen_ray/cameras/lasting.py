@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 
 from labgen_ray.cameras import changes
-from labgen_ray.cameras.changes import Blob, Comparison, Witness, compare
+from labgen_ray.cameras.changes import Baseline, Blob, Comparison, compare
 from labgen_ray.cameras.history import History
 from labgen_ray.cameras.looks import STALE_SECONDS, Looks, Sight
 from labgen_ray.cameras.naming import named_time
 from labgen_ray.cameras.state import Box, Event, Health, Look
 from labgen_ray.core.arrays import Array, Plane, Shape, Window, shape_of
 from labgen_ray.core.pictures import resized_plane, shrink, stretch
-from labgen_ray.methods.auto.judge import judge
+from labgen_ray.scene.judge import judge
 
 SHADOW_SECONDS, SAME_PLACE = 4 * 3600, 0.6
 """The sun moves a shadow out of its box sooner: they then overlap by less than this."""
@@ -42,29 +42,29 @@ class LastingChanges:
         if not (looks := list({look.period: look for some in needed for look in some}.values())):
             return None
         picture = shrink(sight.small, changes.PIXELS)
-        witnesses = [self._witness(look, pose, held, sight, shape_of(picture)) for look in looks]
-        found = compare(picture, witnesses, sight.frames)
+        baselines = [self._baseline(look, pose, held, sight, shape_of(picture)) for look in looks]
+        found = compare(picture, baselines, sight.frames)
         blobs = sorted(found.blobs, key=lambda blob: -blob.mask.sum())
         for event in held:
-            blobs = self._update(event, sight, found, blobs, witnesses)
+            blobs = self._update(event, sight, found, blobs, baselines)
         for blob in blobs[: max(0, MOST_CHANGES - len(self._history.holding("changed")))]:
             event = self._history.begin("changed", sight.period, "")
             event.box, event.is_sure = _box_of(blob.mask, shape_of(sight.picture)), False
-            event.clear = earlier[0] if earlier else looks[blob.witness].period
+            event.clear = earlier[0] if earlier else looks[blob.baseline].period
             if blob.is_steady and not blob.may_be_shadow:
-                self._confirm(event, sight, blob, witnesses)
+                self._confirm(event, sight, blob, baselines)
         return float(found.differs.mean())
 
-    def _witness(self, look: Look, pose: Array, held: list[Event], sight: Sight, shape: Shape) -> Witness:
+    def _baseline(self, look: Look, pose: Array, held: list[Event], sight: Sight, shape: Shape) -> Baseline:
         picture, is_seen = self._looks.in_pose(look, pose)
         is_valid = resized_plane(is_seen.view(np.uint8), shape) > 0
         for event in held:
             if look.period > event.clear:
                 is_valid[_window(event, sight, shape, MARGIN)] = False
-        return Witness(shrink(picture, changes.PIXELS), is_valid)
+        return Baseline(shrink(picture, changes.PIXELS), is_valid)
 
     def _update(
-        self, event: Event, sight: Sight, found: Comparison, blobs: list[Blob], witnesses: list[Witness]
+        self, event: Event, sight: Sight, found: Comparison, blobs: list[Blob], baselines: list[Baseline]
     ) -> list[Blob]:
         """Returns the blobs that are something else."""
         shape = shape_of(found.differs)
@@ -91,11 +91,11 @@ class LastingChanges:
             return blobs
         has_lasted = named_time(sight.period) - named_time(event.began) >= SHADOW_SECONDS
         if same[0].is_steady and (has_lasted or not same[0].may_be_shadow):
-            self._confirm(event, sight, same[0], witnesses)
+            self._confirm(event, sight, same[0], baselines)
         return others
 
-    def _confirm(self, event: Event, sight: Sight, blob: Blob, witnesses: list[Witness]) -> None:
-        before = witnesses[blob.witness].picture
+    def _confirm(self, event: Event, sight: Sight, blob: Blob, baselines: list[Baseline]) -> None:
+        before = baselines[blob.baseline].picture
         in_after, in_before = judge(stretch(shrink(sight.small, changes.PIXELS), shape_of(before)), before)[
             :, blob.mask
         ].mean(axis=1)

@@ -23,12 +23,12 @@ from labgen_ray.generation.online import OnlineSelection
 from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import find_background, open_for
 from labgen_ray.methods import names_where
-from labgen_ray.methods.auto import SURVEY_BYTES
 from labgen_ray.methods.base import Background
 from labgen_ray.motion.settings import MotionFiles, MotionSettings
 from labgen_ray.report.console import progress_bar
 from labgen_ray.retouching.fixes import FIXING_BYTES_PER_PIXEL, Retoucher
 from labgen_ray.retouching.sheet import contact_sheet
+from labgen_ray.scene import SURVEY_BYTES
 from labgen_ray.storage.delivery import delivering
 from labgen_ray.storage.location import Location
 from labgen_ray.video.blanks import WithoutBlanks

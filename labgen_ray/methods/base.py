@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from labgen_ray.core.frames import Place, Subject
     from labgen_ray.core.tone import Viewer
     from labgen_ray.datasets.video import Video
-    from labgen_ray.methods.auto.survey import Survey
+    from labgen_ray.scene.survey import Survey
     from labgen_ray.selection.motion import Motion
     from labgen_ray.selection.tiles import TilePool
     from labgen_ray.semantics.classes import Classes

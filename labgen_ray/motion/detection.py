@@ -10,10 +10,10 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
 from labgen_ray.core.frames import Shot
 from labgen_ray.core.pictures import colour_distance, stretch
-from labgen_ray.motion.light import colour_grid
-from labgen_ray.motion.scene import Scene, View, pyramid
+from labgen_ray.motion.reference import MatchedFrame, Reference, pyramid
 from labgen_ray.motion.scores import EVEN, OBJECT, OBJECT_OR_SHADOW, likely, scores_in
 from labgen_ray.motion.windows import Window, plan_windows
+from labgen_ray.scene.gain import colour_grid
 from labgen_ray.video.blanks import colour_of
 
 QUIET_SHARE = 0.001
@@ -94,14 +94,14 @@ def by_threshold(shot: Shot, background: Image, threshold: int, region: Region |
     return Detection(shot, lambda _: patch, lambda: background)
 
 
-def by_network(shot: Shot, scenes: Sequence[Scene], region: Region | None = None) -> Detection:
+def by_network(shot: Shot, scenes: Sequence[Reference], region: Region | None = None) -> Detection:
     """Against the scene whose lighting is nearest."""
     levels, shape = pyramid(shot.pixels), shape_of(shot.pixels)
     scene = scenes[0]
     if scenes[1:]:
         colours = colour_grid(levels[-1])
         scene = min(scenes, key=lambda one: np.median(np.abs(colours - one.colours)))
-    view = View(scene, levels, None, None, levels[-1])
+    view = MatchedFrame(scene, levels, None, None, levels[-1])
     excess = view.excess()
     is_quiet = cv2.countNonZero(excess) <= QUIET_SHARE * excess.size  # so pose and light cannot be far off
     if not is_quiet:
@@ -118,7 +118,7 @@ def by_network(shot: Shot, scenes: Sequence[Scene], region: Region | None = None
     )
 
 
-def _painted(view: View, verdicts: Sequence[tuple[Window, Array]], shape: Shape, kind: int) -> Patch:
+def _painted(view: MatchedFrame, verdicts: Sequence[tuple[Window, Array]], shape: Shape, kind: int) -> Patch:
     patches = [
         Patch(
             cv2.resize(scores[kind], None, fx=1 << one.level, fy=1 << one.level),

@@ -14,14 +14,14 @@ from labgen_ray.core.progress import Progress
 from labgen_ray.core.tone import BYTES, FULL_RANGE, rendering_tone
 from labgen_ray.datasets.painted import read_painted
 from labgen_ray.errors import SettingsError
-from labgen_ray.methods.auto import SURVEY_BYTES
-from labgen_ray.methods.auto.pipeline import auto
 from labgen_ray.motion.detection import Detection, Region, by_blank, by_network, by_threshold
 from labgen_ray.motion.moments import Moment, blobs_in, moments_of
-from labgen_ray.motion.scene import FINEST_PIXELS, SAMPLES, Scene
+from labgen_ray.motion.reference import FINEST_PIXELS, SAMPLES, Reference
 from labgen_ray.motion.settings import MotionSettings
 from labgen_ray.motion.stretches import Stretches
 from labgen_ray.motion.tracks import AnimalTracks, Tracks, usual_area
+from labgen_ray.scene import SURVEY_BYTES
+from labgen_ray.scene.pipeline import auto
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.blanks import WithoutBlanks
 from labgen_ray.video.opened import OpenVideo
@@ -60,7 +60,7 @@ class Detector:
         share: Callable[[Iterable[Shot]], Iterable[Shot]] = iter,
     ) -> Iterator[Moment]:
         """The one reading of all frames passes through `share`."""
-        scenes: Iterable[Sequence[Scene]]
+        scenes: Iterable[Sequence[Reference]]
         if self._settings.threshold is None:
             stretches = Stretches(
                 self._frames, self._settings.settle * self._video.rate(), tiles, self.background
@@ -81,7 +81,7 @@ class Detector:
             progress.track(detections, self._video.estimate_length()), self._video, self._settings, tracks
         )
 
-    def _tracks(self, scenes: Sequence[Scene]) -> Tracks:
+    def _tracks(self, scenes: Sequence[Reference]) -> Tracks:
         """How large the animals are is learnt from all over the video, which may well begin with a hand."""
         if not (animals := self._settings.count):
             return Tracks(self._video.shape())
@@ -89,7 +89,7 @@ class Detector:
         found = [blobs_in(one, self._video, self._settings) for one in examples]
         return AnimalTracks(self._video.shape(), animals, usual_area(found, animals, self._video.shape()))
 
-    def _call_for(self, shot: Shot, scenes: Sequence[Scene]) -> partial[Detection]:
+    def _call_for(self, shot: Shot, scenes: Sequence[Reference]) -> partial[Detection]:
         if self._settings.threshold is not None and self.background is not None:
             return partial(by_threshold, shot, self.background, self._settings.threshold, self._region)
         if self._frames.counts(shot.pixels):

@@ -6,7 +6,7 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Plane
 from labgen_ray.core.small_networks import SmallNetwork, rounded_up
 from labgen_ray.motion.evidence import FLICKER
-from labgen_ray.motion.scene import View
+from labgen_ray.motion.reference import MatchedFrame
 from labgen_ray.motion.windows import Window
 from labgen_ray.simd.compiling import inlined, kernel
 
@@ -24,7 +24,7 @@ LONE_SIDE, CLEAR, CAST = 48, EVEN + 16, (EVEN + 16, EVEN + 48)
 _network = SmallNetwork(__package__, "shipped/detector.onnx")
 
 
-def scores_in(view: View, window: Window) -> Array:
+def scores_in(view: MatchedFrame, window: Window) -> Array:
     """(2, h, w)."""
     (height, width), corner = window.shape, (window.top, window.left)
     rows, columns = rounded_up(height) // 2, rounded_up(width) // 2

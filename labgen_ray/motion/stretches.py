@@ -13,13 +13,13 @@ from labgen_ray.core.arrays import Image, to_keep
 from labgen_ray.core.frames import ArrayFrames, FrameSource, Shot, evenly_spaced
 from labgen_ray.core.pictures import colour_distance
 from labgen_ray.errors import VideoError
-from labgen_ray.methods.auto.confidence import IN_THE_MAP
-from labgen_ray.methods.auto.lighting import find_lighting
-from labgen_ray.methods.auto.pipeline import auto
 from labgen_ray.motion.cutting import erased, footprint
 from labgen_ray.motion.detection import by_network
-from labgen_ray.motion.light import colour_grid, log_gain, relit
-from labgen_ray.motion.scene import SAMPLES, Scene, finest, pyramid
+from labgen_ray.motion.reference import SAMPLES, Reference, finest, pyramid
+from labgen_ray.scene.confidence import IN_THE_MAP
+from labgen_ray.scene.gain import colour_grid, log_gain, relit
+from labgen_ray.scene.lighting import find_lighting
+from labgen_ray.scene.pipeline import auto
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.blanks import WithoutBlanks
 
@@ -50,7 +50,7 @@ class Stretches:
         self.overall = self._scenes_of(samples, is_whole=True)
         self._ends = samples[0], samples[-1]
 
-    def __iter__(self) -> Iterator[Sequence[Scene]]:
+    def __iter__(self) -> Iterator[Sequence[Reference]]:
         """For each frame in turn, and without end, since the length is an estimate."""
         scenes, done = self.overall, 0
         if self._count > NEIGHBOURHOOD:
@@ -65,16 +65,16 @@ class Stretches:
                     done = end
         yield from repeat(scenes)
 
-    def _scenes_near(self, samples: list[Image]) -> list[Scene]:
+    def _scenes_near(self, samples: list[Image]) -> list[Reference]:
         with suppress(VideoError):  # the camera is being turned
             if len(samples) >= LEAST_SAMPLES:
                 return self._scenes_of(samples, is_whole=False)
         return self.overall
 
-    def _scenes_of(self, samples: list[Image], *, is_whole: bool) -> list[Scene]:
+    def _scenes_of(self, samples: list[Image], *, is_whole: bool) -> list[Reference]:
         if self._given is not None:
-            return [Scene(self._given, samples)]
-        scenes: list[Scene] = []
+            return [Reference(self._given, samples)]
+        scenes: list[Reference] = []
         while not scenes or (len(samples) >= LEAST_SAMPLES and len(scenes) < MOST_LIGHTINGS):
             try:
                 background = auto(ArrayFrames(samples), self._tiles)
@@ -90,7 +90,7 @@ class Stretches:
             lightings = find_lighting([pyramid(sample)[-1] for sample in samples])
             is_own = np.array([not one or one.strangeness < OTHER_LIGHT for one in lightings])
             picture = background.picture if is_whole else self._without_visitors(background.picture)
-            scenes.append(Scene(picture, list(compress(samples, is_own)) or samples))
+            scenes.append(Reference(picture, list(compress(samples, is_own)) or samples))
             samples = list(compress(samples, ~is_own))
         return scenes
 

@@ -43,21 +43,21 @@ class Follower:
 
 
 def settle(
-    scouts: Sequence[Image],
+    probes: Sequence[Image],
     start: int,
     landmarks_of: Callable[[Image], Landmarks],
     reach: float,
     threads: int,
 ) -> tuple[Follower, list[Match | None]]:
-    """From one scout, which has passers-by, to the median of those that can be aligned with it."""
+    """From one probe, which has passers-by, to the median of those that can be aligned with it."""
 
     def matches_by(follower: Follower) -> list[Match | None]:
-        return list(in_parallel(lambda scout: follower.match(scout, reach), scouts, threads))
+        return list(in_parallel(lambda probe: follower.match(probe, reach), probes, threads))
 
-    matches = matches_by(Follower(scouts[start], LEAST_SHARE_OF_A_FRAME, landmarks_of))
+    matches = matches_by(Follower(probes[start], LEAST_SHARE_OF_A_FRAME, landmarks_of))
     for _ in range(2):
-        aligned = [m.pose.align(one) if m.moved else one for one, m in zip(scouts, matches, strict=True) if m]
-        follower = Follower(typical_frame(aligned or [scouts[start]]), LEAST_SHARE_OF_A_MEDIAN, landmarks_of)
+        aligned = [m.pose.align(one) if m.moved else one for one, m in zip(probes, matches, strict=True) if m]
+        follower = Follower(typical_frame(aligned or [probes[start]]), LEAST_SHARE_OF_A_MEDIAN, landmarks_of)
         before, matches = matches, matches_by(follower)
         if sum(map(bool, matches)) <= sum(map(bool, before)):
             break

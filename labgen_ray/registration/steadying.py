@@ -20,7 +20,7 @@ from labgen_ray.registration.landmarks import Landmarks
 from labgen_ray.registration.pose import IDENTITY, Pose, travel
 from labgen_ray.registration.tracking import Match, Tracker, texture
 
-SCOUTS = 30
+PROBES = 30
 GLANCE_PIXELS, DISTANCE_WEIGHT = 110_000, 10
 LEAST_SIDE = 64
 """A smaller picture has too few corners to tell anything by."""
@@ -55,7 +55,7 @@ def steady(
     """
     if min(shape_of(frames[0])) < LEAST_SIDE:
         return Steadied(dict.fromkeys(range(len(frames))))
-    scouts, side = [frames[t] for t in evenly_spaced(len(frames), SCOUTS)], max(shape_of(frames[0]))
+    probes, side = [frames[t] for t in evenly_spaced(len(frames), PROBES)], max(shape_of(frames[0]))
     at_rest = Tracker(typical := typical_frame(frames))
 
     edges, unmoved = Edges(typical), Match(Pose(IDENTITY, shape_of(typical)), moved=False)
@@ -72,17 +72,17 @@ def steady(
             matches = {t: m for t, m in matches.items() if m or _shows(frames[t], typical)}
         return Steadied(_to_one_pose(matches, weights, photographs))
 
-    matches = list(in_parallel(at_rest.match, scouts, threads))
-    known = dict(zip(map(id, scouts), matches, strict=True))
+    matches = list(in_parallel(at_rest.match, probes, threads))
+    known = dict(zip(map(id, probes), matches, strict=True))
     is_firm = edges.are_enough and all(match and not match.moved for match in matches)
     if _share_within(matches, SURELY_NEAR * side) == 1 and _rests(matches):
         return as_they_stand()
 
-    follower, matches, reach = _find_view(scouts, photographs, threads)
+    follower, matches, reach = _find_view(probes, photographs, threads)
     is_lost = _share_within(matches, reach) <= (0 if photographs else LEAST_MATCHED)
     if reach == np.inf and (is_lost or _rests(matches)):
         return as_they_stand()
-    if len(frames) > len(scouts):
+    if len(frames) > len(probes):
         matches = list(in_parallel(lambda frame: follower.match(frame, reach), frames, threads))
     found = {t: match for t, match in enumerate(matches) if match}
     everywhere = in_parallel(follower.match, whole_video if reach == np.inf else (), threads)
@@ -90,30 +90,30 @@ def steady(
 
 
 def _find_view(
-    scouts: Sequence[Image], photographs: bool, threads: int
+    probes: Sequence[Image], photographs: bool, threads: int
 ) -> tuple[Follower, list[Match | None], float]:
-    """With the scouts' matches, and the view's reach in pixels, which is infinite if there is no other."""
-    landmarks_of = cached(LRUCache(2 * SCOUTS), key=id, lock=Lock())(lambda frame: (frame, Landmarks(frame)))
+    """With the probes' matches, and the view's reach in pixels, which is infinite if there is no other."""
+    landmarks_of = cached(LRUCache(2 * PROBES), key=id, lock=Lock())(lambda frame: (frame, Landmarks(frame)))
 
     def landmarks(frame: Image) -> Landmarks:
         return landmarks_of(frame)[1]  # the cache holds the frame, so that no other gets its id
 
     def is_one_view(matches: Sequence[Match | None]) -> bool:
-        return not photographs and _share_within(matches, ONE_VIEW * max(shape_of(scouts[0]))) >= NEARLY_ALL
+        return not photographs and _share_within(matches, ONE_VIEW * max(shape_of(probes[0]))) >= NEARLY_ALL
 
     if not photographs:
-        follower, matches = settle(scouts, len(scouts) // 2, landmarks, np.inf, threads)
+        follower, matches = settle(probes, len(probes) // 2, landmarks, np.inf, threads)
         if is_one_view(matches):
             return follower, matches, np.inf
-    view = find_held_view(scouts, list(in_parallel(landmarks, scouts, threads)), photographs=photographs)
-    follower, matches = settle(scouts, view.centre, landmarks, view.reach or np.inf, threads)
+    view = find_held_view(probes, list(in_parallel(landmarks, probes, threads)), photographs=photographs)
+    follower, matches = settle(probes, view.centre, landmarks, view.reach or np.inf, threads)
     if photographs and any(match and match.moved for match in matches):
         # Its borders are in few others, so it had better be a clean one.
         follower, matches = settle(
-            scouts, _most_typical(scouts, matches), landmarks, view.reach or np.inf, threads
+            probes, _most_typical(probes, matches), landmarks, view.reach or np.inf, threads
         )
     # People who walk together can pass for a pan in two frames, but not against the empty scene.
-    if view.reach == np.inf or is_one_view(matches) or _share_a_backdrop(scouts, view.pans):
+    if view.reach == np.inf or is_one_view(matches) or _share_a_backdrop(probes, view.pans):
         return follower, matches, np.inf
     if view.reach == 0 or _share_within(matches, view.reach) < LEAST_SHARE / 2:
         raise NoViewError(
@@ -131,10 +131,10 @@ def _shows(frame: Image, scene: Image) -> bool:
     )
 
 
-def _share_a_backdrop(scouts: Sequence[Image], pans: bool) -> bool:
+def _share_a_backdrop(probes: Sequence[Image], pans: bool) -> bool:
     """Before a plain wall only the passers-by have landmarks, but most pixels stay as they are."""
-    typical, least = typical_frame(scouts), BACKDROP_IN_A_PAN if pans else BACKDROP_IN_A_CUT
-    return bool(np.mean([_same_share(scout, typical) >= least for scout in scouts]) >= NEARLY_ALL)
+    typical, least = typical_frame(probes), BACKDROP_IN_A_PAN if pans else BACKDROP_IN_A_CUT
+    return bool(np.mean([_same_share(probe, typical) >= least for probe in probes]) >= NEARLY_ALL)
 
 
 def _same_share(a: Image, b: Image) -> float:
@@ -143,11 +143,11 @@ def _same_share(a: Image, b: Image) -> float:
     return float((np.abs(ratios - np.median(ratios, axis=(0, 1))).max(axis=2) < SAME_LEVEL).mean())
 
 
-def _most_typical(scouts: Sequence[Image], matches: Sequence[Match | None]) -> int:
+def _most_typical(probes: Sequence[Image], matches: Sequence[Match | None]) -> int:
     """The one that is most like the median of all, and near the others."""
     poses = {k: match.pose for k, match in enumerate(matches) if match}
-    aligned = {k: pose.align(shrink(scouts[k], GLANCE_PIXELS)) for k, pose in poses.items()}
-    typical, shape = texture(typical_frame(list(aligned.values()))), shape_of(scouts[0])
+    aligned = {k: pose.align(shrink(probes[k], GLANCE_PIXELS)) for k, pose in poses.items()}
+    typical, shape = texture(typical_frame(list(aligned.values()))), shape_of(probes[0])
 
     def oddness(k: int) -> float:
         back = np.linalg.inv(poses[k].matrix)

@@ -11,14 +11,14 @@ from labgen_ray.core.frames import Place
 from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.pictures import resized_plane, shrink
 from labgen_ray.errors import SettingsError
-from labgen_ray.methods.auto.survey import Survey, survey_video
 from labgen_ray.methods.base import Background
 from labgen_ray.retouching.cuttings import ALIKE, Cutter, Cutting, distance
 from labgen_ray.retouching.filling import fill
 from labgen_ray.retouching.regions import Region
-from labgen_ray.retouching.removal import Witness, plan_removal
+from labgen_ray.retouching.removal import Alternative, plan_removal
 from labgen_ray.retouching.seams import seam_around, splice
 from labgen_ray.retouching.states import State, find_states
+from labgen_ray.scene.survey import Survey, survey_video
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.blanks import WithoutBlanks
 from labgen_ray.video.opened import OpenVideo
@@ -68,18 +68,19 @@ class Retoucher:
             self.cuttings(cutter, [(self.survey.place_of(one.views[0]), [region]) for one in states])
         )
         own = self._small(background.picture[region.window])
-        witnesses = [
-            Witness(self._small(cutting.pixels), _at(cutting.seen, own), len(state.views))
+        alternatives = [
+            Alternative(self._small(cutting.pixels), _at(cutting.seen, own), len(state.views))
             for (cutting,), state in zip(cuttings, states, strict=True)
         ]
-        plan = plan_removal(own, _at(inside, own), witnesses, is_painted=region.stencil is not None)
+        plan = plan_removal(own, _at(inside, own), alternatives, is_painted=region.stencil is not None)
         calmed = {
-            k: self._calmed(cutter, region, states[k], *cuttings[k]) for k in {p.witness for p in plan.pieces}
+            k: self._calmed(cutter, region, states[k], *cuttings[k])
+            for k in {p.alternative for p in plan.pieces}
         }
         for piece in plan.pieces:
             wanted, allowed = _at(piece.wanted, inside), _at(piece.allowed, inside)
             background = self._with(
-                background, region, cutting := calmed[piece.witness], wanted & cutting.seen, allowed
+                background, region, cutting := calmed[piece.alternative], wanted & cutting.seen, allowed
             )
         if not (hole := _at(plan.hole, inside)).any():
             return background

@@ -17,7 +17,7 @@ LIKELY, UNLIKELY = 0.5, 0.25
 LASTING_DOUBT, SURE = 0.55, 0.9
 """Probabilities of an object, like the two above."""
 CONFUSED, STRAY = 0.05, 0.1
-"""Shares of the window that is blamed where nothing differs, and of a change that speaks against it."""
+"""Shares of the window that is flagged where nothing differs, and of a change that speaks against it."""
 OFTEN, OFF_CENTRE = 0.2, 0.12
 MARGIN, LEAST_MARGIN = 1 / 90, 1.5
 """Around a thing, for its blurred outline: in shares of the window's long side, and in pixels."""
@@ -29,7 +29,7 @@ OTHER_STATE, CALM_AROUND = 0.15, 0.1
 
 
 @dataclass(frozen=True)
-class Witness:
+class Alternative:
     """A region's window in another frame, in 8 bits."""
 
     picture: Image
@@ -40,7 +40,7 @@ class Witness:
 
 @dataclass(frozen=True)
 class Piece:
-    witness: int
+    alternative: int
     wanted: Plane
     allowed: Plane
 
@@ -52,20 +52,20 @@ class Plan:
     """What no frame shows."""
 
 
-def plan_removal(own: Image, inside: Plane, witnesses: Sequence[Witness], *, is_painted: bool) -> Plan:
+def plan_removal(own: Image, inside: Plane, alternatives: Sequence[Alternative], *, is_painted: bool) -> Plan:
     """Where nothing shows the thing's outline, it is the whole region."""
     margin, nothing = max(LEAST_MARGIN, MARGIN * max(shape_of(own))), np.zeros_like(inside)
-    verdicts = [_hear(own, inside, one, margin) for one in witnesses]
-    blamed, free = [there for there, _ in verdicts], [clear for _, clear in verdicts]
+    verdicts = [_compare(own, inside, one, margin) for one in alternatives]
+    flagged, free = [there for there, _ in verdicts], [clear for _, clear in verdicts]
     bared = [opened(there & clear, margin) for there, clear in verdicts]
-    is_often_blamed = np.sum([nothing, *blamed], axis=0) > max(1, OFTEN * len(witnesses))
-    thing = inside & np.any([is_often_blamed, *bared], axis=0)
+    is_often_flagged = np.sum([nothing, *flagged], axis=0) > max(1, OFTEN * len(alternatives))
+    thing = inside & np.any([is_often_flagged, *bared], axis=0)
     if not _may_be_meant(thing, inside):
-        if plan := _other_state(own, inside, witnesses):
+        if plan := _other_state(own, inside, alternatives):
             return plan
         thing = nothing
 
-    pieces, rest = _pieces(thing, bared, free, [one.frames for one in witnesses], margin)
+    pieces, rest = _pieces(thing, bared, free, [one.frames for one in alternatives], margin)
     shown = np.any([nothing, *(piece.wanted for piece in pieces)], axis=0)
     standing_out = off_a_plain_ground(own, inside)
     if standing_out is not None and 2 * (shown & standing_out).sum() < standing_out.sum():
@@ -77,7 +77,7 @@ def plan_removal(own: Image, inside: Plane, witnesses: Sequence[Witness], *, is_
     elif standing_out is not None:
         hole = grown(standing_out | rest, 1.5 * margin) if (standing_out | rest).any() else inside
     elif rest.any():
-        hole = grown(rest | foreign_colours(own, inside), margin)  # a part that never moves is not blamed
+        hole = grown(rest | foreign_colours(own, inside), margin)  # a part that never moves is not flagged
     else:
         hole = grown(outline_by_colour(own, inside), 1.5 * margin)
     return Plan(pieces, hole & grown(inside, margin) & ~shown)
@@ -93,22 +93,22 @@ def _may_be_meant(thing: Plane, inside: Plane) -> bool:
     return bool((np.abs(corner + size / 2 - around - extent / 2) <= size / 2 + OFF_CENTRE * extent).all())
 
 
-def _hear(own: Image, inside: Plane, witness: Witness, margin: float) -> tuple[Plane, Plane]:
+def _compare(own: Image, inside: Plane, alternative: Alternative, margin: float) -> tuple[Plane, Plane]:
     """Where it shows that the picture has an object, and where it has none itself."""
-    in_own, in_other = objects_in(own, witness.picture, inside)
-    differs = cv2.medianBlur(colour_distance(own, witness.picture), 3) > ALIKE
-    blamed, free = in_own > LIKELY, in_other < UNLIKELY
-    if (blamed & ~grown(differs | inside, 2 * margin)).mean() > CONFUSED:
-        blamed, free = np.zeros_like(blamed), np.zeros_like(free)
+    in_own, in_other = objects_in(own, alternative.picture, inside)
+    differs = cv2.medianBlur(colour_distance(own, alternative.picture), 3) > ALIKE
+    flagged, free = in_own > LIKELY, in_other < UNLIKELY
+    if (flagged & ~grown(differs | inside, 2 * margin)).mean() > CONFUSED:
+        flagged, free = np.zeros_like(flagged), np.zeros_like(free)
     # A change that ends within the region is one thing, whatever the judge says of its parts.
     _, changes, boxes, _ = cv2.connectedComponentsWithStats(closed(differs, 2 * margin).view(np.uint8))
-    beyond, doubt = ~grown(inside, 2 * margin), LASTING_DOUBT if witness.frames > 1 else UNLIKELY
+    beyond, doubt = ~grown(inside, 2 * margin), LASTING_DOUBT if alternative.frames > 1 else UNLIKELY
     for number in 1 + np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] > LEAST_THING * inside.sum()):
         change = changes == number
         is_clear = np.mean((beyond | (in_other > SURE))[change]) < STRAY
         if is_clear and in_other[change].mean() < min(doubt, in_own[change].mean()):
-            blamed, free = blamed | change, free | grown(change, 2 * margin)
-    return blamed & witness.seen, free & witness.seen
+            flagged, free = flagged | change, free | grown(change, 2 * margin)
+    return flagged & alternative.seen, free & alternative.seen
 
 
 def _pieces(
@@ -131,18 +131,18 @@ def _pieces(
     return pieces, rest
 
 
-def _other_state(own: Image, inside: Plane, witnesses: Sequence[Witness]) -> Plan | None:
+def _other_state(own: Image, inside: Plane, alternatives: Sequence[Alternative]) -> Plan | None:
     """A look that lasts, and ends with the region: a door that is shut, where the picture has it open."""
-    for index, witness in enumerate(witnesses):
-        differs = cv2.medianBlur(colour_distance(own, witness.picture), 3) > ALIKE
+    for index, alternative in enumerate(alternatives):
+        differs = cv2.medianBlur(colour_distance(own, alternative.picture), 3) > ALIKE
         solid = opened(differs, max(inside.shape) / 60)
         rim = grown(inside, max(inside.shape) / 20) & ~inside
         is_calm = differs[rim].sum() <= CALM_AROUND * rim.sum()
         if (
-            witness.frames > 1
+            alternative.frames > 1
             and solid[inside].mean() > OTHER_STATE
             and is_calm
-            and witness.seen[inside].all()
+            and alternative.seen[inside].all()
         ):
-            return Plan([Piece(index, inside, witness.seen)], np.zeros_like(inside))
+            return Plan([Piece(index, inside, alternative.seen)], np.zeros_like(inside))
     return None

@@ -6,8 +6,8 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane, as_type, shape_of
 from labgen_ray.core.pictures import halved, per_channel, resized_plane, shrink, stretch
 from labgen_ray.core.tone import Tone
-from labgen_ray.methods.auto.montage import cheapest_labels
 from labgen_ray.retouching.cuttings import ALIKE, distance
+from labgen_ray.scene.montage import cheapest_labels
 
 CELLS, SWEEPS = 40_000, 12
 AREA_COST, FORBIDDEN = 60, 1 << 20

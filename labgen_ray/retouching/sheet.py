@@ -11,12 +11,12 @@ from labgen_ray.core.arrays import Image, Plane, Shape, shape_of
 from labgen_ray.core.frames import Place
 from labgen_ray.core.pictures import shrink
 from labgen_ray.errors import SettingsError
-from labgen_ray.methods.auto.survey import View
 from labgen_ray.methods.base import Background
 from labgen_ray.retouching.cuttings import Cutter
 from labgen_ray.retouching.fixes import Retoucher
 from labgen_ray.retouching.regions import Region
 from labgen_ray.retouching.states import JUDGED_SIDES, find_states, objects_in
+from labgen_ray.scene.survey import AlignedFrame
 
 DOUBTFUL, MAP_PIXELS, LEAST_SHARE = 128, 250_000, 1e-4
 SOURCE_PIXELS = 3_000_000
@@ -82,7 +82,7 @@ def _cleanest(retoucher: Retoucher, picture: Image, region: Region) -> list[Plac
     own = region.cut_from(retoucher.video.view(cv2.resize(picture, size, interpolation=cv2.INTER_AREA)))
     inside = cv2.resize(region.inside.astype(np.float32), own.shape[1::-1], interpolation=cv2.INTER_AREA) > 0
 
-    def harm(view: View) -> float:
+    def harm(view: AlignedFrame) -> float:
         in_own, in_other = objects_in(own, region.cut_from(view.picture), inside, JUDGED_SIDES[:1])
         return float((in_other - in_own)[inside].mean())
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.pictures import colour_distance, shrink, stretch
-from labgen_ray.methods.auto.judge import judge
-from labgen_ray.methods.auto.survey import Survey, View
 from labgen_ray.retouching.regions import Region
+from labgen_ray.scene.judge import judge
+from labgen_ray.scene.survey import AlignedFrame, Survey
 
 COMPARED_PIXELS = 40 * 40
 SAME_LOOK, NOISE = 1.0, 8
@@ -22,7 +22,7 @@ JUDGED_SIDES = (224, 352)
 
 @dataclass(frozen=True)
 class State:
-    views: list[View]
+    views: list[AlignedFrame]
     """The most typical first."""
 
 

@@ -11,8 +11,8 @@ from labgen_ray import LabgenWarning, generate_background
 from labgen_ray.core.frames import ArrayFrames
 from labgen_ray.core.pictures import colour_distance
 from labgen_ray.datasets.video import Video
-from labgen_ray.methods.auto.pipeline import auto
-from labgen_ray.methods.auto.steps import Steps
+from labgen_ray.scene.pipeline import auto
+from labgen_ray.scene.steps import Steps
 from labgen_ray.scoring.metrics import score_background
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.images import write_image

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from labgen_ray.core.pictures import colour_distance, halved
 from labgen_ray.motion.evidence import SAME, SIMILAR, Usual, flicker_of
-from labgen_ray.motion.light import colour_grid, log_gain, relit
-from labgen_ray.motion.scene import pyramid
+from labgen_ray.motion.reference import pyramid
 from labgen_ray.motion.windows import plan_windows
 from labgen_ray.registration.shake import Shake
+from labgen_ray.scene.gain import colour_grid, log_gain, relit
 from tests.files import noise
 from tests.motion.drawing import ROOM, noisy, with_figure
 from tests.scenes import dimmed, error, shifted

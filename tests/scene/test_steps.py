@@ -13,22 +13,22 @@ from labgen_ray.core.arrays import EIGHT_BITS
 from labgen_ray.core.frames import ArrayFrames
 from labgen_ray.core.progress import SILENT
 from labgen_ray.core.tone import BYTES
-from labgen_ray.methods.auto.averaging import STEPS_PER_UNIT, TOLERANCE
-from labgen_ray.methods.auto.blend import (
+from labgen_ray.scene.averaging import STEPS_PER_UNIT, TOLERANCE
+from labgen_ray.scene.blend import (
     MAX_SAMPLES,
     as_scores,
     blend_pictures,
     blend_stream,
 )
-from labgen_ray.methods.auto.candidates import SMEAR_COST, find_candidates, pick_key_moments
-from labgen_ray.methods.auto.judge import judge
-from labgen_ray.methods.auto.lighting import choose_lighting, find_lighting
-from labgen_ray.methods.auto.montage import FINENESS, cheapest_labels, unlike_montage
-from labgen_ray.methods.auto.pipeline import auto
-from labgen_ray.methods.auto.sample import MAX_FRAMES
-from labgen_ray.methods.auto.sharpness import motion_blur, undo_resampling
-from labgen_ray.methods.auto.standstill import find_moments
-from labgen_ray.methods.auto.survey import survey_video
+from labgen_ray.scene.candidates import SMEAR_COST, find_candidates, pick_key_moments
+from labgen_ray.scene.judge import judge
+from labgen_ray.scene.lighting import choose_lighting, find_lighting
+from labgen_ray.scene.montage import FINENESS, cheapest_labels, unlike_montage
+from labgen_ray.scene.pipeline import auto
+from labgen_ray.scene.sample import MAX_FRAMES
+from labgen_ray.scene.sharpness import motion_blur, undo_resampling
+from labgen_ray.scene.standstill import find_moments
+from labgen_ray.scene.survey import survey_video
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.blanks import WithoutBlanks
 from tests.files import noise
@@ -59,7 +59,7 @@ def test_blend_equals_its_definition_for_any_tiling(seed, count, spread, tiles):
     streamed = blend_stream(
         lambda: pictures, coarse, pictures.shape[1:3], EIGHT_BITS, BYTES, TilePool(tiles=tiles), SILENT
     )
-    with mock.patch("labgen_ray.methods.auto.blend.BAND_BYTES", 1000):
+    with mock.patch("labgen_ray.scene.blend.BAND_BYTES", 1000):
         assert np.array_equal(blend_pictures(list(pictures), coarse, tiles), streamed)
 
 
@@ -126,8 +126,8 @@ def test_a_first_guess_that_no_frame_shows_is_handicapped():
     for frame, patch in zip(frames, noise(30, 30, 30), strict=True):
         frame[60:90, 80:110] = patch
     candidates, _ = find_candidates(survey_video(ArrayFrames(frames), TilePool()), TilePool())
-    assert candidates[-1].handicap[75, 95] > SMEAR_COST / 2
-    assert candidates[-1].handicap[20, 20] < 0.1
+    assert candidates[-1].penalty[75, 95] > SMEAR_COST / 2
+    assert candidates[-1].penalty[20, 20] < 0.1
 
 
 def test_a_noisy_standstill_wastes_few_key_frames():
@@ -138,7 +138,7 @@ def test_a_noisy_standstill_wastes_few_key_frames():
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_the_judge_blames_the_picture_with_the_object(order):
+def test_the_judge_foregrounds_the_picture_with_the_object(order):
     with_object, without = judge(*[with_box(STREET, 80)[:139, :171], STREET[:139, :171]][::order])[::order]
     assert with_object.shape == (139, 171)
     assert with_object[64:86, 84:106].min() > 1 > without.max()
@@ -193,7 +193,7 @@ def test_frames_that_are_nearly_black_and_flicker_are_in_another_lighting():
 def test_a_large_video_is_read_again_only_for_a_place_that_few_frames_show(
     monkeypatch, is_rarely_free, readings
 ):
-    monkeypatch.setattr("labgen_ray.methods.auto.sample.MOST_USUAL", 24)
+    monkeypatch.setattr("labgen_ray.scene.sample.MOST_USUAL", 24)
     scene = mosaic()[:400]
     free = range(58, 67) if is_rarely_free else range(30, 120)
     frames = [scene.copy() for _ in range(120)]

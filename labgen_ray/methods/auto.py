@@ -1,15 +1,13 @@
-"""The default method. `pipeline.py` calls its steps, which have a file each."""
+"""The default method."""
 
 from typing import TYPE_CHECKING
 
 from labgen_ray.methods.base import Background, Method, Workbench
+from labgen_ray.scene import SURVEY_BYTES
 
 if TYPE_CHECKING:
     from labgen_ray.core.arrays import Shape
     from labgen_ray.core.frames import Subject
-
-SURVEY_BYTES = 650e6
-"""For its small pictures, and the judge's verdicts."""
 
 
 class Auto(Method):
@@ -22,6 +20,7 @@ class Auto(Method):
         return SURVEY_BYTES
 
     def generate(self, subject: Subject, bench: Workbench) -> Background:
-        from labgen_ray.methods.auto.pipeline import auto
+        from labgen_ray.scene.pipeline import auto
 
-        return auto(subject.frames, bench.tiles, progress=bench.progress)
+        scene = auto(subject.frames, bench.tiles, progress=bench.progress)
+        return Background(scene.picture, scene.confidence, notes=scene.notes, survey=scene.survey)

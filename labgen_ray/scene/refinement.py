@@ -9,19 +9,19 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.progress import Progress
-from labgen_ray.methods.auto.averaging import STEPS_PER_UNIT
-from labgen_ray.methods.auto.blend import as_scores, blend_pictures, blend_stream
-from labgen_ray.methods.auto.draft import Draft
-from labgen_ray.methods.auto.sharpness import undo_resampling
-from labgen_ray.methods.auto.small_things import find_spots
-from labgen_ray.methods.auto.steps import Steps
-from labgen_ray.methods.auto.survey import Survey, View
+from labgen_ray.scene.averaging import STEPS_PER_UNIT
+from labgen_ray.scene.blend import as_scores, blend_pictures, blend_stream
+from labgen_ray.scene.draft import Draft
+from labgen_ray.scene.sharpness import undo_resampling
+from labgen_ray.scene.small_things import find_spots
+from labgen_ray.scene.steps import Steps
+from labgen_ray.scene.survey import AlignedFrame, Survey
 from labgen_ray.selection.tiles import TilePool
 
 STANDSTILL_DISCOUNT = 0.75
 """Each of a moment's n frames weighs 1 / n to this power."""
 GOLDEN_STEP, TIE_BREAK = 0.618, 0.25
-AS_GOOD, WITNESSES, BARE_SHARE = 2 * STEPS_PER_UNIT, 2, 0.0005
+AS_GOOD, CONFIRMATIONS, BARE_SHARE = 2 * STEPS_PER_UNIT, 2, 0.0005
 
 
 def refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress: Progress) -> Image:
@@ -29,8 +29,8 @@ def refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress
     tone = source.tone
 
     # By place only: weighing a whole frame by its error loses more on some scenes than it gains elsewhere.
-    def scores_of(view: View) -> Plane:
-        return as_scores(view.handicap() + draft.cost_of(view.picture))
+    def scores_of(view: AlignedFrame) -> Plane:
+        return as_scores(view.penalty() + draft.cost_of(view.picture))
 
     planes = list(in_parallel(scores_of, survey.views, tiles.cores))
     places = [place for place, view in enumerate(survey.views) if view.index in survey.sample.usual]
@@ -43,7 +43,7 @@ def refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress
     del planes
     spots = find_spots(views, survey.shape, draft.picture) if steps.small_things else []
 
-    def correct(view: View, frame: Image) -> Image:
+    def correct(view: AlignedFrame, frame: Image) -> Image:
         if not is_held:
             return view.correct(frame, tone.black)
         frame[:] = view.correct(frame, tone.black)  # or all would be held twice
@@ -78,7 +78,9 @@ def _suffice(places: list[int], scores: list[Plane]) -> bool:
         return False
     coarse = np.stack([plane[::2, ::2] for plane in scores])
     is_good = coarse - coarse.min(axis=0) <= AS_GOOD
-    return bool(np.mean(is_good[places].sum(axis=0) < is_good.sum(axis=0).clip(max=WITNESSES)) < BARE_SHARE)
+    return bool(
+        np.mean(is_good[places].sum(axis=0) < is_good.sum(axis=0).clip(max=CONFIRMATIONS)) < BARE_SHARE
+    )
 
 
 def _discounts(survey: Survey) -> Array:

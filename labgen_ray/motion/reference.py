@@ -1,4 +1,4 @@
-"""The empty scene in one lighting, and how a frame is brought to its view and its light."""
+"""What a frame is compared with: the empty scene in one lighting, and what is usual in it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
 from labgen_ray.core.pictures import colour_distance, halved, halved_to
 from labgen_ray.motion.evidence import Usual, flicker_of
-from labgen_ray.motion.light import colour_grid, log_gain, relit
 from labgen_ray.registration.pose import Pose
 from labgen_ray.registration.shake import Shake
+from labgen_ray.scene.gain import colour_grid, log_gain, relit
 
 SAMPLES = 48
 FINEST_PIXELS, COARSEST_PIXELS = 2_400_000, 160_000
@@ -32,7 +32,7 @@ def pyramid(frame: Array) -> list[Array]:
     return levels
 
 
-class Scene:
+class Reference:
     def __init__(self, picture: Image, samples: Sequence[Image]) -> None:
         self.levels = pyramid(picture)
         self.colours, self._shake = colour_grid(self.levels[-1]), Shake(self.levels[-1])
@@ -45,19 +45,19 @@ class Scene:
         edges = colour_distance(cv2.dilate(coarsest, near), cv2.erode(coarsest, near))
         self.gate = cv2.addWeighted(flicker, GATE_PER_FLICKER, edges, GATE_PER_EDGE, GATE)
 
-    def view(self, levels: Sequence[Image]) -> View:
+    def view(self, levels: Sequence[Image]) -> MatchedFrame:
         """Of a frame's pyramid."""
         pose = self._shake.pose_of(levels[-1])
         aligned = levels[-1] if pose is None else pose.align_onto(levels[-1], self.levels[-1])
         gain = log_gain(colour_grid(aligned), self.colours)
-        return View(self, levels, pose, gain, relit(aligned, None if gain is None else -gain))
+        return MatchedFrame(self, levels, pose, gain, relit(aligned, None if gain is None else -gain))
 
 
 @dataclass(frozen=True)
-class View:
+class MatchedFrame:
     """A frame, as the camera would have shown it in the scene's pose and light."""
 
-    scene: Scene
+    scene: Reference
     levels: Sequence[Image]
     pose: Pose | None
     gain: Array | None

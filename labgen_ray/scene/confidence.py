@@ -8,12 +8,12 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape
 from labgen_ray.core.pictures import between_captions, colour_distance, local_mean, stretch
-from labgen_ray.methods.auto.blame import Hearing
-from labgen_ray.methods.auto.candidates import Candidate
+from labgen_ray.scene.candidates import Candidate
+from labgen_ray.scene.verdicts import Verdicts
 
-BLAMED = (0.1, 0.35)
+FLAGGED = (0.1, 0.35)
 """As the candidates' mean verdict on the draft crosses this range, its confidence goes to 0."""
-WITNESSES = (0.05, 0.8)
+CONFIRMATIONS = (0.05, 0.8)
 SPREADS, SPREAD_CONFIDENCES = (8, 14, 20), (1, 0.5, 0.3)
 """The root mean square of the clean samples' distance from the result, in grey levels."""
 MAX_DISTANCE = 40
@@ -34,14 +34,16 @@ class Confidence:
     """That the pixel has one colour when it is. Leaves and water have not, but never go below a quarter."""
 
     @classmethod
-    def of(cls, draft: Image, candidates: Sequence[Candidate], hearing: Hearing) -> Confidence:
+    def of(cls, draft: Image, candidates: Sequence[Candidate], verdicts: Verdicts) -> Confidence:
         distances = np.stack([colour_distance(one.picture, draft) for one in candidates]).clip(
             max=MAX_DISTANCE
         )
-        hearing = _without_confusion(hearing, distances)
-        agreement = hearing.agreement() + np.float32(1e-9)
-        blame = np.average(hearing.drafts, axis=0, weights=hearing.say + np.float32(1e-9))
-        emptiness = np.interp(blame, BLAMED, (1, 0)) * np.interp(agreement.sum(axis=0), WITNESSES, (0, 1))
+        verdicts = _without_confusion(verdicts, distances)
+        agreement = verdicts.agreement() + np.float32(1e-9)
+        foreground = np.average(verdicts.drafts, axis=0, weights=verdicts.weight + np.float32(1e-9))
+        emptiness = np.interp(foreground, FLAGGED, (1, 0)) * np.interp(
+            agreement.sum(axis=0), CONFIRMATIONS, (0, 1)
+        )
         spread = np.sqrt(np.average(np.square(distances, dtype=np.float32), axis=0, weights=agreement))
         return cls(emptiness, np.interp(spread, SPREADS, SPREAD_CONFIDENCES))
 
@@ -59,11 +61,11 @@ class Confidence:
         return [f"{share} was never clearly seen empty: {IN_THE_MAP}"]
 
 
-def _without_confusion(hearing: Hearing, distances: Array) -> Hearing:
+def _without_confusion(verdicts: Verdicts, distances: Array) -> Verdicts:
     """A scene of garish blobs can make the judge see objects where two pictures are the same."""
-    kept = np.ones_like(hearing.own)
-    for plane, distance, verdict in zip(kept, distances, hearing.drafts, strict=True):
+    kept = np.ones_like(verdicts.own)
+    for plane, distance, verdict in zip(kept, distances, verdicts.drafts, strict=True):
         differs = (cv2.blur(distance, (3, 3)) > DIFFERENT).view(np.uint8)
         if (verdict * (local_mean(differs, NEAR) == 0)).mean() > CONFUSED:
             plane[:] = differs
-    return Hearing(hearing.own * kept, hearing.drafts * kept, hearing.say)
+    return Verdicts(verdicts.own * kept, verdicts.drafts * kept, verdicts.weight)

@@ -10,18 +10,18 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.core.frames import VERY_SHORT
 from labgen_ray.core.pictures import mismatch
-from labgen_ray.methods.auto.blame import Hearing, blame_among
-from labgen_ray.methods.auto.blend import as_scores, blend_pictures
-from labgen_ray.methods.auto.candidates import Candidate
-from labgen_ray.methods.auto.confidence import Confidence
-from labgen_ray.methods.auto.montage import unlike_montage
-from labgen_ray.methods.auto.steps import Steps
+from labgen_ray.scene.blend import as_scores, blend_pictures
+from labgen_ray.scene.candidates import Candidate
+from labgen_ray.scene.confidence import Confidence
+from labgen_ray.scene.montage import unlike_montage
+from labgen_ray.scene.steps import Steps
+from labgen_ray.scene.verdicts import Verdicts, foreground_among
 from labgen_ray.selection.tiles import TilePool
 
 ROUNDS, SETTLED = 2, 0.4
-BLAME_COST, HANDICAP_PER_BLAME = 24, 50
+FOREGROUND_COST, PENALTY_PER_FOREGROUND = 24, 50
 DOUBT = (0.15, 0.45)
-"""As the blame on the cleanest candidate crosses this range, the next two costs rise as given."""
+"""As the foreground of the cleanest candidate crosses this range, the next two costs rise as given."""
 MOTION_COSTS, SEAM_COSTS = (3, 12), (6, 20)
 SWEEPS, SWEEPS_FOR_FEW = 5, 40
 UNLIKE_COST, OWN_SHARE = 14, 0.6
@@ -47,46 +47,46 @@ class Draft:
 def make_draft(candidates: Sequence[Candidate], guess: Image | None, tiles: TilePool, steps: Steps) -> Draft:
     """Without a `guess` to judge them against, the candidates are first judged against each other."""
     with ThreadPoolExecutor(tiles.cores) as threads:
-        blames = [blame_among(candidates, threads.map)] if guess is None else []
-        picture = _compose(candidates, blames[0], tiles, steps) if guess is None else guess
-        hearing = Hearing.of(picture, candidates, threads.map)
+        foregrounds = [foreground_among(candidates, threads.map)] if guess is None else []
+        picture = _compose(candidates, foregrounds[0], tiles, steps) if guess is None else guess
+        verdicts = Verdicts.of(picture, candidates, threads.map)
         # The cleaner the draft, the surer the verdicts against it.
-        for _ in range(ROUNDS - len(blames)):
+        for _ in range(ROUNDS - len(foregrounds)):
             judged, picture = (
                 picture,
-                _compose(candidates, np.mean([*blames, hearing.blame()], axis=0), tiles, steps),
+                _compose(candidates, np.mean([*foregrounds, verdicts.foreground()], axis=0), tiles, steps),
             )
             if mismatch(picture, judged).max() < SETTLED:
                 break
-            hearing = Hearing.of(picture, candidates, threads.map)
-    leeway = _leeway(picture, [one.picture for one in candidates], hearing.agreement() ** 2)
-    return Draft(picture, leeway, Confidence.of(picture, candidates, hearing))
+            verdicts = Verdicts.of(picture, candidates, threads.map)
+    leeway = _leeway(picture, [one.picture for one in candidates], verdicts.agreement() ** 2)
+    return Draft(picture, leeway, Confidence.of(picture, candidates, verdicts))
 
 
-def _compose(candidates: Sequence[Candidate], blame: Array, tiles: TilePool, steps: Steps) -> Image:
-    pictures, handicaps = [one.picture for one in candidates], np.stack([one.handicap for one in candidates])
-    blame = _without_slivers(blame, candidates) * steps.judge
-    least = (blame + handicaps / HANDICAP_PER_BLAME).min(axis=0).clip(max=1)
+def _compose(candidates: Sequence[Candidate], foreground: Array, tiles: TilePool, steps: Steps) -> Image:
+    pictures, penalties = [one.picture for one in candidates], np.stack([one.penalty for one in candidates])
+    foreground = _without_slivers(foreground, candidates) * steps.judge
+    least = (foreground + penalties / PENALTY_PER_FOREGROUND).min(axis=0).clip(max=1)
 
     def by_doubt(costs: tuple[float, float]) -> Plane:
         return np.interp(least, DOUBT, costs).astype(np.float32)
 
     # Where every candidate has an object, it matters more that one is whole than which.
-    costs = handicaps + (blame - least).clip(0) * (BLAME_COST * np.square(1 - least))
+    costs = penalties + (foreground - least).clip(0) * (FOREGROUND_COST * np.square(1 - least))
     costs += np.stack([one.motion for one in candidates]) * by_doubt(MOTION_COSTS)
     if steps.seams:
         sweeps = SWEEPS_FOR_FEW if len(pictures) <= VERY_SHORT else SWEEPS
         unlike = unlike_montage(pictures, costs, by_doubt(SEAM_COSTS), sweeps)
-        costs = handicaps + OWN_SHARE * costs + UNLIKE_COST * np.square(unlike)
+        costs = penalties + OWN_SHARE * costs + UNLIKE_COST * np.square(unlike)
     return blend_pictures(pictures, as_scores(costs), tiles.cores)
 
 
-def _without_slivers(blame: Array, candidates: Sequence[Candidate]) -> Array:
+def _without_slivers(foreground: Array, candidates: Sequence[Candidate]) -> Array:
     """The judge can take the first sliver of someone who enters for the scene. So that takes two pictures."""
     side = SLIVER if len(candidates) <= VERY_SHORT else SLIVER_IN_VIDEO
-    usual = np.sort(blame, axis=0)[len(blame) // 2]
+    usual = np.sort(foreground, axis=0)[len(foreground) // 2]
     slivers = cv2.morphologyEx(usual, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8), borderValue=0)
-    return blame + np.stack([one.alone for one in candidates]) * slivers
+    return foreground + np.stack([one.alone for one in candidates]) * slivers
 
 
 def _leeway(draft: Image, pictures: Sequence[Image], is_clean: Array) -> Plane:

@@ -10,20 +10,20 @@ from labgen_ray.core.arrays import Image, Shape, as_type, shape_of
 from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.core.pictures import colour_distance, stretch
 from labgen_ray.core.tone import Viewer
-from labgen_ray.methods.auto.judge import judge
-from labgen_ray.methods.auto.survey import View
+from labgen_ray.scene.judge import judge
+from labgen_ray.scene.survey import AlignedFrame
 
 FAINT, DIFFERENT = 8, 20
 """Grey levels at the working size, which dilutes a small thing, and at full size."""
 LEAST_SHARE, LEAST_VIEWS = 0.03, 2
 LARGEST = 10
 """Pixels across, at the working size."""
-MAX_SPOTS, WITNESSES = 64, 15
+MAX_SPOTS, CONFIRMATIONS = 64, 15
 CONTEXT, JUDGED_SHAPE = 5, (64, 64)
 STRAY = 0.02
 LEAST_ENLARGEMENT = 1.5
 STABLE = 0.35
-"""How far witnesses may be from their median, in shares of its distance from the background."""
+"""How far those frames may be from their median, in shares of its distance from the background."""
 SURE = 1.5
 """Log-odds."""
 
@@ -34,12 +34,12 @@ class Spot:
 
     box: tuple[slice, slice]
     """At full size, with its surroundings."""
-    witnesses: set[int]
+    frames_used: set[int]
     """Views that show the other state."""
     crops: dict[int, Image] = field(default_factory=dict)
 
     def watch(self, place: int, frame: Image) -> None:
-        if place in self.witnesses:
+        if place in self.frames_used:
             self.crops[place] = frame[self.box].copy()
 
     def settle(self, background: Image, view: Viewer = np.asarray) -> None:
@@ -82,7 +82,7 @@ class Spot:
             background[self.box][thing] = replacement[thing]
 
 
-def find_spots(views: Sequence[View], shape: Shape, draft: Image) -> list[Spot]:
+def find_spots(views: Sequence[AlignedFrame], shape: Shape, draft: Image) -> list[Spot]:
     """The most telling ones."""
     if (scale := shape[0] / len(draft)) < LEAST_ENLARGEMENT:
         return []
@@ -109,7 +109,7 @@ def find_spots(views: Sequence[View], shape: Shape, draft: Image) -> list[Spot]:
                 for c in (y + height / 2, x + width / 2)
             )
             spot = Spot(
-                (next(around), next(around)), {showing[k] for k in evenly_spaced(len(showing), WITNESSES)}
+                (next(around), next(around)), {showing[k] for k in evenly_spaced(len(showing), CONFIRMATIONS)}
             )
             found.append((strengths[showing].mean() * np.sqrt(len(showing)), spot))
     return [spot for _, spot in sorted(found, key=lambda pair: -pair[0])[:MAX_SPOTS]]

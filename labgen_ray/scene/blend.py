@@ -10,7 +10,7 @@ from labgen_ray.core.arrays import Array, Image, Pixel, Plane, Shape, shape_of
 from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.progress import Progress
 from labgen_ray.core.tone import BYTES, Tone
-from labgen_ray.methods.auto.averaging import STEPS_PER_UNIT, BlendRecipe
+from labgen_ray.scene.averaging import STEPS_PER_UNIT, BlendRecipe
 from labgen_ray.selection.strips import Strip, cut_strips
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.simd.compiling import kernel

@@ -9,13 +9,13 @@ import numpy as np
 from labgen_ray.core.arrays import Image, Plane, Shape, shape_of
 from labgen_ray.core.frames import VERY_SHORT, FrameSource, Place
 from labgen_ray.core.progress import SILENT, Progress
-from labgen_ray.methods.auto.lighting import Relighting, find_lighting
-from labgen_ray.methods.auto.sample import MAX_FRAMES, Sample, at_working_size, read_sample
-from labgen_ray.methods.auto.sharpness import motion_blur
-from labgen_ray.methods.auto.standstill import find_moments
-from labgen_ray.methods.auto.steps import ALL_STEPS, Steps
 from labgen_ray.registration.pose import Pose
 from labgen_ray.registration.steadying import Steadied, steady
+from labgen_ray.scene.lighting import Relighting, find_lighting
+from labgen_ray.scene.sample import MAX_FRAMES, Sample, at_working_size, read_sample
+from labgen_ray.scene.sharpness import motion_blur
+from labgen_ray.scene.standstill import find_moments
+from labgen_ray.scene.steps import ALL_STEPS, Steps
 from labgen_ray.selection.tiles import TilePool
 
 SHORT = 1000
@@ -27,7 +27,7 @@ NEGLIGIBLE_BLUR = 0.05
 
 
 @dataclass(frozen=True)
-class View:
+class AlignedFrame:
     """One sampled frame, corrected, and the corrections to repeat at full size."""
 
     index: int
@@ -44,13 +44,13 @@ class View:
     def out_of_frame_cost(self) -> Plane:
         return UNSEEN_COST * self.pose.unseen() if self.pose else np.zeros(shape_of(self.picture), np.float32)
 
-    def handicap(self) -> Plane:
+    def penalty(self) -> Plane:
         """The cost of using it at all: small if blurred or otherwise lit, huge where it was out of frame."""
         flaws = self._light_cost() + BLUR_COST * max(0, self.blur - NEGLIGIBLE_BLUR)
         return self.out_of_frame_cost() + min(MAX_FLAW_COST, flaws)
 
-    def say(self) -> Plane:
-        """From 0 to 1, what it counts as a witness. In other light, it differs everywhere."""
+    def weight(self) -> Plane:
+        """From 0 to 1, how much its pixels count. In other light, it differs everywhere."""
         return np.exp(-self.out_of_frame_cost() - min(MAX_FLAW_COST, self._light_cost()))
 
     def _light_cost(self) -> float:
@@ -60,7 +60,7 @@ class View:
 @dataclass(frozen=True)
 class Survey:
     sample: Sample
-    views: list[View]
+    views: list[AlignedFrame]
     moments: list[range]
     """The views, grouped into runs in which nothing changes."""
     elsewhere: float
@@ -71,7 +71,7 @@ class Survey:
         """Of the video itself."""
         return self.sample.shape
 
-    def place_of(self, view: View) -> Place:
+    def place_of(self, view: AlignedFrame) -> Place:
         return self.sample.places[view.index]
 
     def reference(self) -> Place:
@@ -112,7 +112,7 @@ def survey_video(
     blurs = motion_blur(pictures).tolist() if any(poses) else [0.0] * len(pictures)
     moments = find_moments(pictures) if steps.standstills else [range(t, t + 1) for t in range(len(pictures))]
     progress.report(1)
-    views = list(map(View, indices, pictures, poses, relightings, blurs, strict=True))
+    views = list(map(AlignedFrame, indices, pictures, poses, relightings, blurs, strict=True))
     return Survey(sample, views, moments, steadied.has_other_views * (1 - len(views) / count))
 
 

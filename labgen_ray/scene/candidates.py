@@ -10,7 +10,7 @@ import numpy as np
 from labgen_ray.core.arrays import Image, Plane, shape_of
 from labgen_ray.core.frames import VERY_SHORT, ArrayFrames
 from labgen_ray.core.pictures import colour_distance, mismatch, saturated
-from labgen_ray.methods.auto.survey import Survey
+from labgen_ray.scene.survey import Survey
 from labgen_ray.selection.labgen_p import select_background
 from labgen_ray.selection.median import median_of_pictures
 from labgen_ray.selection.motion import MAX_DIFFERENCE, Motion, frame_differences
@@ -23,14 +23,14 @@ UNUSUAL_DISTANCE = 25
 """Grey levels from the median, from which a pixel counts as a quarter level of motion."""
 FINE_WINDOW, ALONE = 1 / 60, (0.3, 0.6)
 _MARGIN = np.ones((5, 5), np.uint8)
-SMEAR_COST, WITNESSES = 20, 3
+SMEAR_COST, CONFIRMATIONS = 20, 3
 
 
 @dataclass(frozen=True)
 class Candidate:
     picture: Image
-    handicap: Plane
-    say: Plane
+    penalty: Plane
+    weight: Plane
     motion: Plane
     """From 0 to 1, against its closest neighbour, over a wide window."""
     alone: Plane
@@ -57,7 +57,7 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
             np.min([cv2.blur(plane, (3, 3)) for plane in distances.values()], axis=0), FINE_WINDOW
         )
         alone = np.interp(cv2.dilate(nearest, _MARGIN), ALONE, (0, 1)).astype(np.float32)
-        candidates.append(Candidate(picture, views[index].handicap(), views[index].say(), motion, alone))
+        candidates.append(Candidate(picture, views[index].penalty(), views[index].weight(), motion, alone))
     if few:
         return candidates, None
 
@@ -66,8 +66,8 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
     smear = SMEAR_COST * _smear(guess, pictures)
     composite = Candidate(
         guess,
-        handicap=np.mean([one.handicap for one in candidates], axis=0) + smear,
-        say=np.mean([one.say for one in candidates], axis=0) * np.exp(-smear),
+        penalty=np.mean([one.penalty for one in candidates], axis=0) + smear,
+        weight=np.mean([one.weight for one in candidates], axis=0) * np.exp(-smear),
         motion=np.min([one.motion for one in candidates], axis=0),
         alone=np.zeros(shape_of(guess), np.float32),
     )
@@ -101,7 +101,7 @@ def _stillest(pictures: Sequence[Image], tiles: TilePool) -> Image:
 
 def _smear(guess: Image, pictures: Sequence[Image]) -> Plane:
     """Where real frames never look like the guess. The network would take a smear of cars for the scene."""
-    closest = np.ones((WITNESSES, *shape_of(guess)), np.float32)
+    closest = np.ones((CONFIRMATIONS, *shape_of(guess)), np.float32)
     for picture in pictures:
         challenger = mismatch(guess, picture)
         for held in closest:
