@@ -10,11 +10,11 @@ import signal
 import sys
 import traceback
 from collections.abc import Sequence
+from importlib.metadata import version
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-import labgen_ray
 from labgen_ray.core.log import logged
 from labgen_ray.core.text import legible, print_any_name
 from labgen_ray.errors import LabgenError
@@ -72,7 +72,7 @@ class _Version(argparse.Action):
     """argparse's own would look the release up for every command."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        print(f"labgen {labgen_ray.__version__}")
+        print(f"labgen {version('labgen-ray')}")
         parser.exit()
 
 

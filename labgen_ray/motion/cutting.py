@@ -14,6 +14,8 @@ DOUBT = EVEN - 2 * STEPS_PER_LOGIT
 """A chance of one in eight is enough to be erased."""
 MARGIN = 0.012
 """Of the short side. It is erased in full, and as much again fades out."""
+LARGEST_THING = 0.3
+"""Of the picture. A larger difference between two scenes is light."""
 SOFTNESS = 2 * STEPS_PER_LOGIT
 _OPACITIES = np.round(255 * (0.5 + (np.arange(256) - EVEN - 0.5) / SOFTNESS / 2).clip(0, 1)).astype(np.uint8)
 
@@ -28,6 +30,15 @@ def footprint(detections: Sequence[Detection]) -> Plane:
     if part.size:
         part[:] = cv2.dilate(part, np.ones((side, side), np.uint8))
     return covered
+
+
+def things_in(detection: Detection) -> tuple[Plane, Array]:
+    """Of an empty scene against another: the footprint of the parts that can be things, and their numbers."""
+    count, parts = cv2.connectedComponents(covered := footprint([detection]))
+    numbered = parts.astype(np.intp)
+    areas = np.bincount(numbered[detection.mask > 0], minlength=count)
+    is_thing = (areas > 0) & (areas < LARGEST_THING * covered.size)
+    return covered * is_thing[numbered], numbered
 
 
 def erased(detection: Detection, covered: Plane) -> Image:

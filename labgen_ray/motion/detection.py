@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -14,10 +14,13 @@ from labgen_ray.motion.reference import MatchedFrame, Reference, pyramid
 from labgen_ray.motion.scores import EVEN, OBJECT, OBJECT_OR_SHADOW, likely, scores_in
 from labgen_ray.motion.windows import Window, plan_windows
 from labgen_ray.scene.gain import colour_grid
+from labgen_ray.scene.texture import MUCH, Texture
 from labgen_ray.video.blanks import colour_of
 
 QUIET_SHARE = 0.001
 SPECK = 5
+UNEVENNESS = 4
+"""How much more than a gain the rest of a difference in light counts."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Detection:
     """The scores of `OBJECT` or `OBJECT_OR_SHADOW`."""
     empty: Callable[[], Image]
     """The scene as this frame would show it."""
+    shows_another_view: bool = False
 
     def scores(self, kind: int) -> Plane:
         return self.patch(kind).whole(shape_of(self.shot.pixels))
@@ -81,10 +85,12 @@ def _inside(region: Region | None, patch: Patch) -> Patch:
 def by_blank(shot: Shot) -> Detection:
     """A blank frame has no objects, and whatever little it shows is erased."""
     return Detection(
-        shot,
-        lambda kind: Patch(np.full(shape_of(shot.pixels), 255 * (kind == OBJECT_OR_SHADOW), np.uint8)),
-        lambda: np.full_like(shot.pixels, colour_of(shot.pixels)),
+        shot, partial(_unjudged, shot), lambda: np.full_like(shot.pixels, colour_of(shot.pixels))
     )
+
+
+def _unjudged(shot: Shot, kind: int) -> Patch:
+    return Patch(np.full(shape_of(shot.pixels), 255 * (kind == OBJECT_OR_SHADOW), np.uint8))
 
 
 def by_threshold(shot: Shot, background: Image, threshold: int, region: Region | None = None) -> Detection:
@@ -100,13 +106,20 @@ def by_network(shot: Shot, scenes: Sequence[Reference], region: Region | None = 
     scene = scenes[0]
     if scenes[1:]:
         colours = colour_grid(levels[-1])
-        scene = min(scenes, key=lambda one: np.median(np.abs(colours - one.colours)))
+        scene = min(scenes, key=lambda one: _remoteness(colours - one.colours))
     view = MatchedFrame(scene, levels, None, None, levels[-1])
     excess = view.excess()
     is_quiet = cv2.countNonZero(excess) <= QUIET_SHARE * excess.size  # so pose and light cannot be far off
     if not is_quiet:
         view = scene.view(levels)
         excess = view.excess()
+    if cv2.countNonZero(excess) > MUCH * excess.size and _are_other_views(*view.textures()):
+        return Detection(
+            shot,
+            lambda kind: _inside(region, _unjudged(shot, kind)),
+            lambda: stretch(scene.levels[0], shape),
+            shows_another_view=True,
+        )
     if region and view.pose is None:
         excess = cv2.min(excess, region.coarsest)
     windows = plan_windows(excess, list(map(shape_of, levels)))
@@ -116,6 +129,17 @@ def by_network(shot: Shot, scenes: Sequence[Reference], region: Region | None = 
         lambda kind: _inside(region, _painted(view, verdicts, shape, kind)),
         lambda: stretch((scene.view(levels) if is_quiet else view).empty(), shape),
     )
+
+
+def _remoteness(log_ratios: Array) -> float:
+    """Of two lightings. What one gain takes away counts least, since a frame is relit."""
+    left = log_ratios - np.median(log_ratios, axis=(0, 1))
+    return float(np.median(np.abs(log_ratios)) + UNEVENNESS * np.median(np.abs(left).max(axis=2)))
+
+
+def _are_other_views(frame: Texture, scene: Texture) -> bool:
+    """Both ways, since a hand over a plain floor is unlike it too."""
+    return frame.is_unlike(scene) and scene.is_unlike(frame)
 
 
 def _painted(view: MatchedFrame, verdicts: Sequence[tuple[Window, Array]], shape: Shape, kind: int) -> Patch:

@@ -77,9 +77,21 @@ class Detector:
             map(self._call_for, share(Viewed(self._video).shots()), scenes, strict=False),
             threads,
         )
-        yield from moments_of(
-            progress.track(detections, self._video.estimate_length()), self._video, self._settings, tracks
-        )
+        shown = progress.track(self._noting_other_views(detections), self._video.estimate_length())
+        yield from moments_of(shown, self._video, self._settings, tracks)
+
+    def _noting_other_views(self, detections: Iterable[Detection]) -> Iterator[Detection]:
+        count, first, last = 0, math.inf, 0.0
+        for one in detections:
+            if one.shows_another_view:
+                last = one.shot.played or 0
+                count, first = count + 1, min(first, last)
+            yield one
+        if count:
+            self.notes.append(
+                f"the camera shows another view, or is covered, in {count} frames from {first:.1f} s to "
+                f"{last:.1f} s: they have no objects, and are erased whole"
+            )
 
     def _tracks(self, scenes: Sequence[Reference]) -> Tracks:
         """How large the animals are is learnt from all over the video, which may well begin with a hand."""

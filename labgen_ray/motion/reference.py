@@ -11,7 +11,8 @@ from labgen_ray.core.pictures import colour_distance, halved, halved_to
 from labgen_ray.motion.evidence import Usual, flicker_of
 from labgen_ray.registration.pose import Pose
 from labgen_ray.registration.shake import Shake
-from labgen_ray.scene.gain import colour_grid, log_gain, relit
+from labgen_ray.scene.gain import colour_grid, log_gain, relit, without_gain
+from labgen_ray.scene.texture import Texture
 
 SAMPLES = 48
 FINEST_PIXELS, COARSEST_PIXELS = 2_400_000, 160_000
@@ -50,7 +51,7 @@ class Reference:
         pose = self._shake.pose_of(levels[-1])
         aligned = levels[-1] if pose is None else pose.align_onto(levels[-1], self.levels[-1])
         gain = log_gain(colour_grid(aligned), self.colours)
-        return MatchedFrame(self, levels, pose, gain, relit(aligned, None if gain is None else -gain))
+        return MatchedFrame(self, levels, pose, gain, without_gain(aligned, self.levels[-1], gain))
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,13 @@ class MatchedFrame:
             return self.coarsest[box]
         frame, empty = self.levels[level], self.scene.levels[level]
         aligned = frame[box] if self.pose is None else self.pose.align_onto(frame, empty[box], top, left)
-        return relit(aligned, None if self.gain is None else -self.gain, shape_of(frame), top, left)
+        return without_gain(aligned, empty[box], self.gain, shape_of(frame), top, left)
 
-    def empty(self) -> Image:
-        """The scene in this frame's pose and light, at the finest size."""
-        lit = relit(self.scene.levels[0], self.gain)
+    def empty(self, level: int = 0) -> Image:
+        """The scene in this frame's pose and light."""
+        lit = relit(self.scene.levels[level], self.gain)
         return lit if self.pose is None else self.pose.undo(lit, shape_of(lit))
+
+    def textures(self) -> tuple[Texture, Texture]:
+        """The frame's, and the scene's as this frame would show it."""
+        return Texture(self.levels[-1]), Texture(self.empty(-1))

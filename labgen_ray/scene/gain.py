@@ -12,6 +12,8 @@ DARK = 4
 """Levels that are added, so that noise in the dark is no large ratio."""
 AGREEMENT, LEEWAY, NEGLIGIBLE = 0.03, 0.09, 0.015
 """In the logarithm of a gain."""
+CLIPPED = 250
+"""The level above which a value may have been cut off."""
 STEPS = 145
 """Of `AGREEMENT`, from no gain to more than any that 8 bits can show."""
 REACH = 0.09
@@ -63,6 +65,18 @@ def _trust(ratios: Array, overall: Array, field: Array, weighed: Array) -> None:
 
 def _means(weighed: Array) -> Array:
     return weighed[..., :3] / (weighed[..., 3:] + np.float32(0.02))
+
+
+def without_gain(
+    part: Image, empty: Image, gain: Array | None, whole: Shape | None = None, top: int = 0, left: int = 0
+) -> Image:
+    """A frame in the scene's light. A clipped value says only "at least this", so it may be the scene's."""
+    if gain is None:
+        return part
+    dimmed = relit(part, -gain, whole, top, left)
+    if gain.max() < LEEWAY:
+        return dimmed
+    return cv2.max(dimmed, empty & cv2.threshold(part, CLIPPED, 255, cv2.THRESH_BINARY)[1])
 
 
 def relit(part: Image, gain: Array | None, whole: Shape | None = None, top: int = 0, left: int = 0) -> Image:

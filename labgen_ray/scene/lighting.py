@@ -1,7 +1,8 @@
 """Lighting changes: choose one lighting, and bring the other frames to it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -9,10 +10,9 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane, as_type, shape_of
 from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.core.hosts import in_parallel
-from labgen_ray.core.pictures import grey, shrink, stretch, wide_median
+from labgen_ray.core.pictures import stretch, wide_median
+from labgen_ray.scene.texture import MIN_SHARED, Texture
 
-PIXELS = 160 * 120
-GRID_PIXELS = 40 * 30
 SAME_LIGHTING = 0.08
 """Lightings are told apart by the logarithm of their gain, so this is about 8%."""
 SWITCH = 0.4
@@ -20,8 +20,8 @@ NEGLIGIBLE = 0.025
 ABOUT_AS_LONG = 0.75
 DARK = 32
 """Levels that are added when two frames are compared, so that noise in the dark is no difference."""
-MIN_CORRELATION = 0.85
-MIN_SHARED = 0.1
+OTHER_LIGHT = 0.3
+"""The strangeness from which a gain no longer brings a frame close enough to find objects in it."""
 THING = 0.2
 REFERENCE_CANDIDATES = 16
 _DEPTHS = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
@@ -44,7 +44,7 @@ class Relighting:
 
 def find_lighting(frames: Sequence[Image], threads: int = 1) -> list[Relighting | None]:
     """None for a frame that already has the chosen lighting."""
-    readings = list(in_parallel(_Reading, frames, threads))
+    readings = list(in_parallel(Texture, frames, threads))
     overall, _ = _log_gains(readings, readings)
     chosen = choose_lighting(overall.mean(axis=1))
     overall, local = _log_gains(
@@ -59,6 +59,29 @@ def find_lighting(frames: Sequence[Image], threads: int = 1) -> list[Relighting 
         needed = np.abs(gain).max() >= NEGLIGIBLE
         relightings.append(Relighting(np.exp(-field).astype(np.float32), strangeness) if needed else None)
     return relightings
+
+
+class Lighting(NamedTuple):
+    """Its frames, by their places among those that were sorted."""
+
+    own: list[int]
+    usable: list[int]
+    """Also those that a gain can bring to it, and so can show what its own frames hide."""
+    typical: int
+
+
+def sort_by_lighting(frames: Sequence[Image]) -> Iterator[Lighting]:
+    """The one that `find_lighting` chooses first, then that of the other frames, and so on."""
+    textures, rest = list(map(Texture, frames)), list(range(len(frames)))
+    while rest:
+        found = zip(rest, find_lighting([textures[t].small for t in rest]), strict=True)
+        near = [t for t, one in found if not one or one.strangeness < OTHER_LIGHT] or rest
+        colours = np.array([textures[t].colours for t in near])
+        typical = near[np.abs(colours - np.median(colours, axis=0)).mean(axis=(1, 2, 3)).argmin()]
+        odd = {t for t in near if textures[t].is_lit_otherwise(textures[typical])}
+        own = [t for t in near if t not in odd]
+        yield Lighting(own, [t for t in rest if t not in odd], typical)
+        rest = [t for t in rest if t not in own]
 
 
 def choose_lighting(levels: Array) -> Array:
@@ -80,31 +103,9 @@ def choose_lighting(levels: Array) -> Array:
     return alike[lengths.argmax()]
 
 
-class _Reading:
-    """A frame's coarse colours, and its fine texture, which tells the scene from something in front of it."""
-
-    def __init__(self, frame: Image) -> None:
-        small = shrink(frame, PIXELS)
-        levels = grey(small).astype(np.float32)
-        self.colours = np.log(shrink(small.astype(np.float32), GRID_PIXELS) + 0.5)
-        self._detail = levels - cv2.blur(levels, (5, 5))
-        self._energy = self._around(self._detail**2)
-        self._unclipped = shrink((levels > 250).astype(np.float32), GRID_PIXELS) < 0.1
-
-    def shares_with(self, other: _Reading) -> Plane:
-        """Where both show the same texture."""
-        correlation = self._around(self._detail * other._detail) / np.sqrt(
-            self._energy * other._energy + 0.25
-        )
-        return (correlation > MIN_CORRELATION) & self._unclipped & other._unclipped
-
-    def resembles(self, other: _Reading) -> bool:
-        ours, theirs = (np.log(np.exp(one.colours) + DARK) for one in (self, other))
-        return bool(np.median(np.abs(ours - theirs)) < SAME_LIGHTING / 2)
-
-    @staticmethod
-    def _around(plane: Plane) -> Plane:
-        return cv2.blur(shrink(plane, GRID_PIXELS), (3, 3))
+def _look_alike(first: Texture, second: Texture) -> bool:
+    ours, theirs = (np.log(np.exp(one.colours) + DARK) for one in (first, second))
+    return bool(np.median(np.abs(ours - theirs)) < SAME_LIGHTING / 2)
 
 
 def _is_like_its_surroundings(ratios: Array) -> Plane:
@@ -113,7 +114,7 @@ def _is_like_its_surroundings(ratios: Array) -> Plane:
     return is_like if is_like.mean() >= MIN_SHARED else np.ones_like(is_like)
 
 
-def _log_gains(readings: Sequence[_Reading], candidates: Sequence[_Reading]) -> tuple[Array, Array]:
+def _log_gains(readings: Sequence[Texture], candidates: Sequence[Texture]) -> tuple[Array, Array]:
     """Per frame and channel, against the clearest candidate: overall, and the rest on a coarse grid.
 
     The reference is a real frame because the median of a crowded video is tinted by the crowd.
@@ -129,7 +130,7 @@ def _log_gains(readings: Sequence[_Reading], candidates: Sequence[_Reading]) -> 
         if shared.mean() < MIN_SHARED:
             # Too dark or plain to match, or hidden by something close, which would not hold still.
             neighbours = [*readings[max(0, t - 1) : t], *readings[t + 1 : t + 2]]
-            if reading is not reference and not any(map(reading.resembles, neighbours)):
+            if reading is not reference and not any(_look_alike(reading, one) for one in neighbours):
                 continue
             shared = _is_like_its_surroundings(ratios)
         overall[t] = np.median(ratios[shared], axis=0)
