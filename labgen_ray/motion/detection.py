@@ -51,7 +51,8 @@ class Detection:
     """The scores of `OBJECT` or `OBJECT_OR_SHADOW`."""
     empty: Callable[[], Image]
     """The scene as this frame would show it."""
-    shows_another_view: bool = False
+    is_unfamiliar: bool = False
+    """Whether next to nothing of the scene shows in it."""
 
     def scores(self, kind: int) -> Plane:
         return self.patch(kind).whole(shape_of(self.shot.pixels))
@@ -113,22 +114,25 @@ def by_network(shot: Shot, scenes: Sequence[Reference], region: Region | None = 
     if not is_quiet:
         view = scene.view(levels)
         excess = view.excess()
-    if cv2.countNonZero(excess) > MUCH * excess.size and _are_other_views(*view.textures()):
-        return Detection(
-            shot,
-            lambda kind: _inside(region, _unjudged(shot, kind)),
-            lambda: stretch(scene.levels[0], shape),
-            shows_another_view=True,
-        )
+    is_unfamiliar = cv2.countNonZero(excess) > MUCH * excess.size and _are_other_views(*view.textures())
     if region and view.pose is None:
         excess = cv2.min(excess, region.coarsest)
     windows = plan_windows(excess, list(map(shape_of, levels)))
     verdicts = [(window, scores_in(view, window)) for window in windows]
+
+    def empty() -> Image:
+        if is_unfamiliar:  # so its pose and light mean nothing
+            return stretch(scene.levels[0], shape)
+        return stretch((scene.view(levels) if is_quiet else view).empty(), shape)
+
     return Detection(
-        shot,
-        lambda kind: _inside(region, _painted(view, verdicts, shape, kind)),
-        lambda: stretch((scene.view(levels) if is_quiet else view).empty(), shape),
+        shot, lambda kind: _inside(region, _painted(view, verdicts, shape, kind)), empty, is_unfamiliar
     )
+
+
+def without_objects(detection: Detection, region: Region | None) -> Detection:
+    """For another view, in which nothing can be told from the scene. So all of it is erased."""
+    return replace(detection, patch=lambda kind: _inside(region, _unjudged(detection.shot, kind)))
 
 
 def _remoteness(log_ratios: Array) -> float:

@@ -4,7 +4,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import repeat
+from itertools import chain, groupby, islice, repeat
 from typing import Any
 
 from labgen_ray.core.arrays import EIGHT_BITS, Image, Pixel, is_deep, negative
@@ -14,7 +14,7 @@ from labgen_ray.core.progress import Progress
 from labgen_ray.core.tone import BYTES, FULL_RANGE, rendering_tone
 from labgen_ray.datasets.painted import read_painted
 from labgen_ray.errors import SettingsError
-from labgen_ray.motion.detection import Detection, Region, by_blank, by_network, by_threshold
+from labgen_ray.motion.detection import Detection, Region, by_blank, by_network, by_threshold, without_objects
 from labgen_ray.motion.moments import Moment, blobs_in, moments_of
 from labgen_ray.motion.reference import FINEST_PIXELS, SAMPLES, Reference
 from labgen_ray.motion.settings import MotionSettings
@@ -27,6 +27,8 @@ from labgen_ray.video.blanks import WithoutBlanks
 from labgen_ray.video.opened import OpenVideo
 
 BYTES_PER_SAMPLED_PIXEL = 8
+LEAST_OTHER_VIEW = 4
+"""Frames in a row. A jolt, a flash or something close blots the scene out for fewer."""
 PICTURES = ("background", "region")
 
 
@@ -77,16 +79,19 @@ class Detector:
             map(self._call_for, share(Viewed(self._video).shots()), scenes, strict=False),
             threads,
         )
-        shown = progress.track(self._noting_other_views(detections), self._video.estimate_length())
+        shown = progress.track(self._without_other_views(detections), self._video.estimate_length())
         yield from moments_of(shown, self._video, self._settings, tracks)
 
-    def _noting_other_views(self, detections: Iterable[Detection]) -> Iterator[Detection]:
+    def _without_other_views(self, detections: Iterable[Detection]) -> Iterator[Detection]:
         count, first, last = 0, math.inf, 0.0
-        for one in detections:
-            if one.shows_another_view:
-                last = one.shot.played or 0
-                count, first = count + 1, min(first, last)
-            yield one
+        for is_unfamiliar, run in groupby(detections, lambda one: one.is_unfamiliar):
+            early = list(islice(run, LEAST_OTHER_VIEW if is_unfamiliar else 0))
+            is_another_view = len(early) == LEAST_OTHER_VIEW
+            for one in chain(early, run):
+                if is_another_view:
+                    last = one.shot.played or 0
+                    count, first = count + 1, min(first, last)
+                yield without_objects(one, self._region) if is_another_view else one
         if count:
             self.notes.append(
                 f"the camera shows another view, or is covered, in {count} frames from {first:.1f} s to "

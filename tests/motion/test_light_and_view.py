@@ -74,12 +74,17 @@ def test_a_plain_floor_is_the_scene_of_a_swarm_that_never_leaves_it():
 
 
 def test_another_view_has_no_objects_and_is_said_and_erased():
-    frames = noisy([*WALKING[:20], *[with_figure(ELSEWHERE, 50)] * 3, *WALKING[20:]])
+    frames = noisy([*WALKING[:20], *[with_figure(ELSEWHERE, 50)] * 5, *WALKING[20:]])
     with pytest.warns(LabgenWarning) as said:
         moments = list(detect_motion(frames, fps=10))
-    assert "in 3 frames from 2.0 s to 2.2 s" in str(said[-1].message)
-    assert [bool(moment.objects) for moment in moments] == [True] * 20 + [False] * 3 + [True] * 16
+    assert "in 5 frames from 2.0 s to 2.4 s" in str(said[-1].message)
+    assert [bool(moment.objects) for moment in moments] == [True] * 20 + [False] * 5 + [True] * 16
     assert error(moments[21].erased(), ROOM) < 2.5
+
+
+@quietly
+def test_what_blots_the_scene_out_for_a_moment_is_an_object():
+    assert masks_of(noisy([*WALKING[:20], ELSEWHERE, ELSEWHERE, *WALKING[20:]]))[20:22].mean() > 0.3
 
 
 @quietly
