@@ -73,6 +73,9 @@ class Retoucher:
             for (cutting,), state in zip(cuttings, states, strict=True)
         ]
         plan = plan_removal(own, _at(inside, own), alternatives, is_painted=region.stencil is not None)
+        if not (plan.pieces or plan.hole.any()):
+            note = f"what most frames show in the box {region.box} is gone already. To bring it back, take it"
+            return replace(background, notes=(*background.notes, note))
         calmed = {
             k: self._calmed(cutter, region, states[k], *cuttings[k])
             for k in {p.alternative for p in plan.pieces}

@@ -132,7 +132,10 @@ def _pieces(
 
 
 def _other_state(own: Image, inside: Plane, alternatives: Sequence[Alternative]) -> Plan | None:
-    """A look that lasts, and ends with the region: a door that is shut, where the picture has it open."""
+    """A look that lasts, and ends with the region: a door that is shut, where the picture has it open.
+
+    A sure thing is never put in. A likely one that most frames show is what was meant, and is gone already.
+    """
     for index, alternative in enumerate(alternatives):
         differs = cv2.medianBlur(colour_distance(own, alternative.picture), 3) > ALIKE
         solid = opened(differs, max(inside.shape) / 60)
@@ -144,5 +147,11 @@ def _other_state(own: Image, inside: Plane, alternatives: Sequence[Alternative])
             and is_calm
             and alternative.seen[inside].all()
         ):
-            return Plan([Piece(index, inside, alternative.seen)], np.zeros_like(inside))
+            in_own, in_other = (
+                one[solid & inside].mean() for one in objects_in(own, alternative.picture, inside)
+            )
+            if in_other >= in_own and 2 * alternative.frames > sum(one.frames for one in alternatives):
+                return Plan([], np.zeros_like(inside))
+            if in_other < SURE or in_own > UNLIKELY:
+                return Plan([Piece(index, inside, alternative.seen)], np.zeros_like(inside))
     return None

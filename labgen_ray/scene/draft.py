@@ -13,6 +13,7 @@ from labgen_ray.core.pictures import mismatch
 from labgen_ray.scene.blend import as_scores, blend_pictures
 from labgen_ray.scene.candidates import Candidate
 from labgen_ray.scene.confidence import Confidence
+from labgen_ray.scene.levelling import Montage
 from labgen_ray.scene.montage import unlike_montage
 from labgen_ray.scene.steps import Steps
 from labgen_ray.scene.verdicts import Verdicts, foreground_among
@@ -48,22 +49,24 @@ def make_draft(candidates: Sequence[Candidate], guess: Image | None, tiles: Tile
     """Without a `guess` to judge them against, the candidates are first judged against each other."""
     with ThreadPoolExecutor(tiles.cores) as threads:
         foregrounds = [foreground_among(candidates, threads.map)] if guess is None else []
-        picture = _compose(candidates, foregrounds[0], tiles, steps) if guess is None else guess
-        verdicts = Verdicts.of(picture, candidates, threads.map)
+        picture = _compose(candidates, foregrounds[0], tiles, steps).picture if guess is None else guess
+        verdicts = Verdicts.of(judged := picture, candidates, threads.map)
         # The cleaner the draft, the surer the verdicts against it.
-        for _ in range(ROUNDS - len(foregrounds)):
-            judged, picture = (
-                picture,
-                _compose(candidates, np.mean([*foregrounds, verdicts.foreground()], axis=0), tiles, steps),
+        for rounds_left in reversed(range(ROUNDS - len(foregrounds))):
+            montage = _compose(
+                candidates, np.mean([*foregrounds, verdicts.foreground()], axis=0), tiles, steps
             )
-            if mismatch(picture, judged).max() < SETTLED:
+            if mismatch(picture := montage.picture, judged).max() < SETTLED:
                 break
-            verdicts = Verdicts.of(picture, candidates, threads.map)
+            # The judge goes by outlines, so it would take a patch in other light for an object, and bring
+            # a real one back.
+            judged = montage.levelled() if rounds_left else picture
+            verdicts = Verdicts.of(judged, candidates, threads.map)
     leeway = _leeway(picture, [one.picture for one in candidates], verdicts.agreement() ** 2)
     return Draft(picture, leeway, Confidence.of(picture, candidates, verdicts))
 
 
-def _compose(candidates: Sequence[Candidate], foreground: Array, tiles: TilePool, steps: Steps) -> Image:
+def _compose(candidates: Sequence[Candidate], foreground: Array, tiles: TilePool, steps: Steps) -> Montage:
     pictures, penalties = [one.picture for one in candidates], np.stack([one.penalty for one in candidates])
     foreground = _without_slivers(foreground, candidates) * steps.judge
     least = (foreground + penalties / PENALTY_PER_FOREGROUND).min(axis=0).clip(max=1)
@@ -78,7 +81,7 @@ def _compose(candidates: Sequence[Candidate], foreground: Array, tiles: TilePool
         sweeps = SWEEPS_FOR_FEW if len(pictures) <= VERY_SHORT else SWEEPS
         unlike = unlike_montage(pictures, costs, by_doubt(SEAM_COSTS), sweeps)
         costs = penalties + OWN_SHARE * costs + UNLIKE_COST * np.square(unlike)
-    return blend_pictures(pictures, as_scores(costs), tiles.cores)
+    return Montage(blend_pictures(pictures, as_scores(costs), tiles.cores), pictures, costs)
 
 
 def _without_slivers(foreground: Array, candidates: Sequence[Candidate]) -> Array:

@@ -131,3 +131,8 @@ def test_photographs_taken_by_hand_confirm_their_background(shared, tmp_path, na
     write_image(at(tmp_path / "plate.png"), auto(open_video(folder), TilePool()).picture)
     command = [sys.executable, shared / "tools/plate_check.py", folder, tmp_path / "plate.png"]
     assert float(subprocess.check_output(command)) >= least
+
+
+@pytest.mark.filterwarnings("ignore::labgen_ray.LabgenWarning")
+def test_a_suitcase_goes_though_the_floor_was_only_seen_by_the_light_of_a_train(shared):
+    assert generate_background(shared / "data/cctv/platform.mov")[290:370, 80:130].min() > 100

@@ -22,6 +22,7 @@ from labgen_ray.scene.blend import (
 )
 from labgen_ray.scene.candidates import SMEAR_COST, find_candidates, pick_key_moments
 from labgen_ray.scene.judge import judge
+from labgen_ray.scene.levelling import Montage
 from labgen_ray.scene.lighting import choose_lighting, find_lighting
 from labgen_ray.scene.montage import FINENESS, cheapest_labels, unlike_montage
 from labgen_ray.scene.pipeline import auto
@@ -206,3 +207,12 @@ def test_a_large_video_is_read_again_only_for_a_place_that_few_frames_show(
     assert video.sample_shots.call_count + video.sample.call_count == readings
     assert np.abs(picture.astype(int) - scene).max() < 20
     assert np.array_equal(auto(ArrayFrames(frames), TilePool(memory=10**8)).picture, picture)
+
+
+def test_levelling_takes_the_step_out_of_a_seam_and_leaves_edges_alone():
+    dim, bright = STREET // 2, STREET // 2 + 30
+    is_right = np.indices(STREET.shape[:2])[1] >= 90
+    patchwork = np.where(is_right[..., None], bright, dim)
+    levelled = Montage(patchwork, [dim, bright], 20 * np.float32([is_right, ~is_right])).levelled()
+    assert np.abs(np.diff(levelled.astype(int) - dim, axis=1)).max() <= 2
+    assert np.array_equal(levelled[:, [0, -1]], patchwork[:, [0, -1]])
