@@ -41,6 +41,7 @@ class Detector:
         background, region = (pictures.get(key, getattr(settings, key)) for key in PICTURES)
         self.background = None if background is None else _read_background(background, video)
         """If it is None, the detector finds its own."""
+        self._is_users = background is not None
         self._region = None if region is None else Region(read_painted(region, "the region", video))
         self.notes: list[str] = []
 
@@ -65,7 +66,11 @@ class Detector:
         scenes: Iterable[Sequence[Reference]]
         if self._settings.threshold is None:
             stretches = Stretches(
-                self._frames, self._settings.settle * self._video.rate(), tiles, self.background
+                self._frames,
+                self._settings.settle * self._video.rate(),
+                tiles,
+                self.background,
+                is_users=self._is_users,
             )
             self.notes += stretches.notes
             scenes, overall = stretches, stretches.overall

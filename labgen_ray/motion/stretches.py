@@ -41,14 +41,16 @@ def _spread_sample(frames: FrameSource) -> Iterator[Image]:
 
 
 class Stretches:
-    def __init__(self, frames: WithoutBlanks, span: float, tiles: TilePool, given: Image | None) -> None:
-        """`span` is in frames. A `given` picture is the scene throughout, in whatever light."""
+    def __init__(
+        self, frames: WithoutBlanks, span: float, tiles: TilePool, given: Image | None, *, is_users: bool
+    ) -> None:
+        """`span` is in frames. A `given` picture is the scene throughout. A user's is checked."""
         self._frames, self._tiles, self._given = frames, tiles, given
         self._length = frames.estimate_length()
         self._count = min(math.ceil(NEIGHBOURHOOD * self._length / span), self._length // LEAST_FRAMES)
         samples = [to_keep(finest(frame)) for frame in _spread_sample(frames)]
         self.notes: list[str] = []
-        if given is not None:
+        if given is not None and is_users:
             check_view(given, samples)
         self.overall = self._scenes_of(samples, is_whole=True)
         self._ends = samples[0], samples[-1]

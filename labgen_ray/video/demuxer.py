@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
@@ -46,17 +46,25 @@ class _GuardedFile:
     """Keeps a failure out of FFmpeg's callbacks, which would print it and take it for damage."""
 
     def __init__(self, file: BinaryIO, place: Location) -> None:
-        self._file, self._place = file, place
         self.name, self.seek, self.tell = place.name, file.seek, file.tell
-        self.failure: BaseException | None = None
+        self.failures: list[BaseException] = []
+        next(reads := _reads(file, place, self.failures))
+        self.read = reads.send
 
-    def read(self, size: int) -> bytes:
-        try:
-            with explained("read", self._place):
-                return b"" if self.failure else self._file.read(size)
-        except BaseException as error:
-            self.failure = error
-            return b""
+
+def _reads(file: BinaryIO, place: Location, failures: list[BaseException]) -> Generator[bytes, int]:
+    """A generator resumes within its `try`. A function would hear Ctrl-C as it is entered, before that."""
+    try:
+        size = yield b""
+        with explained("read", place):
+            while True:
+                size = yield file.read(size)
+    except GeneratorExit:
+        raise
+    except BaseException as error:
+        failures.append(error)
+    while True:
+        yield b""
 
 
 @contextmanager
@@ -79,8 +87,8 @@ def open_demuxer(file: Location, losses: Losses, fps: float | None = None) -> It
         except (av.FFmpegError, OSError) as error:
             raise VideoError(f"{file} is not a readable video: {error.strerror or error}") from error
         finally:
-            if guarded.failure:
-                raise guarded.failure
+            if guarded.failures:
+                raise guarded.failures[0]
 
 
 def _video_track(file: Location, container: InputContainer) -> av.VideoStream:

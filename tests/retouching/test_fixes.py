@@ -212,5 +212,5 @@ def test_a_thing_that_is_gone_already_is_not_put_back():
         frame[150:180, 20 * t : 20 * t + 30] = 250, 20, 20
     plate = make_plate(frames)
     assert worst_patch(plate.picture[INSIDE], scene[INSIDE]) < 5
-    with pytest.warns(LabgenWarning, match="gone already"):
-        assert np.array_equal(plate.remove(BOX).picture, plate.picture)
+    fixed = plate.remove(BOX)
+    assert (np.array_equal(fixed.picture, plate.picture), "gone already" in fixed.notes[-1]) == (True, True)
