@@ -114,7 +114,8 @@ def by_network(shot: Shot, scenes: Sequence[Reference], region: Region | None = 
     if not is_quiet:
         view = scene.view(levels)
         excess = view.excess()
-    is_unfamiliar = cv2.countNonZero(excess) > MUCH * excess.size and _are_other_views(*view.textures())
+    differs_much = not is_quiet and cv2.countNonZero(excess) > MUCH * excess.size
+    is_unfamiliar = differs_much and _are_other_views(*view.textures())
     if region and view.pose is None:
         excess = cv2.min(excess, region.coarsest)
     windows = plan_windows(excess, list(map(shape_of, levels)))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Image, Plane, shape_of
+from labgen_ray.core.arrays import Image, Plane, as_type, shape_of
 from labgen_ray.core.frames import Shot
 from labgen_ray.core.pictures import grey, shrink, stretch
 from labgen_ray.errors import VideoError
@@ -66,4 +66,4 @@ def _patched(picture: Image, source: Image, where: Plane) -> Image:
     unknown = (shrink(where, PIXELS) > 0).view(np.uint8)
     gain = cv2.merge([cv2.inpaint(one, unknown, 3, cv2.INPAINT_NS) for one in cv2.split(lit / unlit)])
     patch = (source + np.float32(DARK)) * stretch(gain, shape_of(picture)) - DARK
-    return cv2.copyTo(patch.round().clip(0, 255).astype(np.uint8), where, picture.copy())
+    return cv2.copyTo(as_type(patch, picture.dtype), where, picture.copy())

@@ -39,6 +39,22 @@ class Alternative:
 
 
 @dataclass(frozen=True)
+class _Comparison:
+    """Of the picture with one alternative."""
+
+    alternative: Alternative
+    in_own: Plane
+    in_other: Plane
+    """The probability of an object in either."""
+    differs: Plane
+
+    @classmethod
+    def of(cls, own: Image, inside: Plane, alternative: Alternative) -> _Comparison:
+        differs = cv2.medianBlur(colour_distance(own, alternative.picture), 3) > ALIKE
+        return cls(alternative, *objects_in(own, alternative.picture, inside), differs)
+
+
+@dataclass(frozen=True)
 class Piece:
     alternative: int
     wanted: Plane
@@ -55,13 +71,14 @@ class Plan:
 def plan_removal(own: Image, inside: Plane, alternatives: Sequence[Alternative], *, is_painted: bool) -> Plan:
     """Where nothing shows the thing's outline, it is the whole region."""
     margin, nothing = max(LEAST_MARGIN, MARGIN * max(shape_of(own))), np.zeros_like(inside)
-    verdicts = [_compare(own, inside, one, margin) for one in alternatives]
+    comparisons = [_Comparison.of(own, inside, one) for one in alternatives]
+    verdicts = [_verdict(one, inside, margin) for one in comparisons]
     flagged, free = [there for there, _ in verdicts], [clear for _, clear in verdicts]
     bared = [opened(there & clear, margin) for there, clear in verdicts]
     is_often_flagged = np.sum([nothing, *flagged], axis=0) > max(1, OFTEN * len(alternatives))
     thing = inside & np.any([is_often_flagged, *bared], axis=0)
     if not _may_be_meant(thing, inside):
-        if plan := _other_state(own, inside, alternatives):
+        if plan := _other_state(comparisons, inside):
             return plan
         thing = nothing
 
@@ -93,10 +110,10 @@ def _may_be_meant(thing: Plane, inside: Plane) -> bool:
     return bool((np.abs(corner + size / 2 - around - extent / 2) <= size / 2 + OFF_CENTRE * extent).all())
 
 
-def _compare(own: Image, inside: Plane, alternative: Alternative, margin: float) -> tuple[Plane, Plane]:
+def _verdict(comparison: _Comparison, inside: Plane, margin: float) -> tuple[Plane, Plane]:
     """Where it shows that the picture has an object, and where it has none itself."""
-    in_own, in_other = objects_in(own, alternative.picture, inside)
-    differs = cv2.medianBlur(colour_distance(own, alternative.picture), 3) > ALIKE
+    alternative, differs = comparison.alternative, comparison.differs
+    in_own, in_other = comparison.in_own, comparison.in_other
     flagged, free = in_own > LIKELY, in_other < UNLIKELY
     if (flagged & ~grown(differs | inside, 2 * margin)).mean() > CONFUSED:
         flagged, free = np.zeros_like(flagged), np.zeros_like(free)
@@ -131,13 +148,14 @@ def _pieces(
     return pieces, rest
 
 
-def _other_state(own: Image, inside: Plane, alternatives: Sequence[Alternative]) -> Plan | None:
+def _other_state(comparisons: Sequence[_Comparison], inside: Plane) -> Plan | None:
     """A look that lasts, and ends with the region: a door that is shut, where the picture has it open.
 
     A sure thing is never put in. A likely one that most frames show is what was meant, and is gone already.
     """
-    for index, alternative in enumerate(alternatives):
-        differs = cv2.medianBlur(colour_distance(own, alternative.picture), 3) > ALIKE
+    all_frames = sum(one.alternative.frames for one in comparisons)
+    for index, comparison in enumerate(comparisons):
+        alternative, differs = comparison.alternative, comparison.differs
         solid = opened(differs, max(inside.shape) / 60)
         rim = grown(inside, max(inside.shape) / 20) & ~inside
         is_calm = differs[rim].sum() <= CALM_AROUND * rim.sum()
@@ -148,9 +166,9 @@ def _other_state(own: Image, inside: Plane, alternatives: Sequence[Alternative])
             and alternative.seen[inside].all()
         ):
             in_own, in_other = (
-                one[solid & inside].mean() for one in objects_in(own, alternative.picture, inside)
+                one[solid & inside].mean() for one in (comparison.in_own, comparison.in_other)
             )
-            if in_other >= in_own and 2 * alternative.frames > sum(one.frames for one in alternatives):
+            if in_other >= in_own and 2 * alternative.frames > all_frames:
                 return Plan([], np.zeros_like(inside))
             if in_other < SURE or in_own > UNLIKELY:
                 return Plan([Piece(index, inside, alternative.seen)], np.zeros_like(inside))

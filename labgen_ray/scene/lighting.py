@@ -44,7 +44,10 @@ class Relighting:
 
 def find_lighting(frames: Sequence[Image], threads: int = 1) -> list[Relighting | None]:
     """None for a frame that already has the chosen lighting."""
-    readings = list(in_parallel(Texture, frames, threads))
+    return _relightings(list(in_parallel(Texture, frames, threads)))
+
+
+def _relightings(readings: Sequence[Texture]) -> list[Relighting | None]:
     overall, _ = _log_gains(readings, readings)
     chosen = choose_lighting(overall.mean(axis=1))
     overall, local = _log_gains(
@@ -74,7 +77,7 @@ def sort_by_lighting(frames: Sequence[Image]) -> Iterator[Lighting]:
     """The one that `find_lighting` chooses first, then that of the other frames, and so on."""
     textures, rest = list(map(Texture, frames)), list(range(len(frames)))
     while rest:
-        found = zip(rest, find_lighting([textures[t].small for t in rest]), strict=True)
+        found = zip(rest, _relightings([textures[t] for t in rest]), strict=True)
         near = [t for t, one in found if not one or one.strangeness < OTHER_LIGHT] or rest
         colours = np.array([textures[t].colours for t in near])
         typical = near[np.abs(colours - np.median(colours, axis=0)).mean(axis=(1, 2, 3)).argmin()]

@@ -13,25 +13,17 @@ PQ, HLG = 16, 18
 PEAK_NITS, WHITE_NITS = 1000, 203
 KNEE = 0.6
 """Light up to this share of diffuse white is kept as it is, and the rest rolls off."""
-_FULL, _CACHED_ROWS = 65535, 8
+_FULL = 65535
 _LEVELS = np.linspace(0, 1, _FULL + 1)
 
 
 def tone_map(signal: Array, transfer: int, primaries: int) -> Image:
     """From 16-bit BT.2100 RGB to 16-bit BT.709."""
-    light, xyz = _looked_up(signal, _to_light(transfer)), to_xyz(primaries)
+    light, xyz = cv2.LUT(signal, _to_light(transfer)), to_xyz(primaries)
     if transfer == HLG:
-        gain = _looked_up(cv2.transform(light, xyz[[1, 1, 1]]), _hlg_display_gain())
+        gain = cv2.LUT(cv2.transform(light, xyz[[1, 1, 1]]), _hlg_display_gain())
         light = cv2.multiply(light, gain, scale=1 / _FULL)
-    return _looked_up(cv2.transform(light, np.linalg.solve(to_xyz(BT709), xyz)), _to_screen())
-
-
-def _looked_up(levels: Array, table: Array) -> Array:
-    """OpenCV 4 has no tables of 16 bits. NumPy widens its indices, so it gets a few rows at a time."""
-    found = np.empty_like(levels)
-    for top in range(0, len(levels), _CACHED_ROWS):
-        table.take(levels[top : top + _CACHED_ROWS], out=found[top : top + _CACHED_ROWS], mode="wrap")
-    return found
+    return cv2.LUT(cv2.transform(light, np.linalg.solve(to_xyz(BT709), xyz)), _to_screen())
 
 
 def _table(shares: Array) -> Array:

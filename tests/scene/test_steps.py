@@ -139,7 +139,7 @@ def test_a_noisy_standstill_wastes_few_key_frames():
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_the_judge_foregrounds_the_picture_with_the_object(order):
+def test_the_judge_flags_the_picture_with_the_object(order):
     with_object, without = judge(*[with_box(STREET, 80)[:139, :171], STREET[:139, :171]][::order])[::order]
     assert with_object.shape == (139, 171)
     assert with_object[64:86, 84:106].min() > 1 > without.max()
