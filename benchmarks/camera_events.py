@@ -15,7 +15,7 @@ from labgen_ray import read_video
 from labgen_ray.cameras.archive import Archive
 from labgen_ray.cameras.catalogue import Schedule
 from labgen_ray.cameras.naming import named_time
-from labgen_ray.cameras.state import Event
+from labgen_ray.cameras.state import CameraEvent
 from labgen_ray.cameras.update import Update
 from labgen_ray.core.arrays import Image
 from labgen_ray.datasets.settings import DatasetSettings
@@ -38,7 +38,7 @@ def week_of(clips: Sequence[str], seed: int) -> Week:
     return Week(frames(own, 120), [frames(clip, 1)[0] for clip in clips if clip != own], seed)
 
 
-def is_of(event: Event, planted: Planted) -> bool:
+def is_of(event: CameraEvent, planted: Planted) -> bool:
     hour = (named_time(event.began) - START) // 3600
     if event.kind != REPORTED_AS.get(planted.kind, planted.kind) or hour not in planted.hours:
         return False
@@ -51,7 +51,7 @@ def is_of(event: Event, planted: Planted) -> bool:
     )
 
 
-def run_week(clips: Sequence[str], scratch: Path, seed: int) -> tuple[list[Planted], list[Event]]:
+def run_week(clips: Sequence[str], scratch: Path, seed: int) -> tuple[list[Planted], list[CameraEvent]]:
     cv2.setNumThreads(1)
     week, root, now = week_of(clips, seed), Location.parse(f"{scratch}/{seed}"), START + 3600 * HOURS
     week.write(Path(root.path, "in/gate"))
@@ -61,7 +61,7 @@ def run_week(clips: Sequence[str], scratch: Path, seed: int) -> tuple[list[Plant
     return week.planted, Update(method, HOURLY, OutputFolder.create(root / "out"), now)(camera, bench).events
 
 
-def print_scores(weeks: Sequence[tuple[list[Planted], list[Event]]]) -> None:
+def print_scores(weeks: Sequence[tuple[list[Planted], list[CameraEvent]]]) -> None:
     planted, found, false = Counter[str](), Counter[str](), Counter[str]()
     for truth, events in weeks:
         planted.update(one.kind for one in truth)

@@ -17,7 +17,6 @@ from labgen_ray.generation.driver import generate_all, recipe_for
 from labgen_ray.generation.report import metrics_table, write_generation_report
 from labgen_ray.generation.submission import SBMNET_VIDEOS, SUBMISSION
 from labgen_ray.methods import AnyMethod
-from labgen_ray.motion.spells import find_spells
 from labgen_ray.report.console import progress_bar, say, show_failures, show_lines, show_table
 from labgen_ray.semantics.settings import SegmenterSettings
 from labgen_ray.storage.location import Location
@@ -110,9 +109,7 @@ def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
     parts = [results_path(camera.name) for camera in cameras]
     files = [BOOKMARKS, *CAMERA_TABLES, *(f"{part}/" for part in parts)]
     with open_output(settings, location, [root], [], files, parts) as output:
-        work = Update(
-            method, schedule, output, now, settings.redo, accepted, find_spells if settings.motion else None
-        )
+        work = Update(method, schedule, output, now, settings.redo, accepted, settings.motion)
         with progress_bar(f"{settings.method.name} on {len(cameras)} cameras") as progress:
             outcomes = update_cameras(
                 archive, cameras, work, cluster=settings.cluster, tiles=settings.tiles, progress=progress

@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from labgen_ray.api.motion import detect_motion, save_motion
     from labgen_ray.api.plate import Plate
     from labgen_ray.api.scores import ParameterGrid, score_background, score_masks, sweep_parameters
-    from labgen_ray.motion.events import Event
-    from labgen_ray.motion.moments import Moment, MovingObject
+    from labgen_ray.detection.moments import Moment
     from labgen_ray.scoring.indicators import Indicators
     from labgen_ray.scoring.metrics import Metrics
+    from labgen_ray.tracking.events import Event, MovingObject
     from labgen_ray.video.users_frames import Frames
 
     __version__: str
@@ -54,7 +54,7 @@ __all__ = [
     "search_combinations",
     "sweep_parameters",
 ]
-_MODULES = ("api.backgrounds", "api.motion", "motion.moments", "api.scores", "api.combinations")
+_MODULES = ("api.backgrounds", "api.motion", "detection.moments", "api.scores", "api.combinations")
 """Between them, they define or import every name."""
 
 

@@ -66,7 +66,7 @@ def test_a_drive_that_gives_all_files_one_number(tmp_path, monkeypatch):
 def test_a_table_that_is_open_is_refused_before_the_work(tmp_path, monkeypatch, capsys):
     job = "detect_motion", "+dataset=folder", "dataset.root=in", "output=out"
     assert main(["in/clip.mkv", "-q", "--objects", "o.csv"]) == run_here(*job) == 0
-    monkeypatch.setattr("labgen_ray.motion.detector.Detector.moments", lambda *_: pytest.fail("too late"))
+    monkeypatch.setattr("labgen_ray.detection.detector.Detector.moments", lambda *_: pytest.fail("too late"))
     before = snapshot(tmp_path)
     with Path("o.csv").open(), Path("out/events.csv").open():
         assert main(["in/clip.mkv", "-q", "--objects", "o.csv"]) == run_here(*job, "redo=true") == 2

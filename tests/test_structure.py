@@ -12,13 +12,14 @@ from pathlib import Path
 import pytest
 
 PROJECT = Path(__file__).parents[1]
-FEATURES = "generation motion cameras priors parameters combination evaluation retouching"
+FEATURES = "generation motion cameras priors parameters combination evaluation"
 LAYERS = [
     "__init__ __main__",
     "api cli",
     FEATURES,
     "cluster report",
-    "methods",
+    "detection",
+    "methods tracking",
     "scene",
     "registration scoring semantics",
     "selection datasets",

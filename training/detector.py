@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from labgen_ray.core.arrays import Array
-from labgen_ray.motion.evidence import CHANNELS, PER_SQUARE
+from labgen_ray.scene.usual import CHANNELS, PER_SQUARE
 from training.episodes import LESSONS, SIDE, episode
 from training.figures import sprite_pool
 from training.fitting import DEVICE, fit

@@ -10,9 +10,9 @@ from numpy.random import Generator
 from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.core.frames import BACKGROUND, FOREGROUND, IGNORED, evenly_spaced
 from labgen_ray.core.pictures import halved
-from labgen_ray.motion.evidence import Usual
-from labgen_ray.motion.reference import SAMPLES
-from labgen_ray.registration.following import typical_frame
+from labgen_ray.registration.aligner import typical_frame
+from labgen_ray.scene.sample import EXAMPLES
+from labgen_ray.scene.usual import Usual
 from training import unrest
 from training.backdrops import any_backdrop
 from training.figures import in_any_colours, recoloured, specimen, view_of
@@ -46,8 +46,8 @@ def episode(
     stock: Stock, footage: list[Footage], sprites: list[Array], random: Generator
 ) -> tuple[Array, Array]:
     """The evidence, and labels like the network's answers. Each is (LESSONS, H / 2, W / 2, channels)."""
-    count = SAMPLES if random.random() < 0.75 else int(log_uniform(random, 4, SAMPLES))
-    first = count - 1 if count > SAMPLES / 2 else count // 2  # a frame may be among the samples itself
+    count = EXAMPLES if random.random() < 0.75 else int(log_uniform(random, 4, EXAMPLES))
+    first = count - 1 if count > EXAMPLES / 2 else count // 2  # a frame may be among the samples itself
     is_real = random.random() < 0.25
     is_arena = not is_real and random.random() < 0.13
     if is_real:

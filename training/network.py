@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from labgen_ray.motion.evidence import CHANNELS
+from labgen_ray.scene.usual import CHANNELS
 
 WIDTHS, DETECTOR_WIDTHS = (16, 32, 48, 64, 80), (16, 16, 32, 48, 64)
 """Channels at a half, a quarter, ... of the pictures' size."""

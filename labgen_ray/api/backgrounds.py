@@ -17,7 +17,7 @@ from labgen_ray.generation.machine import Budget
 from labgen_ray.generation.online import OnlineSelection
 from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import find_background, open_for
-from labgen_ray.retouching.fixes import Retoucher
+from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.video.blanks import LiveBlanks
 from labgen_ray.video.given_frames import as_frame
 from labgen_ray.video.opening import VideoInput, open_video
@@ -102,7 +102,7 @@ def _plate(
     opened, budget = open_for(video, options, budget, is_read_again=is_read_again)
     background = find_background(opened, options, budget, Progress(progress) if progress else SILENT)
     warn_of([*options.notes(), *background.notes], depth=3)
-    return Plate(background, Retoucher(opened, budget.threads, background.survey))
+    return Plate(background, Retoucher(opened, budget.threads))
 
 
 @with_keywords

@@ -12,8 +12,9 @@ from typing import Any, Literal, TypedDict, cast, get_args, get_type_hints
 import numpy as np
 from numpy.typing import ArrayLike
 
+from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.generation.options import KEYWORDS, keywords_of
-from labgen_ray.motion.settings import MotionFiles, MotionSettings
+from labgen_ray.motion.settings import MotionFiles
 
 type File = str | os.PathLike[str]
 type Picture = ArrayLike | File

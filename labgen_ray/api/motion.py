@@ -8,16 +8,17 @@ from labgen_ray.core.memory import memory_in_use
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import split_off
 from labgen_ray.datasets.claims import Claims
+from labgen_ray.detection.detector import PICTURES, Detector
+from labgen_ray.detection.moments import Moment
+from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.errors import warn_of
 from labgen_ray.generation.machine import Budget
 from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import open_for
-from labgen_ray.motion.detector import PICTURES, Detector
-from labgen_ray.motion.events import Event
-from labgen_ray.motion.moments import Moment
 from labgen_ray.motion.saving import Outputs
-from labgen_ray.motion.settings import MotionFiles, MotionSettings
+from labgen_ray.motion.settings import MotionFiles
 from labgen_ray.storage.delivery import delivering
+from labgen_ray.tracking.events import Event
 from labgen_ray.video.opened import OpenVideo, rendering_notes
 from labgen_ray.video.opening import VideoInput
 

@@ -11,10 +11,10 @@ from labgen_ray.core.frames import size_text
 from labgen_ray.core.pictures import shrink
 from labgen_ray.datasets.claims import Claims
 from labgen_ray.errors import warn_of
-from labgen_ray.methods.base import Background
-from labgen_ray.retouching.fixes import Retoucher
-from labgen_ray.retouching.requests import Where, Which, frame_of, regions_of
-from labgen_ray.retouching.sheet import contact_sheet
+from labgen_ray.scene.fixes.requests import Where, Which, frame_of, regions_of
+from labgen_ray.scene.fixes.retoucher import Retoucher
+from labgen_ray.scene.fixes.sheet import contact_sheet
+from labgen_ray.scene.model import Scene
 from labgen_ray.storage.location import Location
 from labgen_ray.video.metadata import Metadata
 from labgen_ray.video.own_pictures import PICTURE_FORMATS, encode_signed, rendering, write_signed
@@ -29,7 +29,7 @@ class Plate:
     Boxes are (left, top, width, height), in the pixels of `picture`.
     """
 
-    def __init__(self, background: Background, retoucher: Retoucher) -> None:
+    def __init__(self, background: Scene, retoucher: Retoucher) -> None:
         self._background, self._retoucher = background, retoucher
 
     @property

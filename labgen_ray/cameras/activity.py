@@ -1,7 +1,7 @@
 """When something moved before a camera."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import accumulate, groupby
@@ -10,25 +10,22 @@ from typing import Any
 from labgen_ray.cameras.catalogue import Recording
 from labgen_ray.cameras.sampling import GAP_SECONDS
 from labgen_ray.core.arrays import Image, shape_of
+from labgen_ray.detection.detector import Detector
+from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.errors import BadFileError, StorageError, VideoError
 from labgen_ray.methods.base import Workbench
 from labgen_ray.report.tables import Table
 from labgen_ray.storage.location import Location
+from labgen_ray.tracking.events import events_of
 from labgen_ray.video.file import VideoFile
-from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.opening import open_video
 
-type MotionFinder = Callable[[OpenVideo, Image, Workbench], Sequence[Any]]
-"""From a video and its empty scene, its spells of motion: named tuples with a `start` and an `end`."""
 
-
-def write_motion(
-    file: Location, recordings: Sequence[Recording], background: Image, find: MotionFinder, bench: Workbench
-) -> int:
+def write_motion(file: Location, recordings: Sequence[Recording], background: Image, bench: Workbench) -> int:
     """It reads every frame of the files that can be read. Returns the number of events."""
     rows = []
     for run in _runs(recordings, background):
-        rows += _events_in(run, background, find, bench)
+        rows += _events_in(run, background, bench)
     if rows:
         file.write(Table("", rows).to_csv().encode())
     else:
@@ -51,7 +48,7 @@ def _runs(recordings: Sequence[Recording], background: Image) -> Iterator[list[t
 
 
 def _events_in(
-    run: Sequence[tuple[Recording, float]], background: Image, find: MotionFinder, bench: Workbench
+    run: Sequence[tuple[Recording, float]], background: Image, bench: Workbench
 ) -> list[dict[str, Any]]:
     offsets = [0, *accumulate(duration for _, duration in run[:-1])]
 
@@ -61,15 +58,16 @@ def _events_in(
         return time.isoformat(timespec="milliseconds")
 
     try:
-        events = find(open_video([recording.file for recording, _ in run]), background, bench)
+        video = open_video([recording.file for recording, _ in run])
+        moments = Detector(video, MotionSettings(), {"background": background}).moments(
+            bench.tiles, bench.tiles.cores
+        )
+        events = events_of((moment.time, moment.objects) for moment in moments)
     except BadFileError as error:
         bad = error.file
         parts = groupby(run, lambda one: str(one[0].file) == bad)
         return [
-            row
-            for is_bad, part in parts
-            if not is_bad
-            for row in _events_in(list(part), background, find, bench)
+            row for is_bad, part in parts if not is_bad for row in _events_in(list(part), background, bench)
         ]
     except VideoError:
         return []

@@ -10,14 +10,14 @@ import numpy as np
 
 from labgen_ray.cameras.measures import DARK
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
-from labgen_ray.core.pictures import between_captions, shrink, stretch, wide_median
+from labgen_ray.core.pictures import between_captions, halved_to, stretch
+from labgen_ray.scene.light import GRID_CELLS, smooth_gain
 
 PIXELS = 400 * 300
 LEAST_AREA = 0.002
 """Of the view. An object of 0.3% loses some of its rim."""
 DIFFERENT, FAINT = 0.2, 0.1
 """Logarithms of a ratio: of a change's core, and of what belongs to it."""
-GAIN_PIXELS = 40 * 30
 OTHER_TINT, DEEPEST_SHADOW, LIKE_A_THING = 0.12, 1.1, 0.4
 SAME_TEXTURE, SOME_TEXTURE = 0.65, 0.01
 LEAST_FRAMES, MOST_UNREST = 6, 0.12
@@ -34,7 +34,7 @@ class Baseline:
 
 
 @dataclass(frozen=True)
-class Blob:
+class ChangedArea:
     mask: Plane
     may_be_shadow: bool
     is_steady: bool
@@ -47,7 +47,7 @@ class Blob:
 class Comparison:
     differs: Plane
     is_known: Plane
-    blobs: list[Blob]
+    areas: list[ChangedArea]
 
 
 def compare(picture: Image, baselines: Sequence[Baseline], frames: Sequence[Image]) -> Comparison:
@@ -67,7 +67,7 @@ def compare(picture: Image, baselines: Sequence[Baseline], frames: Sequence[Imag
         cv2.dilate(core, _NEAR, iterations=3), (is_known & (least > FAINT)).view(np.uint8)
     )
     differs = cv2.morphologyEx(around, cv2.MORPH_CLOSE, _NEAR, iterations=2)
-    blobs, unrest = [], cache(partial(_unrest, own, frames))
+    areas, unrest = [], cache(partial(_unrest, own, frames))
     for whole in _large_parts(differs):
         best = int(distances[:, whole].clip(max=9).mean(axis=1).argmin())
         is_unlike_light = _is_unlike_light(own - others[best])
@@ -81,8 +81,8 @@ def compare(picture: Image, baselines: Sequence[Baseline], frames: Sequence[Imag
             if not (_is_a_caption(mask, shape) or _is_only_light(own, others[best], mask)):
                 is_steady = unrest()[mask].mean() <= MOST_UNREST * least[mask & is_known].mean()
                 may_be_shadow = is_unlike_light[mask].mean() < LIKE_A_THING
-                blobs.append(Blob(mask, bool(may_be_shadow), bool(is_steady), best))
-    return Comparison(differs > 0, is_known, blobs)
+                areas.append(ChangedArea(mask, bool(may_be_shadow), bool(is_steady), best))
+    return Comparison(differs > 0, is_known, areas)
 
 
 def _unrest(own: Array, frames: Sequence[Image]) -> Plane:
@@ -109,7 +109,7 @@ def _logarithm(picture: Image) -> Array:
 
 
 def _relit(other: Array, own: Array) -> Array:
-    return other + stretch(wide_median(shrink(own - other, GAIN_PIXELS)), shape_of(own))
+    return other + stretch(smooth_gain(halved_to(own - other, GRID_CELLS)), shape_of(own))
 
 
 def _distance(own: Array, other: Array) -> Plane:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import cv2
 
-from labgen_ray.cameras.state import Event, Health, Kind, Ledger
+from labgen_ray.cameras.state import CameraEvent, Health, Kind, Ledger
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink, stretch
 from labgen_ray.storage.location import Location
@@ -18,7 +18,7 @@ class History:
     def __init__(self, health: Health, folder: Location) -> None:
         self._health, self._folder = health, folder
 
-    def holding(self, kind: Kind | None = None) -> list[Event]:
+    def holding(self, kind: Kind | None = None) -> list[CameraEvent]:
         return [event for event in self._health.events if not event.ended and kind in (None, event.kind)]
 
     def set(
@@ -37,18 +37,20 @@ class History:
         else:
             self.illustrate(self.begin(kind, period, detail), pictures())
 
-    def begin(self, kind: Kind, period: str, detail: str) -> Event:
+    def begin(self, kind: Kind, period: str, detail: str) -> CameraEvent:
         number = 1 + max((one.number for one in self._health.events if one.began == period), default=0)
-        self._health.events.append(event := Event(kind=kind, began=period, number=number, detail=detail))
+        self._health.events.append(
+            event := CameraEvent(kind=kind, began=period, number=number, detail=detail)
+        )
         return event
 
-    def end(self, event: Event, period: str, outcome: str = "") -> None:
+    def end(self, event: CameraEvent, period: str, outcome: str = "") -> None:
         """What a period's first files showed, and the whole of it does not, never was."""
         event.ended, event.outcome = period, outcome
         if not event.is_sure or (event.began == period and not outcome):
             self._health.events.remove(event)
 
-    def illustrate(self, event: Event, pictures: tuple[Image, Image] | None) -> None:
+    def illustrate(self, event: CameraEvent, pictures: tuple[Image, Image] | None) -> None:
         if pictures is None:
             return
         before, after = pictures

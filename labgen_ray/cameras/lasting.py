@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from labgen_ray.cameras import changes
-from labgen_ray.cameras.changes import Baseline, Blob, Comparison, compare
+from labgen_ray.cameras.changes import Baseline, ChangedArea, Comparison, compare
 from labgen_ray.cameras.history import History
 from labgen_ray.cameras.looks import STALE_SECONDS, Looks, Sight
 from labgen_ray.cameras.naming import named_time
-from labgen_ray.cameras.state import Box, Event, Health, Look
+from labgen_ray.cameras.state import Box, CameraEvent, Health, Look
 from labgen_ray.core.arrays import Array, Plane, Shape, Window, shape_of
 from labgen_ray.core.pictures import resized_plane, shrink, stretch
 from labgen_ray.scene.judge import judge
@@ -44,18 +44,20 @@ class LastingChanges:
         picture = shrink(sight.small, changes.PIXELS)
         baselines = [self._baseline(look, pose, held, sight, shape_of(picture)) for look in looks]
         found = compare(picture, baselines, sight.frames)
-        blobs = sorted(found.blobs, key=lambda blob: -blob.mask.sum())
+        areas = sorted(found.areas, key=lambda area: -area.mask.sum())
         for event in held:
-            blobs = self._update(event, sight, found, blobs, baselines)
-        for blob in blobs[: max(0, MOST_CHANGES - len(self._history.holding("changed")))]:
+            areas = self._update(event, sight, found, areas, baselines)
+        for area in areas[: max(0, MOST_CHANGES - len(self._history.holding("changed")))]:
             event = self._history.begin("changed", sight.period, "")
-            event.box, event.is_sure = _box_of(blob.mask, shape_of(sight.picture)), False
-            event.clear = earlier[0] if earlier else looks[blob.baseline].period
-            if blob.is_steady and not blob.may_be_shadow:
-                self._confirm(event, sight, blob, baselines)
+            event.box, event.is_sure = _box_of(area.mask, shape_of(sight.picture)), False
+            event.clear = earlier[0] if earlier else looks[area.baseline].period
+            if area.is_steady and not area.may_be_shadow:
+                self._confirm(event, sight, area, baselines)
         return float(found.differs.mean())
 
-    def _baseline(self, look: Look, pose: Array, held: list[Event], sight: Sight, shape: Shape) -> Baseline:
+    def _baseline(
+        self, look: Look, pose: Array, held: list[CameraEvent], sight: Sight, shape: Shape
+    ) -> Baseline:
         picture, is_seen = self._looks.in_pose(look, pose)
         is_valid = resized_plane(is_seen.view(np.uint8), shape) > 0
         for event in held:
@@ -64,13 +66,18 @@ class LastingChanges:
         return Baseline(shrink(picture, changes.PIXELS), is_valid)
 
     def _update(
-        self, event: Event, sight: Sight, found: Comparison, blobs: list[Blob], baselines: list[Baseline]
-    ) -> list[Blob]:
-        """Returns the blobs that are something else."""
+        self,
+        event: CameraEvent,
+        sight: Sight,
+        found: Comparison,
+        areas: list[ChangedArea],
+        baselines: list[Baseline],
+    ) -> list[ChangedArea]:
+        """Returns the areas that are something else."""
         shape = shape_of(found.differs)
         box, around = (_window(event, sight, shape, margin) for margin in (0, MARGIN))
-        own = [blob for blob in blobs if blob.mask[around].any()]
-        others = [blob for blob in blobs if not blob.mask[around].any()]
+        own = [area for area in areas if area.mask[around].any()]
+        others = [area for area in areas if not area.mask[around].any()]
         if found.is_known[box].mean() < MOSTLY_KNOWN:
             return others
         if event.is_sure:
@@ -79,27 +86,29 @@ class LastingChanges:
             elif sight.mode in event.modes:  # in another, it may look like its surroundings
                 self._history.end(event, sight.period, "as it was" * (event.began < sight.period))
                 self._looks.drop(lambda look: look.period > event.clear)
-            return others + [blob for blob in own if blob.mask[around].sum() < blob.mask.sum() / 3]
+            return others + [area for area in own if area.mask[around].sum() < area.mask.sum() / 3]
         assert event.box
         same = [
-            blob
-            for blob in own
-            if _overlap(_box_of(blob.mask, shape_of(sight.picture)), event.box) >= SAME_PLACE
+            area
+            for area in own
+            if _overlap(_box_of(area.mask, shape_of(sight.picture)), event.box) >= SAME_PLACE
         ]
         if not same:
             self._history.end(event, sight.period)
-            return blobs
+            return areas
         has_lasted = named_time(sight.period) - named_time(event.began) >= SHADOW_SECONDS
         if same[0].is_steady and (has_lasted or not same[0].may_be_shadow):
             self._confirm(event, sight, same[0], baselines)
         return others
 
-    def _confirm(self, event: Event, sight: Sight, blob: Blob, baselines: list[Baseline]) -> None:
-        before = baselines[blob.baseline].picture
+    def _confirm(
+        self, event: CameraEvent, sight: Sight, area: ChangedArea, baselines: list[Baseline]
+    ) -> None:
+        before = baselines[area.baseline].picture
         in_after, in_before = judge(stretch(shrink(sight.small, changes.PIXELS), shape_of(before)), before)[
-            :, blob.mask
+            :, area.mask
         ].mean(axis=1)
-        share = blob.mask.mean()
+        share = area.mask.mean()
         what = "scene changed" if share > LARGE else "left behind" if in_after > in_before else "taken away"
         event.is_sure, event.detail = True, f"{what}: {share:.1%} of the view"
         event.modes = [sight.mode]
@@ -120,7 +129,7 @@ def _box_of(mask: Plane, shape: Shape) -> Box:
     return left, top, width, height
 
 
-def _window(event: Event, sight: Sight, shape: Shape, margin: int) -> Window:
+def _window(event: CameraEvent, sight: Sight, shape: Shape, margin: int) -> Window:
     assert event.box
     left, top, width, height = (round(value * shape[0] / len(sight.picture)) for value in event.box)
     return np.s_[max(0, top - margin) : top + height + margin, max(0, left - margin) : left + width + margin]

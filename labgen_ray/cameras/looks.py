@@ -14,16 +14,15 @@ from labgen_ray.cameras.state import Health, Look
 from labgen_ray.core.arrays import Array, Image, shape_of
 from labgen_ray.core.pictures import between_captions, shrink
 from labgen_ray.errors import MissingError
-from labgen_ray.registration.following import LEAST_SHARE_OF_A_MEDIAN, Follower
-from labgen_ray.registration.landmarks import Landmarks
+from labgen_ray.registration.aligner import LEAST_SIDE, Aligner
 from labgen_ray.registration.pose import Pose
-from labgen_ray.registration.steadying import LEAST_SIDE
+from labgen_ray.scene.light import remoteness
 from labgen_ray.storage.location import Location
 from labgen_ray.video.images import read_image, write_image
 
 PIXELS = 768 * 432
 MOST_LOOKS, COMPARED = 16, 6
-NEW_LIGHT, LIKE_LIGHT, LEVEL_WEIGHT = 0.04, 0.45, 0.3
+NEW_LIGHT, LIKE_LIGHT = 0.04, 0.45
 """Distances between lightings, which are mean logarithms of a ratio."""
 STALE_SECONDS = 7 * 86400
 
@@ -59,9 +58,7 @@ class Sight:
 
 def unlikeness(a: Look, b: Look) -> float:
     """Of their lightings."""
-    ratios = np.subtract(a.light, b.light)
-    level = np.median(ratios)
-    return float(np.abs(ratios - level).mean() + LEVEL_WEIGHT * abs(level)) + (a.is_colour != b.is_colour)
+    return remoteness(np.subtract(a.light, b.light)) + (a.is_colour != b.is_colour)
 
 
 class Looks:
@@ -91,9 +88,7 @@ class Looks:
         if min(shape_of(sight.small)) < LEAST_SIDE:
             return np.eye(3)
         for look in looks:
-            if match := Follower(self.picture_of(look), LEAST_SHARE_OF_A_MEDIAN, Landmarks).match(
-                sight.small
-            ):
+            if match := Aligner(self.picture_of(look)).match(sight.small):
                 return (match.pose.matrix if match.moved else np.eye(3)) @ np.reshape(look.pose, (3, 3))
         return None
 

@@ -17,7 +17,8 @@ from labgen_ray.core.pictures import is_blank, shrink
 from labgen_ray.core.text import legible
 from labgen_ray.core.tone import fit_tone
 from labgen_ray.errors import BadFileError, NoViewError, StorageError, TooFewFramesError
-from labgen_ray.methods.base import Background, Method, Workbench
+from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.scene.model import Scene
 from labgen_ray.storage.location import Location
 
 LOW_CONFIDENCE = 64
@@ -29,7 +30,7 @@ NO_VIEW, BLANK = "the camera holds no view", "blank or dark picture"
 
 @dataclass(frozen=True)
 class Made:
-    background: Background | None
+    background: Scene | None
     sampled: Sampled
     is_frozen: bool = False
     frames: Sequence[Image] = ()

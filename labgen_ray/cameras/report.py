@@ -7,7 +7,7 @@ from typing import Any
 from labgen_ray.cameras.attention import ALERTS, HOUR, alerts_of
 from labgen_ray.cameras.catalogue import Camera, Schedule
 from labgen_ray.cameras.prometheus import as_metrics
-from labgen_ray.cameras.state import Change, Event
+from labgen_ray.cameras.state import CameraEvent, Change
 from labgen_ray.cameras.update import Status
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.report.page import Gallery, View, export_tables, table_files, write_page
@@ -90,7 +90,7 @@ def _history(statuses: Mapping[str, Status]) -> tuple[Table, list[Gallery]]:
     return Table("History", rows), [Gallery(Table("History", brief, note), pictures)] * bool(rows)
 
 
-def _row(camera: str, event: Event) -> dict[str, Any]:
+def _row(camera: str, event: CameraEvent) -> dict[str, Any]:
     place = dict(zip(("left", "top", "width", "height"), event.box or (None,) * 4, strict=True))
     facts = event.model_dump(include={"kind", "began", "detail", "ended", "outcome"})
     pictures = f"{results_path(camera)}/{event.folder}/views" * event.has_pictures

@@ -69,7 +69,7 @@ class Look(BaseModel):
     """The 3×3 matrix from the first look to this one."""
 
 
-class Event(BaseModel):
+class CameraEvent(BaseModel):
     kind: Kind
     began: str
     """The first period that shows it."""
@@ -103,7 +103,7 @@ class Health(BaseModel):
     """As last measured."""
     last_in: dict[str, list[str]] = {}
     """By colour or night mode, the two latest periods in it."""
-    events: list[Event] = []
+    events: list[CameraEvent] = []
 
 
 class CameraState(BaseModel):
@@ -141,7 +141,7 @@ class CameraState(BaseModel):
 class _Month(BaseModel):
     version: Literal[1] = 1
     periods: dict[str, Period] = {}
-    events: list[Event] = []
+    events: list[CameraEvent] = []
     """Those that camera.json has no more room for."""
 
 
@@ -173,7 +173,7 @@ class Ledger(MutableMapping[str, Period]):
         for month in {name[:MONTH] for name in periods}:
             self._save(month)
 
-    def shelve(self, event: Event) -> None:
+    def shelve(self, event: CameraEvent) -> None:
         if event not in (events := self._month(event.began).events):
             events.append(event)
         self._save(event.began)

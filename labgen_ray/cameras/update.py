@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from labgen_ray.cameras.activity import MotionFinder, write_motion
+from labgen_ray.cameras.activity import write_motion
 from labgen_ray.cameras.archive import FUTURE
 from labgen_ray.cameras.catalogue import Camera, Recording, Schedule, stamp_of
 from labgen_ray.cameras.health import Watch
 from labgen_ray.cameras.naming import named_time, time_name
 from labgen_ray.cameras.periods import BLANK, Made, has_come_back, make_period, shown
-from labgen_ray.cameras.state import RECENT, CameraState, Change, Event, Ledger, Period
+from labgen_ray.cameras.state import RECENT, CameraEvent, CameraState, Change, Ledger, Period
 from labgen_ray.core.digest import digest
 from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
 from labgen_ray.errors import ArchivedError, MissingError, VideoError
@@ -35,7 +35,7 @@ class Status:
     """The period that latest.png shows, or nothing."""
     has_previous: bool
     change: Change | None
-    events: list[Event]
+    events: list[CameraEvent]
     computed: int
     storage_failure: str
     """Of this run. Archived and deleted files are none."""
@@ -54,7 +54,7 @@ class Update:
     now: float
     redo: bool = False
     accepted: Collection[str] = ()
-    find_motion: MotionFinder | None = None
+    finds_motion: bool = False
 
     def __call__(self, camera: Camera, bench: Workbench) -> Status:
         return _Run(self, camera, bench).status()
@@ -76,7 +76,7 @@ class _Run:
         )
         self._records: MutableMapping[str, Period] = self._ledger if repeats else self._state.recent
         self._pictures = self._folder if repeats else self._folder / RECENT
-        self._recipe = recipe_of(update.method, update.schedule, with_motion=bool(update.find_motion))
+        self._recipe = recipe_of(update.method, update.schedule, with_motion=update.finds_motion)
         self._watch, self._failure = Watch(self._state.health, self._folder), ""
         self._notes: list[str] = []
 
@@ -165,11 +165,9 @@ class _Run:
             if self._update.schedule.repeats and not is_own:
                 self._keep_earlier(name, made)
             self._publish(name, period, made)
-            if made.background and self._update.find_motion and not period.flaw:
+            if made.background and self._update.finds_motion and not period.flaw:
                 file = self._folder / f"motion/{name}.csv"
-                period.motion_events = write_motion(
-                    file, recordings, made.background.picture, self._update.find_motion, bench
-                )
+                period.motion_events = write_motion(file, recordings, made.background.picture, bench)
         if period.unavailable and self._update.schedule.repeats and name not in state.pending:
             state.pending.append(name)
         state.save(self._folder)

@@ -17,18 +17,19 @@ from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import split_off
 from labgen_ray.core.text import legible
 from labgen_ray.datasets.claims import Claims
+from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.errors import SettingsError
 from labgen_ray.generation.machine import Budget
 from labgen_ray.generation.online import OnlineSelection
 from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import find_background, open_for
 from labgen_ray.methods import names_where
-from labgen_ray.methods.base import Background
-from labgen_ray.motion.settings import MotionFiles, MotionSettings
+from labgen_ray.motion.settings import MotionFiles
 from labgen_ray.report.console import progress_bar
-from labgen_ray.retouching.fixes import FIXING_BYTES_PER_PIXEL, Retoucher
-from labgen_ray.retouching.sheet import contact_sheet
 from labgen_ray.scene import SURVEY_BYTES
+from labgen_ray.scene.fixes.retoucher import FIXING_BYTES_PER_PIXEL, Retoucher
+from labgen_ray.scene.fixes.sheet import contact_sheet
+from labgen_ray.scene.model import Scene
 from labgen_ray.storage.delivery import delivering
 from labgen_ray.storage.location import Location
 from labgen_ray.video.blanks import WithoutBlanks
@@ -93,7 +94,7 @@ def run(
         shown = 4 * math.prod(video.shape()) if panels else math.prod(video.shape())
         budget = budget.beside(writing_bytes(evolving, shown, 3))
     if seeks_motion:
-        from labgen_ray.motion.detector import Detector  # a background alone starts sooner without
+        from labgen_ray.detection.detector import Detector  # a background alone starts sooner without
         from labgen_ray.motion.saving import Outputs
 
         outputs, detector = Outputs.claim(files, claims), Detector(video, looking)
@@ -105,7 +106,8 @@ def run(
         delivering() as delivery,
         nullcontext(SILENT) if quiet else progress_bar(options.method.name) as progress,
     ):
-        share = (0.3 if seeks_motion else 1) * bool(makes_picture)
+        share, background = (0.3 if seeks_motion else 1) * bool(makes_picture), None
+        is_shared = seeks_motion and not looking.background
         if makes_picture:
             if evolving:
                 background = _follow(
@@ -116,8 +118,10 @@ def run(
                     progress.part(0, share),
                 )
             else:
-                background = find_background(video, options, budget, progress.part(0, share))
-            retoucher = Retoucher(video, budget.threads, background.survey)
+                background = find_background(
+                    video, options, budget, progress.part(0, share), for_motion=is_shared
+                )
+            retoucher = Retoucher(video, budget.threads, for_motion=is_shared)
             background = by_hand.applied_to(background, retoucher)
             if sheet:
                 write_signed(sheet, contact_sheet(retoucher, background, []), delivery=delivery)
@@ -129,18 +133,14 @@ def run(
                 )
             notes += [note for note in background.notes if note not in video.notes()]
         if seeks_motion:  # which reads every frame, and so may find more damage
-            if (
-                makes_picture
-                and not looking.background
-                and (looking.threshold is not None or fixes or not is_auto)
-            ):
-                detector.background = video.shown(background.picture)
-            tiles = budget.tiles(shape)
-            outputs.save(
-                detector.moments(tiles, budget.threads, progress.part(share, 1), outputs.need_objects),
-                video,
-                delivery,
+            moments = detector.moments(
+                budget.tiles(shape),
+                budget.threads,
+                progress.part(share, 1),
+                scene=background if is_shared else None,
+                with_objects=outputs.need_objects,
             )
+            outputs.save(moments, video, delivery)
             notes += detector.notes + video.timing_notes() * outputs.need_objects
     notes += rendering_notes(video, online, files.erase, files.matte)
     for note in dict.fromkeys(video.notes() + notes):
@@ -155,7 +155,7 @@ def _follow(
     writer: AbstractContextManager[Callable[[Shot], None]],
     panels: bool,
     progress: Progress,
-) -> Background:
+) -> Scene:
     frames = WithoutBlanks(video)
     waiting: deque[Shot] = deque()
 
@@ -179,4 +179,4 @@ def _follow(
     with writer as add:
         for view in views():
             add(view)
-    return Background(selection.background(), notes=tuple(frames.notes()))
+    return Scene(selection.background(), notes=tuple(frames.notes()))

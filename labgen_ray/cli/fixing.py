@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from labgen_ray.methods.base import Background
-from labgen_ray.retouching.fixes import Retoucher
-from labgen_ray.retouching.requests import frame_of, photograph_named, place_in, regions_of
+from labgen_ray.scene.fixes.requests import frame_of, photograph_named, place_in, regions_of
+from labgen_ray.scene.fixes.retoucher import Retoucher
+from labgen_ray.scene.model import Scene
 from labgen_ray.video.opened import OpenVideo
 
 type Fix = tuple[tuple[int, ...] | str, str | None]
@@ -20,10 +20,7 @@ class Fixes:
         self.inputs = [where for where, _ in fixes if isinstance(where, str)]
         self.inputs += [str(photograph_named(name, video)) for name in frames if place_in(name) is None]
 
-    def applied_to(self, background: Background, retoucher: Retoucher) -> Background:
+    def applied_to(self, scene: Scene, retoucher: Retoucher) -> Scene:
         for region, frame in self._steps:
-            if frame is None:
-                background = retoucher.remove(background, region)
-            else:
-                background = retoucher.take(background, region, frame)
-        return background
+            scene = retoucher.remove(scene, region) if frame is None else retoucher.take(scene, region, frame)
+        return scene

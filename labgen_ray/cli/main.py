@@ -17,10 +17,11 @@ from pydantic.fields import FieldInfo
 
 from labgen_ray.core.log import logged
 from labgen_ray.core.text import legible, print_any_name
+from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.errors import LabgenError
 from labgen_ray.generation.options import KEYWORDS, keywords_of
 from labgen_ray.methods import METHODS
-from labgen_ray.motion.settings import MotionFiles, MotionSettings
+from labgen_ray.motion.settings import MotionFiles
 
 REFUSED, INTERRUPTED = 2, 130
 ALIASES = {"memory_gb": ["--memory"]}

@@ -111,11 +111,3 @@ def saturated(distance: Plane, share: float) -> Plane:
 def per_channel(plane: Plane, picture: Array) -> Array:
     """So that it broadcasts against the picture, grey or not."""
     return plane[..., None] if picture.ndim == 3 else plane
-
-
-def wide_median(log_ratios: Array) -> Array:
-    """The light on a coarse grid, without the things in it. OpenCV has such windows for 8 bits only."""
-    window = 17
-    levels, margin = np.round(128 + 48 * log_ratios).clip(0, 255).astype(np.uint8), window // 2
-    usual = cv2.medianBlur(np.pad(levels, [(margin,) * 2] * 2 + [(0, 0)], "symmetric"), window)
-    return (usual[margin:-margin, margin:-margin] - np.float32(128)) / 48

@@ -10,7 +10,8 @@ from labgen_ray.datasets.video import Video
 from labgen_ray.errors import TooFewFramesError, VideoError
 from labgen_ray.generation.machine import Budget, load_method
 from labgen_ray.generation.options import Options
-from labgen_ray.methods.base import Background, PixelMethod, Workbench
+from labgen_ray.methods.base import PixelMethod, Workbench
+from labgen_ray.scene.model import Scene
 from labgen_ray.video.frame_files import FrameFiles
 from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.opening import VideoInput, open_video
@@ -42,7 +43,9 @@ def subject_of(video: OpenVideo) -> Subject:
     return Subject(video, video.key, Video.at(video.folder).labelled_frames if video.folder else list)
 
 
-def find_background(video: OpenVideo, options: Options, budget: Budget, progress: Progress) -> Background:
+def find_background(
+    video: OpenVideo, options: Options, budget: Budget, progress: Progress, *, for_motion: bool = False
+) -> Scene:
     shape = video.whole_shape()  # a bad file fails before the network loads
     _log.info("%s: about %d frames of %s", video.name, video.estimate_length(), size_text(shape))
     method, segmenter = load_method(options, budget)
@@ -50,7 +53,9 @@ def find_background(video: OpenVideo, options: Options, budget: Budget, progress
     budget.check(shape, method.early_bytes(shape))
     _log.info("%r, within %.1f GB", method, budget.size / 1e9)
     try:
-        background = method.run(subject_of(video), Workbench(segmenter, budget.tiles(shape), progress))
+        background = method.run(
+            subject_of(video), Workbench(segmenter, budget.tiles(shape), progress, for_motion)
+        )
     except TooFewFramesError as error:
         raise VideoError(f"{video.name}: {error}") from error
     if isinstance(video.frames, FrameFiles) and video.estimate_length() == 1:

@@ -10,7 +10,8 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.core.frames import FrameSource, Subject
 from labgen_ray.core.pictures import THUMBNAIL_PIXELS, VIEW_PIXELS, shrink
-from labgen_ray.methods.base import Background, Method, PixelMethod, Workbench
+from labgen_ray.methods.base import Method, PixelMethod, Workbench
+from labgen_ray.scene.model import Scene
 from labgen_ray.scoring.metrics import error_map
 from labgen_ray.selection.window import window_sums
 from labgen_ray.semantics.grid import MAX_SCORE
@@ -26,7 +27,7 @@ VIEWS = ("thumbnail", "rendering", "frame", "truth", "error", "motion", "sums", 
 def write_views(
     folder: Location,
     frames: FrameSource,
-    background: Background,
+    background: Scene,
     shown: Image,
     truth: Image | None,
     diagnosis: dict[str, Array],
@@ -54,7 +55,7 @@ def write_views(
     return [*views, *whole]
 
 
-def diagnose(method: Method, subject: Subject, background: Background, bench: Workbench) -> dict[str, Array]:
+def diagnose(method: Method, subject: Subject, background: Scene, bench: Workbench) -> dict[str, Array]:
     """The paper's views of one frame. For `auto`, they are by the universal priors alone."""
     views, segmenter = {}, bench.segmenter
     if priors := background.priors:

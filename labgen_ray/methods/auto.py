@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from labgen_ray.methods.base import Background, Method, Workbench
+from labgen_ray.methods.base import Method, Workbench
 from labgen_ray.scene import SURVEY_BYTES
+from labgen_ray.scene.model import Scene
 
 if TYPE_CHECKING:
     from labgen_ray.core.arrays import Shape
@@ -19,8 +20,7 @@ class Auto(Method):
     def early_bytes(self, shape: Shape) -> float:
         return SURVEY_BYTES
 
-    def generate(self, subject: Subject, bench: Workbench) -> Background:
+    def generate(self, subject: Subject, bench: Workbench) -> Scene:
         from labgen_ray.scene.pipeline import auto
 
-        scene = auto(subject.frames, bench.tiles, progress=bench.progress)
-        return Background(scene.picture, scene.confidence, notes=scene.notes, survey=scene.survey)
+        return auto(subject.frames, bench.tiles, for_motion=bench.for_motion, progress=bench.progress)

@@ -10,14 +10,14 @@ from pydantic import PrivateAttr
 from labgen_ray.core.digest import digest
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import Settings, WindowDivisor, checked, setting
+from labgen_ray.scene.model import Scene
 from labgen_ray.semantics.settings import DinoSettings, SegmenterSettings
 
 if TYPE_CHECKING:
-    from labgen_ray.core.arrays import Image, Plane, Shape
-    from labgen_ray.core.frames import Place, Subject
+    from labgen_ray.core.arrays import Image, Shape
+    from labgen_ray.core.frames import Subject
     from labgen_ray.core.tone import Viewer
     from labgen_ray.datasets.video import Video
-    from labgen_ray.scene.survey import Survey
     from labgen_ray.selection.motion import Motion
     from labgen_ray.selection.tiles import TilePool
     from labgen_ray.semantics.classes import Classes
@@ -32,23 +32,8 @@ class Workbench:
     segmenter: Segmenter
     tiles: TilePool
     progress: Progress = SILENT
-
-
-@dataclass(frozen=True)
-class Background:
-    picture: Image
-    confidence: Plane | None = None
-    priors: Priors | None = None
-    """Those that a selection by semantic scores used."""
-    notes: tuple[str, ...] = ()
-    """What did not go into it, and what to beware of in it."""
-    survey: Survey | None = None
-    """What `auto` made of the frames, which a fix by hand goes on from."""
-
-    @property
-    def reference(self) -> Place | None:
-        """Of the frame whose framing it has, if that need not be the first."""
-        return self.survey.reference() if self.survey else None
+    for_motion: bool = False
+    """Whether the detector goes on from the result."""
 
 
 class Method(Settings):
@@ -65,14 +50,14 @@ class Method(Settings):
     _network: SegmenterSettings = PrivateAttr(default_factory=DinoSettings)
     _priors: Priors | None = None
 
-    def generate(self, subject: Subject, bench: Workbench) -> Background:
+    def generate(self, subject: Subject, bench: Workbench) -> Scene:
         raise NotImplementedError
 
     def early_bytes(self, shape: Shape) -> float:
         """That it comes to hold, on one core, before it fills the tiles."""
         return 0
 
-    def run(self, subject: Subject, bench: Workbench) -> Background:
+    def run(self, subject: Subject, bench: Workbench) -> Scene:
         """`generate`, on the frames that are not blank."""
         from labgen_ray.video.blanks import WithoutBlanks
 
@@ -168,12 +153,12 @@ class PixelMethod(Method):
         """For those that run online. `before` holds the frame before these, if there is one."""
         raise NotImplementedError
 
-    def generate(self, subject: Subject, bench: Workbench) -> Background:
+    def generate(self, subject: Subject, bench: Workbench) -> Scene:
         from labgen_ray.selection.labgen_p import select_background
 
         with self.motion(subject, bench) as motion:
             s = self.samples(very_short=False)
-            return Background(
+            return Scene(
                 select_background(subject.frames, motion, bench.tiles, n=self.n, s=s, progress=bench.progress)
             )
 

@@ -8,8 +8,9 @@ from pydantic import AfterValidator, Field
 
 from labgen_ray.core.plugins import Plugin
 from labgen_ray.core.settings import SampleCount, setting
-from labgen_ray.methods.base import Background, Workbench
+from labgen_ray.methods.base import Workbench
 from labgen_ray.methods.custom import TakesOwnMotion
+from labgen_ray.scene.model import Scene
 
 if TYPE_CHECKING:
     from labgen_ray.core.arrays import Array, Image, Shape
@@ -44,7 +45,7 @@ class Labgen(TakesOwnMotion):
     def early_bytes(self, shape: Shape) -> float:
         return COUNTING_BYTES_PER_PIXEL * shape[0] * shape[1]
 
-    def generate(self, subject: Subject, bench: Workbench) -> Background:
+    def generate(self, subject: Subject, bench: Workbench) -> Scene:
         from labgen_ray.selection.patches import median_of_patches, select_in_order, select_in_passes
 
         frames, counting = subject.frames, bench.progress.part(0, 0.6)
@@ -56,9 +57,7 @@ class Labgen(TakesOwnMotion):
         else:
             steps = self._saved(subject) if self.masks else self._differences(subject)
             selected = select_in_passes(counting.track(steps, frames.estimate_length()), self.s, self.p)
-        return Background(
-            median_of_patches(frames, selected, self.n, bench.tiles, bench.progress.part(0.6, 1))
-        )
+        return Scene(median_of_patches(frames, selected, self.n, bench.tiles, bench.progress.part(0.6, 1)))
 
     def _differences(self, subject: Subject) -> Iterator[tuple[Counted, Counted]]:
         """A step's change counts against the frame that it arrives at."""

@@ -6,8 +6,9 @@ from pydantic import Field
 
 from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.settings import SampleCount, setting
-from labgen_ray.methods.base import Background, Method, Workbench
+from labgen_ray.methods.base import Method, Workbench
 from labgen_ray.methods.labgen import PASSES, PATCHES, PassCount, PatchCount
+from labgen_ray.scene.model import Scene
 
 if TYPE_CHECKING:
     from labgen_ray.core.arrays import Array, Image, Shape
@@ -34,7 +35,7 @@ class LabgenOF(Method):
     def early_bytes(self, shape: Shape) -> float:
         return FLOW_BYTES_PER_PIXEL[self.flow] * shape[0] * shape[1]
 
-    def generate(self, subject: Subject, bench: Workbench) -> Background:
+    def generate(self, subject: Subject, bench: Workbench) -> Scene:
         from labgen_ray.core.frames import Viewed
         from labgen_ray.selection.patches import median_of_patches, neighbours, select_in_passes
 
@@ -43,9 +44,7 @@ class LabgenOF(Method):
         steps = in_parallel(lambda step: self._step(*step), neighbours(Viewed(frames)), cores)
         steps = bench.progress.part(0, 0.9).track(steps, frames.estimate_length())
         selected = select_in_passes(steps, self.s, self.p)
-        return Background(
-            median_of_patches(frames, selected, self.n, bench.tiles, bench.progress.part(0.9, 1))
-        )
+        return Scene(median_of_patches(frames, selected, self.n, bench.tiles, bench.progress.part(0.9, 1)))
 
     def _step(self, place: int, frame: Image, following: Image) -> tuple[Counted, Counted]:
         """Flow counts against the frame that it starts from."""

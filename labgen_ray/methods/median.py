@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from labgen_ray.methods.base import Background, Method, Workbench
+from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.scene.model import Scene
 
 if TYPE_CHECKING:
     from labgen_ray.core.frames import Subject
@@ -13,7 +14,7 @@ class Median(Method):
 
     name: str = "median"
 
-    def generate(self, subject: Subject, bench: Workbench) -> Background:
+    def generate(self, subject: Subject, bench: Workbench) -> Scene:
         from labgen_ray.selection.temporal_median import temporal_median
 
-        return Background(temporal_median(subject.frames, bench.tiles, progress=bench.progress))
+        return Scene(temporal_median(subject.frames, bench.tiles, progress=bench.progress))

@@ -11,7 +11,8 @@ from pydantic import BeforeValidator, Field
 
 from labgen_ray.core.settings import SampleCount, Text, checked, setting
 from labgen_ray.errors import VideoError
-from labgen_ray.methods.base import MAX_RECORDED_BYTES, SAMPLES, Background, PixelMethod, Workbench
+from labgen_ray.methods.base import MAX_RECORDED_BYTES, SAMPLES, PixelMethod, Workbench
+from labgen_ray.scene.model import Scene
 from labgen_ray.semantics.settings import Score
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Semantic(PixelMethod):
     needs_network = runs_online = True
     running_bytes = 350 * 10**6  # the network's activations, and the frames that wait for it
 
-    def generate(self, subject: Subject, bench: Workbench) -> Background:
+    def generate(self, subject: Subject, bench: Workbench) -> Scene:
         from labgen_ray.core.frames import is_very_short
         from labgen_ray.selection.labgen_p import select_background
 
@@ -61,7 +62,7 @@ class Semantic(PixelMethod):
         s, progress = self.samples(very_short=is_very_short(frames)), bench.progress.part(share, 1)
         with self.with_priors(priors).motion(subject, bench) as motion:
             picture = select_background(frames, motion, bench.tiles, n=self.n, s=s, progress=progress)
-        return Background(picture, priors=priors)
+        return Scene(picture, priors=priors)
 
     @contextmanager
     def motion(self, subject: Subject, bench: Workbench) -> Iterator[Motion]:

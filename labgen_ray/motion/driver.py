@@ -18,14 +18,14 @@ from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import Text
 from labgen_ray.datasets.mask_output import MASK, MATTE, Reel
 from labgen_ray.datasets.video import RESULTS, Video
+from labgen_ray.detection.detector import Detector
+from labgen_ray.detection.moments import Moment
+from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.methods.auto import Auto
 from labgen_ray.methods.base import Workbench
-from labgen_ray.motion.detector import Detector
-from labgen_ray.motion.moments import Moment
 from labgen_ray.motion.others import OURS, folder_name, is_own, start_detector
+from labgen_ray.motion.pictures import VIEW_FILES, ReportPictures
 from labgen_ray.motion.saving import Outputs
-from labgen_ray.motion.settings import MotionSettings
-from labgen_ray.motion.views import VIEW_FILES, Views
 from labgen_ray.storage.delivery import Delivery, delivering
 from labgen_ray.storage.inventory import Inventory
 from labgen_ray.storage.location import Location
@@ -208,7 +208,7 @@ class _Work:
             Reel(folder / MATTES, MATTE) if settings.matte else None,
         )
         with TemporaryDirectory() as scratch:
-            views = Views(Path(scratch))
+            views = ReportPictures(Path(scratch))
             events = outputs.save(views.watch(moments), frames, delivery)
             shown = views.write(folder, events, delivery)
         return Detected(views.frames, [], views.seconds, views.tracks, list(events), shown)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.datasets.video import Video
 from labgen_ray.motion.driver import Detected, takeaway_path
-from labgen_ray.motion.events import Event
-from labgen_ray.motion.views import MOST_PICTURES
+from labgen_ray.motion.pictures import MOST_PICTURES
 from labgen_ray.report.page import Gallery, export_tables, write_page
 from labgen_ray.report.tables import Table, failures_table
 from labgen_ray.storage.location import Location
+from labgen_ray.tracking.events import Event
 
 
 def write_motion_report(

@@ -9,11 +9,11 @@ from labgen_ray.core.arrays import Array, Shape
 from labgen_ray.core.pictures import resized_plane
 from labgen_ray.datasets.claims import Claims, labelled_shape
 from labgen_ray.datasets.mask_output import MASK, MATTE, Reel
-from labgen_ray.motion.events import Event, EventFinder
-from labgen_ray.motion.moments import Moment, MovingObject
+from labgen_ray.detection.moments import Moment
 from labgen_ray.motion.settings import MotionFiles
 from labgen_ray.storage.delivery import Delivery
 from labgen_ray.storage.location import Location
+from labgen_ray.tracking.events import Event, EventFinder, MovingObject
 from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.writer import ALPHA_FORMATS, VIDEO_FORMATS, writing_bytes
 

@@ -10,7 +10,8 @@ from labgen_ray.core.pictures import between_captions, grey, places_of
 from labgen_ray.registration.pose import IDENTITY, Pose, moved
 
 PIXELS_PER_CORNER, LEAST_CORNERS, QUICK_CORNERS = 400, 200, 100
-MIN_POINTS = 12
+MIN_POINTS, LEAST_SHARE = 12, 0.12
+"""The number and the share of the corners that must agree on a pose. A crowd hides most."""
 AGREEMENT_PIXELS = 0.7
 STILL_PIXELS = 0.3
 MIN_SPREAD = 0.12
@@ -30,9 +31,9 @@ class Match:
 
 
 class Tracker:
-    def __init__(self, reference: Image, least_share: float = 0.2, *, quick: bool = False) -> None:
-        """`least_share` of the corners must agree on a pose. A `quick` one follows few, and finds no bend."""
-        self._least_share, self._is_quick = least_share, quick
+    def __init__(self, reference: Image, *, quick: bool = False) -> None:
+        """A `quick` one follows few corners, and finds no bend."""
+        self._is_quick = quick
         self._reference, self._shape = texture(reference), shape_of(reference)
         count = QUICK_CORNERS if quick else max(LEAST_CORNERS, self._reference.size // PIXELS_PER_CORNER)
         spacing = max(3, int((self._reference.size / count / 3) ** 0.5))
@@ -53,7 +54,7 @@ class Tracker:
             start[np.linalg.norm(end - start, axis=1) < STILL_PIXELS] if rough is IDENTITY else start[:0]
         )
         at_rest = Match(Pose(IDENTITY, self._shape), moved=False)
-        least = len(self._corners) * self._least_share if rough is IDENTITY else 0
+        least = len(self._corners) * LEAST_SHARE if rough is IDENTITY else 0
         if len(agreeing) < max(MIN_POINTS, least) or not self._is_spread(agreeing):
             return at_rest if len(unmoved) >= MIN_POINTS and self._is_spread(unmoved, 1 / 2) else None
         if np.median(_misses(agreeing, agreeing, matrix)) < STILL_PIXELS:

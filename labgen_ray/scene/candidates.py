@@ -39,11 +39,11 @@ class Candidate:
 
 def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], Image | None]:
     """The candidates, and a first guess if there are moments enough for one."""
-    views = [survey.views[moment[len(moment) // 2]] for moment in survey.moments]
-    pictures = [view.picture for view in views]
+    frames = [survey.frames[run[len(run) // 2]] for run in survey.standstills]
+    pictures = [frame.picture for frame in frames]
     few = len(pictures) <= VERY_SHORT
 
-    keys, candidates = pick_key_moments(pictures, [len(moment) for moment in survey.moments]), []
+    keys, candidates = pick_key_moments(pictures, [len(run) for run in survey.standstills]), []
     for index in keys:
         picture = pictures[index]
         neighbours = {*keys} if few else {index - 1, index + 1} & {*range(len(pictures))}
@@ -57,7 +57,7 @@ def find_candidates(survey: Survey, tiles: TilePool) -> tuple[list[Candidate], I
             np.min([cv2.blur(plane, (3, 3)) for plane in distances.values()], axis=0), FINE_WINDOW
         )
         alone = np.interp(cv2.dilate(nearest, _MARGIN), ALONE, (0, 1)).astype(np.float32)
-        candidates.append(Candidate(picture, views[index].penalty(), views[index].weight(), motion, alone))
+        candidates.append(Candidate(picture, frames[index].penalty(), frames[index].weight(), motion, alone))
     if few:
         return candidates, None
 

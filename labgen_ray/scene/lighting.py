@@ -1,90 +1,57 @@
-"""Lighting changes: choose one lighting, and bring the other frames to it."""
+"""Sorting frames by their lighting, and the gains that bring them to one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import compress
 
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Plane, as_type, shape_of
+from labgen_ray.core.arrays import Array, Plane
 from labgen_ray.core.frames import evenly_spaced
-from labgen_ray.core.hosts import in_parallel
-from labgen_ray.core.pictures import stretch, wide_median
-from labgen_ray.scene.texture import MIN_SHARED, Texture
+from labgen_ray.scene.light import LEEWAY, NEGLIGIBLE, overall_gain, smooth_gain
+from labgen_ray.scene.view import Appearance
 
-SAME_LIGHTING = 0.08
-"""Lightings are told apart by the logarithm of their gain, so this is about 8%."""
 SWITCH = 0.4
-NEGLIGIBLE = 0.025
+"""A gap in the frames' overall gains that only a switch makes. A gain alone does not bridge it."""
 ABOUT_AS_LONG = 0.75
-DARK = 32
-"""Levels that are added when two frames are compared, so that noise in the dark is no difference."""
-OTHER_LIGHT = 0.3
-"""The strangeness from which a gain no longer brings a frame close enough to find objects in it."""
-THING = 0.2
-REFERENCE_CANDIDATES = 16
-_DEPTHS = {np.dtype(np.uint8): cv2.CV_8U, np.dtype(np.uint16): cv2.CV_16U}
+"""Of the longest lighting's frames. A brighter one that has this many is chosen instead."""
+LEAST_SHARED = 0.1
+"""A smaller share of the cells says too little about the whole picture."""
+DIFFERENT, MUCH = 16, 0.25
+"""Levels by which a cell differs, and the share of the cells from which the whole picture does."""
 
 
 @dataclass(frozen=True)
 class Relighting:
-    gain: Array
-    """(rows, columns, 3), smooth over the picture."""
+    gain: Array | None
+    """To the chosen lighting."""
     strangeness: float
-    """How far the frame's lighting was from the chosen one; 0 within it."""
-
-    def apply(self, frame: Image, black: float = 0) -> Image:
-        """`black` is the value that no gain changes."""
-        gain = stretch(self.gain if frame.ndim == 3 else self.gain.mean(axis=2), shape_of(frame))
-        if black or frame.dtype not in _DEPTHS:
-            return as_type(frame * gain + black * (1 - gain), frame.dtype)
-        return cv2.multiply(frame, gain, dtype=_DEPTHS[frame.dtype])
+    """How far the frame's lighting is from that: 0 within it, and infinite if no gain leads there."""
 
 
-def find_lighting(frames: Sequence[Image], threads: int = 1) -> list[Relighting | None]:
-    """None for a frame that already has the chosen lighting."""
-    return _relightings(list(in_parallel(Texture, frames, threads)))
+@dataclass(frozen=True)
+class Lighting:
+    relightings: dict[int, Relighting]
+    """For each frame that no earlier lighting owns."""
+
+    @property
+    def own(self) -> list[int]:
+        """The frames in which objects can be found against its picture."""
+        return [t for t, one in self.relightings.items() if one.strangeness < SWITCH - LEEWAY]
+
+    @property
+    def usable(self) -> list[int]:
+        """Also those that can show what its own frames hide."""
+        return [t for t, one in self.relightings.items() if one.strangeness < np.inf]
 
 
-def _relightings(readings: Sequence[Texture]) -> list[Relighting | None]:
-    overall, _ = _log_gains(readings, readings)
-    chosen = choose_lighting(overall.mean(axis=1))
-    overall, local = _log_gains(
-        readings, [reading for reading, lit in zip(readings, chosen, strict=True) if lit]
-    )
-    overall -= np.median(overall[chosen], axis=0)
-
-    relightings: list[Relighting | None] = []
-    for gain, unevenness in zip(overall, local, strict=True):
-        strangeness = max(0.0, float(np.abs(gain).max()) - SAME_LIGHTING)
-        field = gain + unevenness if strangeness else gain.reshape(1, 1, 3)
-        needed = np.abs(gain).max() >= NEGLIGIBLE
-        relightings.append(Relighting(np.exp(-field).astype(np.float32), strangeness) if needed else None)
-    return relightings
-
-
-class Lighting(NamedTuple):
-    """Its frames, by their places among those that were sorted."""
-
-    own: list[int]
-    usable: list[int]
-    """Also those that a gain can bring to it, and so can show what its own frames hide."""
-    typical: int
-
-
-def sort_by_lighting(frames: Sequence[Image]) -> Iterator[Lighting]:
-    """The one that `find_lighting` chooses first, then that of the other frames, and so on."""
-    textures, rest = list(map(Texture, frames)), list(range(len(frames)))
-    while rest:
-        found = zip(rest, _relightings([textures[t] for t in rest]), strict=True)
-        near = [t for t, one in found if not one or one.strangeness < OTHER_LIGHT] or rest
-        colours = np.array([textures[t].colours for t in near])
-        typical = near[np.abs(colours - np.median(colours, axis=0)).mean(axis=(1, 2, 3)).argmin()]
-        odd = {t for t in near if textures[t].is_lit_otherwise(textures[typical])}
-        own = [t for t in near if t not in odd]
-        yield Lighting(own, [t for t in rest if t not in odd], typical)
-        rest = [t for t in rest if t not in own]
+def sort_by_lighting(frames: dict[int, Appearance]) -> Iterator[Lighting]:
+    """The one that lasts longest first, then that of the other frames, and so on."""
+    while frames:
+        yield (lighting := Lighting(dict(zip(frames, _relightings([*frames.values()]), strict=True))))
+        own = {*(lighting.own or frames)}
+        frames = {t: one for t, one in frames.items() if t not in own}
 
 
 def choose_lighting(levels: Array) -> Array:
@@ -97,49 +64,70 @@ def choose_lighting(levels: Array) -> Array:
     lengths = np.bincount(families)
     in_family = families == np.flatnonzero(lengths >= ABOUT_AS_LONG * lengths.max())[-1]
 
-    alike = (np.abs(levels[:, None] - levels) <= SAME_LIGHTING) & in_family
+    alike = (np.abs(levels[:, None] - levels) <= LEEWAY) & in_family
     lengths = alike.sum(axis=1)
     longest = levels[alike[lengths.argmax()]].mean()
-    brighter = (levels > longest + 2 * SAME_LIGHTING) & (lengths >= ABOUT_AS_LONG * lengths.max())
+    brighter = (levels > longest + 2 * LEEWAY) & (lengths >= ABOUT_AS_LONG * lengths.max())
     if brighter.any():
-        lengths *= brighter & (levels >= levels[brighter].max() - SAME_LIGHTING)
+        lengths *= brighter & (levels >= levels[brighter].max() - LEEWAY)
     return alike[lengths.argmax()]
 
 
-def _look_alike(first: Texture, second: Texture) -> bool:
-    ours, theirs = (np.log(np.exp(one.colours) + DARK) for one in (first, second))
-    return bool(np.median(np.abs(ours - theirs)) < SAME_LIGHTING / 2)
+def is_lit_otherwise(frame: Appearance, scene: Appearance, shared: Plane | None) -> bool:
+    """Whether the same things have colours that no smooth gain explains, as in infrared or by a lamp."""
 
+    def differs(gain: Array) -> bool:
+        apart = cv2.absdiff(np.exp(frame.colours), np.exp(scene.colours + gain))[shared]
+        return bool(np.mean(apart.max(axis=1) > DIFFERENT) > MUCH)
 
-def _is_like_its_surroundings(ratios: Array) -> Plane:
-    """Without texture to go by, a thing would be taken for a patch of light, and half evened out."""
-    is_like = np.abs(ratios - wide_median(ratios)).max(axis=2) < THING
-    return is_like if is_like.mean() >= MIN_SHARED else np.ones_like(is_like)
-
-
-def _log_gains(readings: Sequence[Texture], candidates: Sequence[Texture]) -> tuple[Array, Array]:
-    """Per frame and channel, against the clearest candidate: overall, and the rest on a coarse grid.
-
-    The reference is a real frame because the median of a crowded video is tinted by the crowd.
-    """
-    some = [candidates[index] for index in evenly_spaced(len(candidates), REFERENCE_CANDIDATES)]
-    reference = max(
-        some, key=lambda one: sum(one.shares_with(other).sum() for other in some if other is not one)
+    ratios = frame.colours - scene.colours
+    return (
+        shared is not None and differs(overall_gain(ratios[shared])) and differs(smooth_gain(ratios, shared))
     )
-    overall = np.full((len(readings), 3), np.nan)
-    local = np.zeros((len(readings), *reference.colours.shape), np.float32)
-    for t, reading in enumerate(readings):
-        ratios, shared = reading.colours - reference.colours, reading.shares_with(reference)
-        if shared.mean() < MIN_SHARED:
-            # Too dark or plain to match, or hidden by something close, which would not hold still.
-            neighbours = [*readings[max(0, t - 1) : t], *readings[t + 1 : t + 2]]
-            if reading is not reference and not any(_look_alike(reading, one) for one in neighbours):
-                continue
-            shared = _is_like_its_surroundings(ratios)
-        overall[t] = np.median(ratios[shared], axis=0)
-        weights = shared.astype(np.float32)
-        rest = cv2.GaussianBlur((ratios - overall[t]) * weights[..., None], (0, 0), 2)
-        local[t] = rest / (cv2.GaussianBlur(weights, (0, 0), 2)[..., None] + 0.01)
-    measured = np.flatnonzero(~np.isnan(overall[:, 0]))
-    nearest = measured[np.abs(np.arange(len(readings))[:, None] - measured).argmin(axis=1)]
-    return overall[nearest], local
+
+
+def trusted_cells(frame: Appearance, scene: Appearance) -> Plane | None:
+    """None if the frame is too dark or plain to match, or nearly hidden."""
+    shared = frame.shared_cells(scene)
+    return shared if shared.mean() >= LEAST_SHARED else None
+
+
+def _relightings(frames: Sequence[Appearance]) -> list[Relighting]:
+    """Against a real frame, because the median of a crowded video is tinted by the crowd."""
+
+    def measured(reference: Appearance) -> tuple[Appearance, list[Plane | None], Array]:
+        trusted, gains = [trusted_cells(frame, reference) for frame in frames], {}
+        for t, (frame, cells) in enumerate(zip(frames, trusted, strict=True)):
+            # Something close can pass for other light, but would not hold still.
+            neighbours = [*frames[max(0, t - 1) : t], *frames[t + 1 : t + 2]]
+            if cells is not None or frame is reference or any(map(frame.shares_a_backdrop, neighbours)):
+                gains[t] = overall_gain((frame.colours - reference.colours)[... if cells is None else cells])
+        nearest = np.abs(np.arange(len(frames))[:, None] - list(gains)).argmin(axis=1)
+        return reference, trusted, np.array(list(gains.values()))[nearest]
+
+    reference, trusted, overall = measured(_clearest(frames))
+    chosen = choose_lighting(overall.mean(axis=1))
+    if not chosen[frames.index(reference)]:
+        reference, trusted, overall = measured(_clearest(list(compress(frames, chosen))))
+    usual, relightings = np.median(overall[chosen], axis=0), []
+    for frame, cells, gain in zip(frames, trusted, overall, strict=True):
+        distance = float(np.abs(gain - usual).max())
+        field = (
+            smooth_gain(frame.colours - reference.colours, cells)
+            if distance > LEEWAY
+            else gain.reshape(1, 1, 3)
+        )
+        strangeness = np.inf if is_lit_otherwise(frame, reference, cells) else max(0, distance - LEEWAY)
+        relightings.append(Relighting(usual - field if distance >= NEGLIGIBLE else None, strangeness))
+    return relightings
+
+
+def _clearest(frames: Sequence[Appearance], candidates: int = 16) -> Appearance:
+    """The one that shares the most cells with the others, in the same tint."""
+
+    def agreement(one: Appearance, other: Appearance) -> int:
+        ratios = (one.colours - other.colours)[one.shared_cells(other)]
+        return int(np.sum(np.abs(ratios[:, 0] - ratios[:, 2]) < SWITCH))
+
+    some = [frames[t] for t in evenly_spaced(len(frames), candidates)]
+    return max(some, key=lambda one: sum(agreement(one, other) for other in some if other is not one))

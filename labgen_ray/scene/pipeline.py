@@ -1,41 +1,39 @@
 """`auto`, from its steps."""
 
-from dataclasses import dataclass
-
-from labgen_ray.core.arrays import Image, Plane
 from labgen_ray.core.frames import FrameSource
-from labgen_ray.core.pictures import stretch
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.scene.candidates import find_candidates
 from labgen_ray.scene.draft import make_draft
+from labgen_ray.scene.model import Scene
 from labgen_ray.scene.refinement import refine
 from labgen_ray.scene.steps import ALL_STEPS, Steps
-from labgen_ray.scene.survey import Survey, survey_video
+from labgen_ray.scene.survey import survey_video
 from labgen_ray.selection.tiles import TilePool
 
 
-@dataclass(frozen=True)
-class Scene:
-    picture: Image
-    confidence: Plane
-    """In 8 bits, and dark where the picture may not be the scene."""
-    notes: tuple[str, ...]
-    survey: Survey
-
-
 def auto(
-    frames: FrameSource, tiles: TilePool, *, steps: Steps = ALL_STEPS, progress: Progress = SILENT
+    frames: FrameSource,
+    tiles: TilePool,
+    *,
+    for_motion: bool = False,
+    steps: Steps = ALL_STEPS,
+    progress: Progress = SILENT,
 ) -> Scene:
     """A sample of the video is brought to one view and one lighting. A small network says which of a few key
     frames show objects where, and a montage of the clean parts is the draft. The samples that agree with
     that draft are then averaged at full size.
     """
-    survey = survey_video(frames, tiles, steps, progress.part(0, 0.55))
+    survey = survey_video(
+        frames,
+        tiles.cores,
+        tiles.memory(),
+        for_motion=for_motion,
+        steps=steps,
+        progress=progress.part(0, 0.55),
+    )
     draft = make_draft(*find_candidates(survey, tiles), tiles, steps)
     progress.report(0.8)
-    picture = stretch(draft.picture, survey.shape)
-    if steps.refinement:
-        picture = refine(survey, draft, tiles, steps, progress.part(0.8, 1))
+    picture = refine(survey, draft, tiles, steps, progress.part(0.8, 1))
     survey.sample.held.clear()
     notes = (*survey.notes(), *draft.confidence.notes())
-    return Scene(picture, draft.confidence.picture(survey.shape), notes, survey)
+    return Scene(picture, draft.confidence.picture(survey.shape), notes, survey, picture)

@@ -8,6 +8,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.hosts import in_parallel
+from labgen_ray.core.pictures import stretch
 from labgen_ray.core.progress import Progress
 from labgen_ray.scene.averaging import STEPS_PER_UNIT
 from labgen_ray.scene.blend import as_scores, blend_pictures, blend_stream
@@ -19,59 +20,61 @@ from labgen_ray.scene.survey import AlignedFrame, Survey
 from labgen_ray.selection.tiles import TilePool
 
 STANDSTILL_DISCOUNT = 0.75
-"""Each of a moment's n frames weighs 1 / n to this power."""
+"""Each of a run's n frames weighs 1 / n to this power."""
 GOLDEN_STEP, TIE_BREAK = 0.618, 0.25
 AS_GOOD, CONFIRMATIONS, BARE_SHARE = 2 * STEPS_PER_UNIT, 2, 0.0005
 
 
 def refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress: Progress) -> Image:
+    if not steps.refinement:
+        return stretch(draft.picture, survey.shape)
     source = survey.sample.source
     tone = source.tone
 
     # By place only: weighing a whole frame by its error loses more on some scenes than it gains elsewhere.
-    def scores_of(view: AlignedFrame) -> Plane:
-        return as_scores(view.penalty() + draft.cost_of(view.picture))
+    def scores_of(one: AlignedFrame) -> Plane:
+        return as_scores(one.penalty() + draft.cost_of(one.picture))
 
-    planes = list(in_parallel(scores_of, survey.views, tiles.cores))
-    places = [place for place, view in enumerate(survey.views) if view.index in survey.sample.usual]
+    planes = list(in_parallel(scores_of, survey.frames, tiles.cores))
+    places = [place for place, one in enumerate(survey.frames) if one.index in survey.sample.usual]
     if not _suffice(places, planes):
         places = list(range(len(planes)))
-    discounts, views = as_scores(_discounts(survey)), [survey.views[place] for place in places]
+    discounts, aligned = as_scores(_discounts(survey)), [survey.frames[place] for place in places]
     scores = np.empty((len(places), *shape_of(planes[0])), np.uint16)
     for plane, place in zip(scores, places, strict=True):
         cv2.add(planes[place], np.full_like(plane, discounts[place]), plane)
     del planes
-    spots = find_spots(views, survey.shape, draft.picture) if steps.small_things else []
+    spots = find_spots(aligned, survey.shape, draft.picture) if steps.small_things else []
 
-    def correct(view: AlignedFrame, frame: Image) -> Image:
+    def correct(one: AlignedFrame, frame: Image) -> Image:
         if not is_held:
-            return view.correct(frame, tone.black)
-        frame[:] = view.correct(frame, tone.black)  # or all would be held twice
+            return one.correct(frame, tone.black)
+        frame[:] = one.correct(frame, tone.black)  # or all would be held twice
         return frame
 
     def corrected() -> Iterator[Image]:
-        frames = zip(views, survey.sample.full_size({view.index for view in views}), strict=True)
+        frames = zip(aligned, survey.sample.full_size({one.index for one in aligned}), strict=True)
         threads = tiles.cores if is_held else 1  # each holds a few frames
         for place, frame in enumerate(in_parallel(lambda pair: correct(*pair), frames, threads)):
             for spot in spots:
                 spot.watch(place, frame)
             yield frame
 
-    if is_held := survey.sample.holds({view.index for view in views}):
+    if is_held := survey.sample.holds({one.index for one in aligned}):
         picture = blend_pictures(
-            list(progress.part(0, 0.5).track(corrected(), len(views))), scores, tiles.cores, tone
+            list(progress.part(0, 0.5).track(corrected(), len(aligned))), scores, tiles.cores, tone
         )
     else:
         picture = blend_stream(corrected, scores, survey.shape, source.pixel(), tone, tiles, progress)
     for spot in spots:
         spot.settle(picture, tone.view)
     progress.report(1)
-    is_resampled = 2 * sum(view.pose is not None for view in survey.views) > len(survey.views)
+    is_resampled = 2 * sum(one.pose is not None for one in survey.frames) > len(survey.frames)
     return undo_resampling(picture) if is_resampled else picture
 
 
 def _suffice(places: list[int], scores: list[Plane]) -> bool:
-    """Whether these views show nearly every place about as well as all do."""
+    """Whether these frames show nearly every place about as well as all do."""
     if len(places) == len(scores):
         return True
     if len(places) < len(scores) / 10:
@@ -85,7 +88,7 @@ def _suffice(places: list[int], scores: list[Plane]) -> bool:
 
 def _discounts(survey: Survey) -> Array:
     discounts = np.array(
-        [STANDSTILL_DISCOUNT * math.log(len(moment)) for moment in survey.moments for _ in moment]
+        [STANDSTILL_DISCOUNT * math.log(len(run)) for run in survey.standstills for _ in run]
     )
     # Equal costs would go to the newest frames, and so to whatever rests in those.
     return discounts + np.arange(len(discounts)) * GOLDEN_STEP % 1 * TIE_BREAK

@@ -7,11 +7,10 @@ from itertools import chain
 
 import numpy as np
 
-from labgen_ray.core.arrays import Image, Shape, shape_of
+from labgen_ray.core.arrays import Image, Shape, shape_of, to_keep
 from labgen_ray.core.frames import VERY_SHORT, FrameSource, Place, evenly_spaced
-from labgen_ray.core.pictures import halved, shrink
+from labgen_ray.core.pictures import halved, halved_to, shrink
 from labgen_ray.core.progress import Progress
-from labgen_ray.selection.tiles import TilePool
 
 MAX_FRAMES = 240
 PIXELS, PIXELS_OF_PHOTOGRAPHS, PIXELS_OF_ALL_PHOTOGRAPHS = 110_000, 500_000, 5_500_000
@@ -19,6 +18,8 @@ CLOSE_ENOUGH = 1.2
 USUAL_PIXELS, LEAST_USUAL, MOST_USUAL = 320e6 / 3, 24, 144
 OTHER_BYTES = 700e6
 """For all else that `auto` holds."""
+EXAMPLES, FINEST_PIXELS = 48, 2_400_000
+"""The frames that show the detector what is usual, and the most pixels that it looks at."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Sample:
     """The frames that are blended unless they leave a place bare. The memory has no say in this."""
     held: dict[int, Image]
     """Those frames, if the memory allows, so that the video need not be decoded again."""
+    examples: dict[int, Image]
+    """For the detector, at its finest size and as people see them."""
 
     def holds(self, indices: Set[int]) -> bool:
         return indices <= self.held.keys()
@@ -42,7 +45,9 @@ class Sample:
         return (frame for index, frame in enumerate(self.source.sample(MAX_FRAMES)) if index in indices)
 
 
-def read_sample(frames: FrameSource, tiles: TilePool, progress: Progress) -> tuple[Sample, list[Image]]:
+def read_sample(
+    frames: FrameSource, memory: float, progress: Progress, *, for_motion: bool
+) -> tuple[Sample, list[Image]]:
     """With its frames at the working size."""
     expected, sampled = min(MAX_FRAMES, max(1, frames.estimate_length())), frames.sample_shots(MAX_FRAMES)
     first = (opening := next(sampled)).pixels
@@ -50,17 +55,21 @@ def read_sample(frames: FrameSource, tiles: TilePool, progress: Progress) -> tup
     count = min(MOST_USUAL, max(LEAST_USUAL, int(USUAL_PIXELS / math.prod(shape))))
     count = MAX_FRAMES if small == shape else count
     usual = {*evenly_spaced(max(expected, count), count)}
-    fits = min(expected, count) * first.nbytes <= tiles.memory() - OTHER_BYTES
+    fits = min(expected, count) * first.nbytes <= memory - OTHER_BYTES - for_motion * example_bytes(
+        shape, expected
+    )
     # In one piece each. A small block that lasted would pin the gap that a decoded frame leaves in the heap.
     slots = {index: slot for slot, index in enumerate(sorted(usual)[:expected])} if fits else {}
     smalls, wholes = (
         np.empty((MAX_FRAMES, *small, 3), np.uint8),
         np.empty((len(slots), *first.shape), first.dtype),
     )
-    places = []
+    places, examples, exemplary = [], {}, evenly_spaced(expected, EXAMPLES * for_motion)
     for index, shot in enumerate(progress.track(chain([opening], sampled), expected)):
         smalls[index] = frames.view(at_working_size(shot.pixels))
         places.append(shot.place)
+        if index in exemplary:
+            examples[index] = to_keep(finest(frames.shown(shot.pixels)))
         if index in slots:
             wholes[slots[index]] = shot.pixels
     pictures, held = list(smalls[: index + 1]), {t: wholes[slot] for t, slot in slots.items() if t <= index}
@@ -68,7 +77,16 @@ def read_sample(frames: FrameSource, tiles: TilePool, progress: Progress) -> tup
         pixels = min(PIXELS_OF_PHOTOGRAPHS, PIXELS_OF_ALL_PHOTOGRAPHS // len(pictures))
         whole = held.values() if len(held) == len(pictures) else frames.sample(MAX_FRAMES)
         pictures = [frames.view(at_working_size(frame, pixels)) for frame in whole]
-    return Sample(frames, shape, places, usual, held), pictures
+    return Sample(frames, shape, places, usual, held, examples), pictures
+
+
+def example_bytes(shape: Shape, length: int) -> int:
+    return 3 * min(EXAMPLES, length) * min(FINEST_PIXELS, math.prod(shape))
+
+
+def finest(frame: Image) -> Image:
+    """The size that the detector starts from."""
+    return halved_to(frame, FINEST_PIXELS)
 
 
 def at_working_size(frame: Image, pixels: int = PIXELS) -> Image:

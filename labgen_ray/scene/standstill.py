@@ -1,4 +1,4 @@
-"""Standstills: a stretch in which nothing changes counts as one moment, however long it lasts."""
+"""Standstills: a stretch in which nothing changes counts as one frame, however long it lasts."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ CHANGE = 14
 """Grey levels, over a small patch: above noise and compression, below a distant walker."""
 
 
-def find_moments(frames: Sequence[Image]) -> list[range]:
+def find_standstills(frames: Sequence[Image]) -> list[range]:
     """Consecutive runs of frames in which no place differs from the run's first frame."""
     starts, first = [0], cv2.blur(frames[0], (3, 3))
     for index, frame in enumerate(frames):

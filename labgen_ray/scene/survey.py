@@ -1,29 +1,34 @@
 """A bounded sample of a video at a working size, with a steady camera and one lighting."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, Shape, shape_of
 from labgen_ray.core.frames import VERY_SHORT, FrameSource, Place
+from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.registration.pose import Pose
-from labgen_ray.registration.steadying import Steadied, steady
-from labgen_ray.scene.lighting import Relighting, find_lighting
+from labgen_ray.scene.light import relit
+from labgen_ray.scene.lighting import Lighting, Relighting, sort_by_lighting
 from labgen_ray.scene.sample import MAX_FRAMES, Sample, at_working_size, read_sample
 from labgen_ray.scene.sharpness import motion_blur
-from labgen_ray.scene.standstill import find_moments
+from labgen_ray.scene.standstill import find_standstills
+from labgen_ray.scene.steadying import Steadied, steady
 from labgen_ray.scene.steps import ALL_STEPS, Steps
-from labgen_ray.selection.tiles import TilePool
+from labgen_ray.scene.view import Appearance
 
 SHORT = 1000
+"""Frames. A video with no more is read whole for its mean pose, if it shakes."""
 UNSEEN_COST = 400
-STRANGE_LIGHT_COST, BLUR_COST = 20, 20
-MAX_FLAW_COST = 4
-"""Below the cost of foreground, so that a flawed view of the scene beats a fine one of a passer-by."""
+"""Where a frame does not show the scene. Any other frame is better."""
+FLAW_COST, MAX_FLAW_COST = 20, 4
+"""Per unit of strangeness or blur. A flawed view of the scene still beats a fine one of a passer-by."""
 NEGLIGIBLE_BLUR = 0.05
+MOST_LIGHTINGS = 3
+"""That get a picture of their own."""
 
 
 @dataclass(frozen=True)
@@ -32,51 +37,47 @@ class AlignedFrame:
 
     index: int
     """Among the sampled frames."""
+    place: Place
     picture: Image
     pose: Pose | None
-    relighting: Relighting | None
+    relighting: Relighting
     blur: float
 
     def correct(self, frame: Image, black: float = 0) -> Image:
-        frame = self.pose.align(frame) if self.pose else frame
-        return self.relighting.apply(frame, black) if self.relighting else frame
-
-    def out_of_frame_cost(self) -> Plane:
-        return UNSEEN_COST * self.pose.unseen() if self.pose else np.zeros(shape_of(self.picture), np.float32)
+        return relit(self.pose.align(frame) if self.pose else frame, self.relighting.gain, black=black)
 
     def penalty(self) -> Plane:
         """The cost of using it at all: small if blurred or otherwise lit, huge where it was out of frame."""
-        flaws = self._light_cost() + BLUR_COST * max(0, self.blur - NEGLIGIBLE_BLUR)
-        return self.out_of_frame_cost() + min(MAX_FLAW_COST, flaws)
+        return self._cost(self.relighting.strangeness + max(0, self.blur - NEGLIGIBLE_BLUR))
 
     def weight(self) -> Plane:
         """From 0 to 1, how much its pixels count. In other light, it differs everywhere."""
-        return np.exp(-self.out_of_frame_cost() - min(MAX_FLAW_COST, self._light_cost()))
+        return np.exp(-self._cost(self.relighting.strangeness))
 
-    def _light_cost(self) -> float:
-        return STRANGE_LIGHT_COST * self.relighting.strangeness if self.relighting else 0
+    def _cost(self, flaws: float) -> Plane:
+        unseen = self.pose.unseen() if self.pose else np.zeros(shape_of(self.picture), np.float32)
+        return UNSEEN_COST * unseen + min(MAX_FLAW_COST, FLAW_COST * flaws)
 
 
 @dataclass(frozen=True)
 class Survey:
     sample: Sample
-    views: list[AlignedFrame]
-    moments: list[range]
-    """The views, grouped into runs in which nothing changes."""
+    frames: list[AlignedFrame]
+    standstills: list[range]
+    """The frames, grouped into runs in which nothing changes."""
+    lightings: list[Lighting]
+    """The first is the one that the frames were brought to."""
     elsewhere: float
-    """The share of the frames that were left out because the camera showed another view."""
+    """The share of the sample that was left out because the camera showed another view."""
 
     @property
     def shape(self) -> Shape:
         """Of the video itself."""
         return self.sample.shape
 
-    def place_of(self, view: AlignedFrame) -> Place:
-        return self.sample.places[view.index]
-
     def reference(self) -> Place:
         """The first of the frames that were moved least."""
-        return self.place_of(min(self.views, key=lambda view: view.pose.travel() if view.pose else 0))
+        return min(self.frames, key=lambda frame: frame.pose.travel() if frame.pose else 0).place
 
     def notes(self) -> list[str]:
         held = f"{1 - self.elsewhere:.0%} of the frames"
@@ -85,38 +86,53 @@ class Survey:
 
 
 def survey_video(
-    frames: FrameSource, tiles: TilePool, steps: Steps = ALL_STEPS, progress: Progress = SILENT
+    video: FrameSource,
+    threads: int = 1,
+    memory: float = 0,
+    *,
+    for_motion: bool = False,
+    steps: Steps = ALL_STEPS,
+    progress: Progress = SILENT,
 ) -> Survey:
-    sample, sampled = read_sample(frames, tiles, progress.part(0, 0.6))
-    count, photographs = len(sampled), len(sampled) <= VERY_SHORT
-    steadied = Steadied(dict.fromkeys(range(count)))
+    """With `memory` to spare, the sample holds frames at full size. `for_motion`, it keeps examples."""
+    sample, sampled = read_sample(video, memory, progress.part(0, 0.6), for_motion=for_motion)
+    count, steadied = len(sampled), Steadied(dict.fromkeys(range(len(sampled))))
     if steps.registration:
-        weights = np.array([1 / len(moment) for moment in find_moments(sampled) for _ in moment])
+        weights = np.array([1 / len(run) for run in find_standstills(sampled) for _ in run])
         steadied = steady(
             sampled,
             weights,
-            photographs=photographs,
-            whole_video=_whole_if_short(frames),
-            threads=tiles.cores,
+            photographs=count <= VERY_SHORT,
+            whole_video=_whole_if_short(video),
+            threads=threads,
         )
-    indices = sorted(steadied.poses)
-    poses, pictures = [steadied.poses[index] for index in indices], [sampled[index] for index in indices]
+    poses = dict(sorted(steadied.poses.items()))
+    pictures = {t: pose.align(sampled[t]) if pose else sampled[t] for t, pose in poses.items()}
     del sampled
-    for place, pose in enumerate(poses):
-        if pose:
-            pictures[place] = pose.align(pictures[place])
-    relightings = find_lighting(pictures, tiles.cores) if steps.lighting else [None] * len(pictures)
-    for place, relighting in enumerate(relightings):
-        if relighting:
-            pictures[place] = relighting.apply(pictures[place])
-    blurs = motion_blur(pictures).tolist() if any(poses) else [0.0] * len(pictures)
-    moments = find_moments(pictures) if steps.standstills else [range(t, t + 1) for t in range(len(pictures))]
+    lightings = [Lighting(dict.fromkeys(poses, Relighting(None, 0)))]
+    if steps.lighting:
+        appearances = dict(zip(poses, in_parallel(Appearance, pictures.values(), threads), strict=True))
+        lightings = list(islice(sort_by_lighting(appearances), MOST_LIGHTINGS if for_motion else 1))
+    frames = [
+        AlignedFrame(t, sample.places[t], relit(pictures.pop(t), one.gain), poses[t], one, 0)
+        for t, one in lightings[0].relightings.items()
+    ]
+    corrected = [frame.picture for frame in frames]
+    if any(poses.values()):
+        frames = [
+            replace(frame, blur=float(blur))
+            for frame, blur in zip(frames, motion_blur(corrected), strict=True)
+        ]
+    standstills = (
+        find_standstills(corrected) if steps.standstills else [range(t, t + 1) for t in range(len(frames))]
+    )
     progress.report(1)
-    views = list(map(AlignedFrame, indices, pictures, poses, relightings, blurs, strict=True))
-    return Survey(sample, views, moments, steadied.has_other_views * (1 - len(views) / count))
+    return Survey(
+        sample, frames, standstills, lightings, steadied.has_other_views * (1 - len(frames) / count)
+    )
 
 
-def _whole_if_short(frames: FrameSource) -> Iterator[Image]:
+def _whole_if_short(video: FrameSource) -> Iterator[Image]:
     """The mean pose of a sample is off by a twentieth of the shake."""
-    if MAX_FRAMES < frames.estimate_length() <= SHORT:
-        yield from (frames.view(at_working_size(frame)) for frame in islice(frames, SHORT))
+    if MAX_FRAMES < video.estimate_length() <= SHORT:
+        yield from (video.view(at_working_size(frame)) for frame in islice(video, SHORT))

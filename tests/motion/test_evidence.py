@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labgen_ray.core.pictures import colour_distance, halved
-from labgen_ray.motion.evidence import SAME, SIMILAR, Usual, flicker_of
-from labgen_ray.motion.reference import pyramid
-from labgen_ray.motion.windows import plan_windows
-from labgen_ray.registration.shake import Shake
-from labgen_ray.scene.gain import colour_grid, log_gain, relit
+from labgen_ray.detection.windows import plan_windows
+from labgen_ray.registration.aligner import Aligner
+from labgen_ray.scene.light import colour_grid, gain_between, relit
+from labgen_ray.scene.reference import pyramid
+from labgen_ray.scene.usual import SAME, SIMILAR, Usual, flicker_of
 from tests.files import noise
 from tests.motion.drawing import ROOM, noisy, with_figure
 from tests.scenes import dimmed, error, shifted
@@ -74,14 +74,14 @@ def test_faint_specks_get_a_look_unless_there_are_many():
 def test_the_light_is_found_behind_an_object_that_covers_most_of_the_picture():
     frame = dimmed(ROOM)
     frame[:, :130] = 200, 40, 40
-    lit = relit(ROOM, log_gain(colour_grid(frame), colour_grid(ROOM)))
+    lit = relit(ROOM, gain_between(colour_grid(frame), colour_grid(ROOM)))
     assert error(lit, dimmed(ROOM)) < 3
-    assert log_gain(colour_grid(ROOM), colour_grid(ROOM)) is None
+    assert gain_between(colour_grid(ROOM), colour_grid(ROOM)) is None
 
 
 @pytest.mark.parametrize("shift", [(0.6, 0), (-3, 2.5), (24, -9)])
 def test_a_shake_is_undone_and_a_camera_at_rest_is_left_alone(shift):
-    shake, (resting, moved) = Shake(ROOM), noisy([with_figure(ROOM, 90), shifted(ROOM, shift)])
+    shake, (resting, moved) = Aligner(ROOM, quick=True), noisy([with_figure(ROOM, 90), shifted(ROOM, shift)])
     assert shake.pose_of(resting) is None
     pose = shake.pose_of(moved)
     assert pose.matrix[:2, 2] == pytest.approx(shift, abs=0.2)

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labgen_ray import detect_motion
-from labgen_ray.motion.blobs import find_blobs, with_fragments_joined
-from labgen_ray.motion.detection import Patch
-from labgen_ray.motion.events import EventFinder
-from labgen_ray.motion.moments import MovingObject
+from labgen_ray.detection.frame import Patch
+from labgen_ray.detection.moments import MovingObject
+from labgen_ray.tracking.blobs import find_blobs, with_fragments_joined
+from labgen_ray.tracking.events import EventFinder
 from tests.motion.drawing import arena, noisy, with_disc
 
 

@@ -23,17 +23,22 @@ from labgen_ray.scene.blend import (
 from labgen_ray.scene.candidates import SMEAR_COST, find_candidates, pick_key_moments
 from labgen_ray.scene.judge import judge
 from labgen_ray.scene.levelling import Montage
-from labgen_ray.scene.lighting import choose_lighting, find_lighting
+from labgen_ray.scene.lighting import choose_lighting
 from labgen_ray.scene.montage import FINENESS, cheapest_labels, unlike_montage
 from labgen_ray.scene.pipeline import auto
 from labgen_ray.scene.sample import MAX_FRAMES
 from labgen_ray.scene.sharpness import motion_blur, undo_resampling
-from labgen_ray.scene.standstill import find_moments
+from labgen_ray.scene.standstill import find_standstills
+from labgen_ray.scene.steps import Steps
 from labgen_ray.scene.survey import survey_video
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.blanks import WithoutBlanks
 from tests.files import noise
 from tests.scenes import STREET, dimmed, error, mosaic, shifted, street_frames, with_box
+
+
+def survey(frames):
+    return survey_video(frames if isinstance(frames, WithoutBlanks) else ArrayFrames(frames))
 
 
 def plain_blend(pictures, costs):
@@ -66,8 +71,9 @@ def test_blend_equals_its_definition_for_any_tiling(seed, count, spread, tiles):
 
 def test_a_steady_video_is_left_untouched():
     frames = street_frames(30)
-    views = survey_video(ArrayFrames(frames), TilePool()).views
-    assert all(np.array_equal(view.correct(f), f) for view, f in zip(views, frames, strict=True))
+    assert all(
+        np.array_equal(one.correct(f), f) for one, f in zip(survey(frames).frames, frames, strict=True)
+    )
 
 
 def test_blurred_frames_are_found():
@@ -88,9 +94,9 @@ def test_the_longest_lighting_is_chosen_or_the_brighter_of_two_equals(bright, di
 def test_dim_frames_are_brought_to_the_chosen_lighting():
     frames = street_frames(20)
     seen = frames[:12] + [dimmed(frame) for frame in frames[12:]]
-    relightings = find_lighting(seen)
-    assert relightings[:12] == [None] * 12
-    assert max(error(relightings[t].apply(seen[t]), frames[t]) for t in range(12, 20)) < 1.5
+    aligned = survey(seen).frames
+    assert all(one.relighting.gain is None for one in aligned[:12])
+    assert max(error(aligned[t].picture, frames[t]) for t in range(12, 20)) < 1.5
 
 
 def test_a_boat_on_water_is_not_taken_for_a_patch_of_light():
@@ -98,7 +104,7 @@ def test_a_boat_on_water_is_not_taken_for_a_patch_of_light():
     frames = (120 + np.random.default_rng(0).normal(0, 6, (10, 240, 320, 1)).repeat(3, 3)).astype(np.uint8)
     frames[8:] //= 2
     frames[8:, 100:130, 60:260] = 90, 15, 20
-    gain = find_lighting(list(frames))[9].gain
+    gain = np.exp(survey(frames).frames[9].relighting.gain)
     assert np.abs(gain - 2).max() < 0.1
 
 
@@ -106,27 +112,34 @@ def test_a_standstill_is_one_moment_despite_noise():
     frames = street_frames(6)
     grain = np.random.default_rng(0).normal(0, 2, (30, *STREET.shape))
     still = list((frames[2] + grain).clip(0, 255).astype(np.uint8))
-    assert [len(moment) for moment in find_moments(frames[:3] + still + frames[3:])] == [1, 1, 31, 1, 1, 1]
+    assert [len(moment) for moment in find_standstills(frames[:3] + still + frames[3:])] == [
+        1,
+        1,
+        31,
+        1,
+        1,
+        1,
+    ]
 
 
 def test_a_black_lead_in_with_a_time_stamp_is_dropped():
     black = cv2.putText(np.zeros_like(STREET), "12:00", (4, 12), cv2.FONT_HERSHEY_PLAIN, 0.8, (255,) * 3)
-    survey = survey_video(WithoutBlanks(ArrayFrames([black] * 30 + street_frames(5))), TilePool())
-    assert np.array_equal([view.picture for view in survey.views], street_frames(5))
+    kept = survey(WithoutBlanks(ArrayFrames([black] * 30 + street_frames(5)))).frames
+    assert np.array_equal([one.picture for one in kept], street_frames(5))
 
 
 def test_a_long_video_is_sampled_to_its_end():
     frames = [STREET[:40, :40]] * 2000 + [STREET[40:80, :40]]
-    views = survey_video(ArrayFrames(frames), TilePool()).views
-    assert len(views) == MAX_FRAMES
-    assert error(views[-1].picture, frames[-1]) < error(views[-1].picture, frames[0])
+    kept = survey(frames).frames
+    assert len(kept) == MAX_FRAMES
+    assert error(kept[-1].picture, frames[-1]) < error(kept[-1].picture, frames[0])
 
 
-def test_a_first_guess_that_no_frame_shows_is_handicapped():
+def test_a_first_guess_that_no_frame_shows_costs_more():
     frames = [STREET.copy() for _ in range(30)]
     for frame, patch in zip(frames, noise(30, 30, 30), strict=True):
         frame[60:90, 80:110] = patch
-    candidates, _ = find_candidates(survey_video(ArrayFrames(frames), TilePool()), TilePool())
+    candidates, _ = find_candidates(survey(frames), TilePool())
     assert candidates[-1].penalty[75, 95] > SMEAR_COST / 2
     assert candidates[-1].penalty[20, 20] < 0.1
 
@@ -185,8 +198,8 @@ def test_what_resampling_blurs_is_partly_restored():
 
 def test_frames_that_are_nearly_black_and_flicker_are_in_another_lighting():
     night = [np.full_like(STREET, level) for level in (4, 5, 4, 5)]
-    relightings = find_lighting([STREET] * 6 + night)
-    assert [bool(one and one.strangeness > 1) for one in relightings] == [False] * 6 + [True] * 4
+    aligned = survey_video(ArrayFrames([STREET] * 6 + night), steps=Steps(registration=False)).frames
+    assert [one.relighting.strangeness > 1 for one in aligned] == [False] * 6 + [True] * 4
 
 
 @pytest.mark.slow

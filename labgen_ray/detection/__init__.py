@@ -1,0 +1,1 @@
+"""From a frame and its scene to a mask and objects."""

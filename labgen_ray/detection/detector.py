@@ -1,0 +1,154 @@
+"""The detector over a whole video: its scene is fitted, and then each frame is read once."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import chain, groupby, islice, repeat
+from typing import Any
+
+import numpy as np
+
+from labgen_ray.core.arrays import EIGHT_BITS, Image, Pixel, is_deep, negative, to_keep
+from labgen_ray.core.frames import ArrayFrames, FrameSource, Shot, Viewed
+from labgen_ray.core.hosts import in_parallel
+from labgen_ray.core.pictures import stretch
+from labgen_ray.core.progress import SILENT, Progress
+from labgen_ray.core.tone import BYTES, FULL_RANGE, rendering_tone
+from labgen_ray.datasets.painted import read_painted
+from labgen_ray.detection.frame import Detection, RegionOfInterest, by_network, by_threshold, unjudged
+from labgen_ray.detection.moments import Moment, blobs_in, moments_of
+from labgen_ray.detection.settings import MotionSettings
+from labgen_ray.detection.stretches import by_stretch
+from labgen_ray.errors import SettingsError
+from labgen_ray.scene import SURVEY_BYTES
+from labgen_ray.scene.lightings import check_view
+from labgen_ray.scene.model import Scene
+from labgen_ray.scene.pipeline import auto
+from labgen_ray.scene.reference import MatchedFrame
+from labgen_ray.scene.sample import EXAMPLES, example_bytes, finest
+from labgen_ray.scene.survey import survey_video
+from labgen_ray.selection.tiles import TilePool
+from labgen_ray.tracking.tracks import AnimalTracks, Tracks, usual_area
+from labgen_ray.video.blanks import WithoutBlanks, colour_of
+from labgen_ray.video.opened import OpenVideo
+
+CHEAP_PIXELS = 1_000_000
+"""Of larger frames, a sample for a picture would cost as much to decode as the video. So it takes fewer."""
+LEAST_OTHER_VIEW = 4
+"""Frames in a row. A jolt, a flash or something close blots the scene out for fewer."""
+PICTURES = ("background", "region")
+type Rule = Callable[[Shot, RegionOfInterest | None], Detection]
+
+
+class Detector:
+    """It reads the pictures that the settings name at once, so that a bad one is refused before any work."""
+
+    def __init__(self, video: OpenVideo, settings: MotionSettings, pictures: Mapping[str, Any] = {}) -> None:
+        """`pictures` can hold the background and the region as arrays, in place of their files."""
+        self._video, self._settings, self._frames = video, settings, WithoutBlanks(Viewed(video))
+        background, region = (pictures.get(key, getattr(settings, key)) for key in PICTURES)
+        self._given = None if background is None else _read_background(background, video)
+        self._region = None if region is None else RegionOfInterest(read_painted(region, "the region", video))
+        self.notes: list[str] = []
+
+    @property
+    def bytes_needed(self) -> float:
+        if self._settings.threshold is not None:
+            return SURVEY_BYTES * (self._given is None)
+        return SURVEY_BYTES + 2 * example_bytes(self._video.shape(), self._video.estimate_length())
+
+    def moments(
+        self,
+        tiles: TilePool,
+        threads: int,
+        progress: Progress = SILENT,
+        *,
+        scene: Scene | None = None,
+        with_objects: bool = True,
+        share: Callable[[Iterable[Shot]], Iterable[Shot]] = iter,
+    ) -> Iterator[Moment]:
+        """Against the user's picture, or the `scene`, or else its own. All frames pass through `share`."""
+        video, settings, scene = self._video, self._settings, self._shown(scene, tiles)
+        rules: Iterable[Rule] = repeat(rule := partial(by_threshold, scene.picture, settings.threshold or 0))
+        if settings.threshold is None:
+            survey = scene.survey or survey_video(self._sampled(), tiles.cores, for_motion=True)
+            if self._given is not None:
+                check_view(self._given, survey)
+            overall, stretches = by_stretch(
+                scene, survey, self._frames, settings.settle * video.rate(), tiles
+            )
+            rule, rules = partial(by_network, overall), (partial(by_network, one) for one in stretches)
+            del survey
+        tracks = self._tracks(rule, scene) if with_objects else None
+        del scene
+        calls = map(self._call_for, share(Viewed(video).shots()), rules, strict=False)
+        detections = self._without_other_views(in_parallel(operator.call, calls, threads))
+        yield from moments_of(progress.track(detections, video.estimate_length()), video, settings, tracks)
+
+    def _shown(self, scene: Scene | None, tiles: TilePool) -> Scene:
+        """In 8 bits, as people see it."""
+        if self._given is not None:
+            return Scene(self._given)
+        if scene:
+            fitted = None if scene.fitted is None else self._video.shown(scene.fitted)
+            return replace(scene, picture=self._video.shown(scene.picture), fitted=fitted)
+        by_rule = self._settings.threshold is not None
+        scene = auto(self._frames if by_rule else self._sampled(), tiles, for_motion=not by_rule)
+        self.notes += scene.notes
+        return scene
+
+    def _sampled(self) -> FrameSource:
+        if math.prod(self._video.shape()) <= CHEAP_PIXELS:
+            return self._frames
+        return ArrayFrames([to_keep(finest(frame)) for frame in self._frames.sample(EXAMPLES)])
+
+    def _tracks(self, rule: Rule, scene: Scene) -> Tracks:
+        """How large the animals are is learnt from all over the video, which may well begin with a hand."""
+        shape, animals = self._video.shape(), self._settings.count
+        if not animals:
+            return Tracks(shape)
+        kept = [*scene.survey.sample.examples.values()][::2] if scene.survey else []
+        examples = (stretch(one, shape) for one in kept or self._frames.sample(EXAMPLES // 2))
+        found = [blobs_in(rule(Shot(one, 0), self._region), self._video, self._settings) for one in examples]
+        return AnimalTracks(shape, animals, usual_area(found, animals, shape))
+
+    def _call_for(self, shot: Shot, rule: Rule) -> partial[Detection]:
+        if self._frames.counts(shot.pixels):
+            return partial(rule, shot, self._region)
+        return partial(unjudged, shot, np.full_like(shot.pixels, colour_of(shot.pixels)))
+
+    def _without_other_views(self, detections: Iterable[Detection]) -> Iterator[Detection]:
+        count, first, last = 0, math.inf, 0.0
+        for is_unfamiliar, run in groupby(detections, lambda one: one.is_unfamiliar):
+            early = list(islice(run, LEAST_OTHER_VIEW if is_unfamiliar else 0))
+            is_another_view = len(early) == LEAST_OTHER_VIEW
+            for one in chain(early, run):
+                if is_another_view:
+                    last = one.shot.played or 0
+                    count, first = count + 1, min(first, last)
+                if is_another_view and isinstance(
+                    one.scene, MatchedFrame
+                ):  # whose pose and light mean nothing
+                    yield unjudged(one.shot, one.scene.scene.levels[0], self._region)
+                else:
+                    yield one
+        if count:
+            self.notes.append(
+                f"the camera shows another view, or is covered, in {count} frames from {first:.1f} s to "
+                f"{last:.1f} s: they have no objects, and are erased whole"
+            )
+
+
+def _read_background(given: Any, video: OpenVideo) -> Image:
+    name = given if isinstance(given, str) else "the background"
+    picture = video.picture(given, name)
+    if is_deep(picture) and video.pixel() != EIGHT_BITS:
+        return video.shown(picture)
+    # Only a full range has a meaning in both depths.
+    if (rendering_tone([picture]) if is_deep(picture) else video.tone) not in (BYTES, FULL_RANGE):
+        raise SettingsError(
+            f"{name} holds {Pixel.of(picture)}, but the frames {video.pixel()}: save it like them"
+        )
+    return negative(FULL_RANGE.view(picture)) if video.is_inverted() else FULL_RANGE.view(picture)

@@ -1,0 +1,20 @@
+"""What users can set when they look for motion."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from labgen_ray.core.settings import Count, Settings, Text, Time, setting
+
+
+class MotionSettings(Settings):
+    background: Text | None = setting(None, "a picture of the empty scene, in place of finding one", "FILE")
+    region: Text | None = setting(None, "a picture that is white where to look", "FILE")
+    threshold: Annotated[int, Field(strict=True, ge=0, le=254)] | None = setting(
+        None, "in place of the detector: foreground is what differs by more than this, such as 30", "LEVELS"
+    )
+    min_area: Count = setting(6, "the smallest object, in the input's pixels", "PIXELS")
+    count: Annotated[Count, Field(le=1000)] | None = setting(None, "the number of animals in an arena", "N")
+    settle: Annotated[Time, Field(ge=1e-3)] = setting(
+        900, "after this long, a change that is never undone is scene", "TIME"
+    )

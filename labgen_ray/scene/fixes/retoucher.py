@@ -1,0 +1,128 @@
+"""A scene with a region taken from a frame, or removed. The frames are not analysed again."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from labgen_ray.core.arrays import Image, Plane, as_type, shape_of
+from labgen_ray.core.frames import Place
+from labgen_ray.core.hosts import in_parallel
+from labgen_ray.core.pictures import resized_plane, shrink
+from labgen_ray.errors import SettingsError
+from labgen_ray.scene.fixes.cuttings import ALIKE, Cutter, Cutting, distance
+from labgen_ray.scene.fixes.filling import fill
+from labgen_ray.scene.fixes.regions import Region
+from labgen_ray.scene.fixes.removal import Alternative, plan_removal
+from labgen_ray.scene.fixes.seams import seam_around, splice
+from labgen_ray.scene.fixes.states import State, find_states
+from labgen_ray.scene.model import Scene
+from labgen_ray.scene.survey import Survey, survey_video
+from labgen_ray.video.blanks import WithoutBlanks
+from labgen_ray.video.opened import OpenVideo
+
+MOST_STATES, MOST_AVERAGED = 16, 5
+PLANNED_PIXELS = 400 * 400
+LEAST_ALIKE = 0.25
+FIXING_BYTES_PER_PIXEL = 20
+"""For the picture's copies, and the frames that are cut from."""
+
+
+@dataclass(frozen=True)
+class Retoucher:
+    video: OpenVideo
+    threads: int
+    for_motion: bool = False
+
+    def surveyed(self, scene: Scene) -> tuple[Scene, Survey]:
+        """Only `auto` has made a survey already."""
+        survey = scene.survey or self._survey
+        return replace(scene, survey=survey), survey
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return survey_video(WithoutBlanks(self.video), self.threads, for_motion=self.for_motion)
+
+    @np.errstate(invalid="ignore")
+    def take(self, scene: Scene, region: Region, frame: Image) -> Scene:
+        tone, own, inside = self.video.tone, scene.picture[region.window], region.inside
+        (cutting,) = Cutter(scene.picture, tone).cut(frame, [region])
+        if not (wanted := inside & cutting.seen).any():
+            raise SettingsError(f"that frame does not show the box {region.box}")
+        around = (distance(own, cutting.pixels, tone) < ALIKE)[cutting.seen & ~inside]
+        doubts = {
+            "part of it is outside that frame, and stays as it was": (inside & ~wanted).any(),
+            "that frame looks different around it, so its edge may show": around.sum()
+            < LEAST_ALIKE * around.size,
+        }
+        notes = (f"the box {region.box}: {text}" for text, holds in doubts.items() if holds)
+        scene = replace(scene, notes=(*scene.notes, *notes))
+        return self._with(scene, region, cutting, wanted, cutting.seen)
+
+    @np.errstate(invalid="ignore")
+    def remove(self, scene: Scene, region: Region) -> Scene:
+        tone, inside = self.video.tone, region.inside
+        if inside.all():
+            raise SettingsError("a region to remove needs surroundings, and this is the whole picture")
+        scene, survey = self.surveyed(scene)
+        cutter, states = Cutter(scene.picture, tone), find_states(survey, region, MOST_STATES)
+        cuttings = list(self.cuttings(cutter, [(one.frames[0].place, [region]) for one in states]))
+        own = self._small(scene.picture[region.window])
+        alternatives = [
+            Alternative(self._small(cutting.pixels), _at(cutting.seen, own), len(state.frames))
+            for (cutting,), state in zip(cuttings, states, strict=True)
+        ]
+        plan = plan_removal(own, _at(inside, own), alternatives, is_painted=region.stencil is not None)
+        if not (plan.pieces or plan.hole.any()):
+            note = f"what most frames show in the box {region.box} is gone already. To bring it back, take it"
+            return replace(scene, notes=(*scene.notes, note))
+        calmed = {
+            k: self._calmed(cutter, region, states[k], *cuttings[k])
+            for k in {p.alternative for p in plan.pieces}
+        }
+        for piece in plan.pieces:
+            wanted, allowed = _at(piece.wanted, inside), _at(piece.allowed, inside)
+            scene = self._with(
+                scene, region, cutting := calmed[piece.alternative], wanted & cutting.seen, allowed
+            )
+        if not (hole := _at(plan.hole, inside)).any():
+            return scene
+        note = f"no frame shows {hole.sum():,} pixels of the box {region.box}, so they were filled in"
+        filled = fill(scene.picture[region.window], hole, tone)
+        return replace(_put(scene, region, filled, hole, 0), notes=(*scene.notes, note))
+
+    def cuttings(
+        self, cutter: Cutter, wishes: Iterable[tuple[Place, Sequence[Region]]]
+    ) -> Iterator[list[Cutting]]:
+        return in_parallel(lambda wish: cutter.cut(self.video.frame(wish[0]), wish[1]), wishes, self.threads)
+
+    def _calmed(self, cutter: Cutter, region: Region, state: State, cutting: Cutting) -> Cutting:
+        """One frame is noisier than the picture around it, so those that look like it are averaged in."""
+        wishes = [(frame.place, [region]) for frame in state.frames[1:MOST_AVERAGED]]
+        total, count = cutting.pixels.astype(float), np.ones(cutting.pixels.shape)
+        for (other,) in self.cuttings(cutter, wishes):
+            agrees = other.seen & (distance(cutting.pixels, other.pixels, cutter.tone) < ALIKE / 2)
+            total[agrees] += other.pixels[agrees]
+            count[agrees] += 1
+        return replace(cutting, pixels=as_type(total / count, cutting.pixels.dtype))
+
+    def _with(self, scene: Scene, region: Region, cutting: Cutting, wanted: Plane, allowed: Plane) -> Scene:
+        tone, own = self.video.tone, scene.picture[region.window]
+        taken = seam_around(wanted, allowed & region.off_the_rim(), own, cutting.pixels, tone)
+        return _put(scene, region, splice(own, cutting.pixels, taken, cutting.seen, tone), taken, 255)
+
+    def _small(self, window: Image) -> Image:
+        return self.video.view(shrink(window, PLANNED_PIXELS))
+
+
+def _at(mask: Plane, like: Image) -> Plane:
+    return resized_plane(mask.view(np.uint8), shape_of(like)).view(bool)
+
+
+def _put(scene: Scene, region: Region, window: Image, changed: Plane, confidence: int) -> Scene:
+    picture, sureness = scene.picture.copy(), scene.confidence
+    picture[region.window] = window
+    if sureness is not None:
+        (sureness := sureness.copy())[region.window][changed] = confidence
+    return replace(scene, picture=picture, confidence=sureness)

@@ -1,0 +1,74 @@
+"""The different looks that a region has among the sampled frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Image, Plane, shape_of
+from labgen_ray.core.pictures import colour_distance, shrink, stretch
+from labgen_ray.scene.fixes.regions import Region
+from labgen_ray.scene.judge import judge
+from labgen_ray.scene.survey import AlignedFrame, Survey
+
+COMPARED_PIXELS = 40 * 40
+SAME_LOOK, NOISE = 1.0, 8
+"""The root mean square of two looks' differences beyond the noise, in levels."""
+MOSTLY_UNSEEN = 0.5
+HIDDEN_LEVELS, HIDDEN_SHARE = 20, 0.4
+JUDGED_SIDES = (224, 352)
+
+
+@dataclass(frozen=True)
+class State:
+    frames: list[AlignedFrame]
+    """The most typical first."""
+
+
+def find_states(survey: Survey, region: Region, most: int) -> list[State]:
+    """The most frequent first. Each new one is the frame that is least like those before."""
+    frames = [
+        v for v in survey.frames if not v.pose or region.cut_from(v.pose.unseen()).mean() < MOSTLY_UNSEEN
+    ]
+    if not frames:
+        return []
+    crops = np.stack([shrink(region.cut_from(frame.picture), COMPARED_PIXELS) for frame in frames])
+    inside = (
+        cv2.resize(region.inside.astype(np.float32), crops.shape[2:0:-1], interpolation=cv2.INTER_AREA) > 0
+    )
+    looks = crops[:, inside].reshape(len(frames), -1).astype(np.float32)
+
+    def distances_from(look: Array) -> Array:
+        return np.sqrt(np.square((np.abs(looks - look) - NOISE).clip(0)).mean(axis=1))
+
+    distances = [distances_from(looks[distances_from(np.median(looks, axis=0)).argmin()])]
+    while len(distances) < most and (nearest := np.min(distances, axis=0)).max() > SAME_LOOK:
+        distances.append(distances_from(looks[nearest.argmax()]))
+    states, groups = [], np.argmin(distances, axis=0)
+    for group in np.unique(groups):
+        members = np.flatnonzero(groups == group)
+        oddness = np.abs(looks[members] - np.median(looks[members], axis=0)).mean(axis=1)
+        states.append(State([frames[k] for k in members[np.argsort(oddness, kind="stable")]]))
+    return sorted(states, key=lambda state: -len(state.frames))
+
+
+def objects_in(
+    own: Image, other: Image, inside: Plane, sides: Sequence[int] = JUDGED_SIDES
+) -> tuple[Plane, Plane]:
+    """For either of two 8-bit windows, the probability of an object."""
+    shape = shape_of(own)
+    # The judge sees no outline of something that hides much of the surroundings too.
+    if ((colour_distance(own, other) > HIDDEN_LEVELS) & ~inside).sum() > HIDDEN_SHARE * (~inside).sum():
+        return np.zeros(shape, np.float32), np.ones(shape, np.float32)
+    logits = np.zeros((2, *shape), np.float32)
+    for side in sides:
+        scale = side / max(shape_of(own))
+        size = [max(1, round(scale * length)) for length in own.shape[1::-1]]
+        pair = (
+            cv2.resize(one, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+            for one in (own, other)
+        )
+        logits += [stretch(np.ascontiguousarray(plane), shape) for plane in judge(*pair)]
+    in_own, in_other = (1 + np.tanh(logits / len(sides) / 2)) / 2
+    return in_own, in_other
