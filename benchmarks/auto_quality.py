@@ -25,7 +25,7 @@ from labgen_ray.scoring.metrics import score_background
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.semantics.settings import DinoSettings
-from training.scenes import Scene
+from training.scenes import KINDS, RARER_KINDS, Scene
 from training.sources import unseen_stock
 
 BASELINES = ("median", "labgen_p", "labgen", "labgen_of")
@@ -54,10 +54,10 @@ def real_cases(data: str, harder: str | None) -> Iterator[Case]:
             )
 
 
-def made_cases(data: str, seeds: range) -> Iterator[Case]:
+def made_cases(data: str, seeds: range, kind: str | None = None) -> Iterator[Case]:
     stock = unseen_stock(Path(data))
     for seed in seeds:
-        scene = Scene(stock, seed)
+        scene = Scene(stock, seed, kind)
         yield Case(
             scene.kind,
             f"{seed}, {scene.camera}, {scene.estimate_length()} frames",
@@ -143,11 +143,14 @@ def main() -> None:
     parser.add_argument(
         "--made", nargs=2, type=int, metavar=("SEED", "COUNT"), help="made scenes in their place"
     )
+    parser.add_argument("--kind", choices=KINDS + RARER_KINDS, help="of all made scenes")
     parser.add_argument("--steps", action="store_true", help="also with each step switched off")
     parser.add_argument("--luck", action="store_true", help="also mirrored, and without the first frames")
     options = parser.parse_args()
     seeds = options.made and range(options.made[0], sum(options.made))
-    cases = list(made_cases(options.data, seeds) if seeds else real_cases(options.data, options.scenes))
+    cases = list(
+        made_cases(options.data, seeds, options.kind) if seeds else real_cases(options.data, options.scenes)
+    )
     with ThreadPoolExecutor(psutil.cpu_count()) as threads:
         scores = list(threads.map(partial(measure, steps=options.steps, luck=options.luck), cases))
     kinds = dict.fromkeys(case.kind for case in cases)

@@ -12,13 +12,16 @@ from labgen_ray.core.arrays import Array, Image, Shape, shape_of
 from labgen_ray.core.frames import VERY_SHORT, FrameSource, evenly_spaced
 from labgen_ray.core.pictures import grey
 from training.figures import view_of
-from training.painting import Sun, log_uniform, paste, recorded, scaled
+from training.painting import Sun, log_uniform, paste, recorded, scaled, smooth_noise
 from training.stock import Stock
+from training.unrest import branches
 
 KINDS = ("passers-by", "crowd", "parked", "freeze", "tiny", "huge")
+RARER_KINDS = ("left", "sitter", "twigs")
+"""A thing that is put down as the light changes, someone who never leaves, and branches in the wind."""
 SHAPE, SHAPE_FOR_TINY = (240, 320), (540, 960)
 LENGTHS, MOST_LARGE_FRAMES = (6, 5000), 600
-LENS_BLUR, TAKES = 0.5, 32
+LENS_BLUR, TAKES, GUSTS = 0.5, 32, 61
 MARGIN = 0.08
 """Of the width, on each side, for the camera to move into."""
 
@@ -34,11 +37,11 @@ class Actor:
 
 
 class Scene(FrameSource):
-    """Its kind follows from the seed. So do its length, its camera, its exposure and its compression."""
+    """From the seed follow its length, camera, exposure and compression, and its kind unless given."""
 
-    def __init__(self, stock: Stock, seed: int) -> None:
+    def __init__(self, stock: Stock, seed: int, kind: str | None = None) -> None:
         random = np.random.default_rng(seed)
-        self.kind, self._seed = KINDS[seed % len(KINDS)], seed
+        self.kind, self._seed = kind or KINDS[seed % len(KINDS)], seed
         is_tiny = self.kind == "tiny"
         self._shape = SHAPE_FOR_TINY if is_tiny else SHAPE
         length = round(log_uniform(random, LENGTHS[0], MOST_LARGE_FRAMES if is_tiny else LENGTHS[1]))
@@ -59,6 +62,11 @@ class Scene(FrameSource):
         self._gains = np.exp(drift * random.uniform(0.03, 0.2) * (random.random() < 0.35))
         self._noise = log_uniform(random, 0.7, 4)
         self._quality = int(random.uniform(50, 95)) if random.random() < 0.6 else None
+        self._early_light = np.exp(random.uniform(0.1, 0.3) * np.tanh(2 * smooth_noise(random, stage, 70)))
+        if self.kind == "twigs":
+            wind = branches(random, stage)
+            self._windy = [wind(self._plate) for _ in range(GUSTS)]
+            self._plate = np.median(self._windy, axis=0).astype(np.uint8)
 
     def estimate_length(self) -> int:
         return len(self._times)
@@ -98,6 +106,10 @@ class Scene(FrameSource):
 
     def _frame(self, index: int) -> Image:
         time, stage = self._times[index], self._plate.copy()
+        if self.kind == "twigs":
+            stage = self._windy[np.random.default_rng([index, self._seed]).integers(GUSTS)].copy()
+        if self.kind == "left" and time < self._actors[0].times[0]:
+            stage = (stage * self._early_light[..., None]).clip(0, 255).astype(np.uint8)
         covered = np.zeros(shape_of(stage), np.uint8)
         for number, actor in enumerate(self._actors):
             if actor.times[0] <= time <= actor.times[-1]:
@@ -171,7 +183,15 @@ def _cast(kind: str, stock: Stock, stage: Shape, length: int, random: Generator)
         spans = np.cumsum(random.exponential(1, len(stops)) ** 2)
         return Actor(sprite(0.012, 0.05), (spans - spans[0]) / np.ptp(spans) * (length - 1), stops)
 
+    def staying(start: float, fidget: float) -> Actor:
+        place = size * random.uniform(0.25, 0.75, 2)
+        return Actor(sprite(0.15, 0.35), np.array([start, length]), np.array([place, place]), fidget)
+
     match kind:
+        case "left":
+            return [staying(length / 4, 0), *stream(2, 0.1, 0.4)]
+        case "sitter":
+            return [staying(0, 0.05), *stream(1, 0.1, 0.4)]
         case "crowd":
             return stream(random.uniform(10, 28), 0.15, 0.4)
         case "parked":

@@ -58,7 +58,7 @@ class Plate:
         regions, pixels = regions_of(where, video), frame_of(frame, video)
         for region in regions:
             background = self._retoucher.take(background, region, pixels)
-        warn_of(background.notes[len(self.notes) :])
+        warn_of([note for note in background.notes if note not in self.notes])
         return Plate(background, self._retoucher)
 
     def remove(self, where: Where) -> Plate:

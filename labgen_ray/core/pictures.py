@@ -12,6 +12,8 @@ VIEW_PIXELS, THUMBNAIL_PIXELS = 960 * 540, 128 * 96
 """Of the pictures in reports."""
 MINIATURE_PIXELS = 4800
 """Of those on which blankness and plain backdrops are judged."""
+DIFFERENT = 16
+"""Levels from which two pictures differ at a place, by more than noise and compression."""
 CAPTION_ROWS = 0.09
 FLAT_SHARE = 0.94
 """Of a blank frame. The rest may be a time stamp."""

@@ -96,7 +96,10 @@ class Detector:
             return replace(scene, picture=self._video.shown(scene.picture), fitted=fitted)
         by_rule = self._settings.threshold is not None
         scene = auto(self._frames if by_rule else self._sampled(), tiles, for_motion=not by_rule)
-        self.notes += scene.notes
+        zoom = round(self._video.shape()[0] / len(scene.picture))
+        self.notes += scene.with_leftovers(
+            (zoom * x, zoom * y, zoom * w, zoom * h) for x, y, w, h in scene.leftovers
+        ).notes
         return scene
 
     def _sampled(self) -> FrameSource:

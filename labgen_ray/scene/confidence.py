@@ -1,71 +1,82 @@
-"""Where the result may not be the scene."""
+"""Where the result may not be the scene, and where something seems to be left in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Plane, Shape
-from labgen_ray.core.pictures import between_captions, colour_distance, local_mean, stretch
-from labgen_ray.scene.candidates import Candidate
+from labgen_ray.core.arrays import Array, Box, Image, Plane, Shape
+from labgen_ray.core.pictures import between_captions, colour_distance, grey, stretch
+from labgen_ray.scene.swaying import RESTLESS
 from labgen_ray.scene.verdicts import Verdicts
 
-FLAGGED = (0.1, 0.35)
-"""As the candidates' mean verdict on the draft crosses this range, its confidence goes to 0."""
-CONFIRMATIONS = (0.05, 0.8)
-SPREADS, SPREAD_CONFIDENCES = (8, 14, 20), (1, 0.5, 0.3)
-"""The root mean square of the clean samples' distance from the result, in grey levels."""
-MAX_DISTANCE = 40
-LEFTOVER, SCRAP = 0.25, 1 / 30
-DIFFERENT, NEAR, CONFUSED = 12, 1 / 8, 0.04
-"""Levels, a share of the short side, and the mean verdict on places far from any difference."""
-NOTABLE_SHARE = 0.002
-IN_THE_MAP = "it is black in the confidence map"
+FLAGGED = 0.25
+"""The candidates' mean verdict on the draft from which a place is in doubt."""
+DOUBTFUL = 0.3
+"""The least confidence of all but leftovers, which have none."""
+LEAST_AREA = 0.002
+"""Of the picture, for a leftover."""
 
 
-@dataclass(frozen=True)
-class Confidence:
-    """Both are from 0 to 1, at the working size."""
+def confidence_of(
+    draft: Image, pictures: Sequence[Image], verdicts: Verdicts, changes: Plane, shape: Shape
+) -> tuple[Plane, list[Box]]:
+    """An 8-bit map of this `shape`, and the boxes of the leftovers in it, the largest first.
 
-    emptiness: Plane
-    """That the place was seen empty."""
-    steadiness: Plane
-    """That the pixel has one colour when it is. Leaves and water have not, but never go below a quarter."""
+    A place is trusted if the judge finds nothing in it, and the clean `pictures` have one colour there.
+    """
+    foreground = np.average(verdicts.drafts, axis=0, weights=verdicts.weight + np.float32(1e-9))
+    distances = np.stack([colour_distance(one, draft) for one in pictures]).clip(max=40)
+    squares = np.square(distances, dtype=np.float32)
+    spread = np.sqrt(np.average(squares, axis=0, weights=verdicts.agreement() + np.float32(1e-9)))
+    trust = np.minimum(np.interp(foreground, (0.1, FLAGGED), (1, 0)), np.interp(spread, (8, 20), (1, 0)))
+    trust = trust.clip(min=DOUBTFUL)
 
-    @classmethod
-    def of(cls, draft: Image, candidates: Sequence[Candidate], verdicts: Verdicts) -> Confidence:
-        distances = np.stack([colour_distance(one.picture, draft) for one in candidates]).clip(
-            max=MAX_DISTANCE
-        )
-        verdicts = _without_confusion(verdicts, distances)
-        agreement = verdicts.agreement() + np.float32(1e-9)
-        foreground = np.average(verdicts.drafts, axis=0, weights=verdicts.weight + np.float32(1e-9))
-        emptiness = np.interp(foreground, FLAGGED, (1, 0)) * np.interp(
-            agreement.sum(axis=0), CONFIRMATIONS, (0, 1)
-        )
-        spread = np.sqrt(np.average(np.square(distances, dtype=np.float32), axis=0, weights=agreement))
-        return cls(emptiness, np.interp(spread, SPREADS, SPREAD_CONFIDENCES))
-
-    def picture(self, shape: Shape) -> Plane:
-        return stretch(np.round(255 * np.minimum(self.emptiness, self.steadiness)).astype(np.uint8), shape)
-
-    def notes(self) -> list[str]:
-        """Thin things, such as a tape that flutters, and a camera's clock are not worth a warning."""
-        side = max(1, round(SCRAP * min(self.emptiness.shape)))
-        doubtful = (self.emptiness < LEFTOVER).view(np.uint8)
-        patches = cv2.morphologyEx(doubtful, cv2.MORPH_OPEN, np.ones((side, side), np.uint8))
-        if (patches * between_captions(patches.shape)).mean() < NOTABLE_SHARE:
-            return []
-        share = f"{doubtful.mean():.1%} of the picture"
-        return [f"{share} was never clearly seen empty: {IN_THE_MAP}"]
+    # Thin things, such as a tape that flutters, and a camera's clock are not worth a warning.
+    square = np.ones((1 + min(foreground.shape) // 40,) * 2, np.uint8)
+    flagged = (foreground > FLAGGED).view(np.uint8) * between_captions(foreground.shape)
+    _, patches, boxes, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(flagged, cv2.MORPH_OPEN, square))
+    scale, leftovers = np.tile(np.divide(shape, foreground.shape)[::-1], 2), []
+    for k in 1 + np.argsort(-boxes[1:, cv2.CC_STAT_AREA]):
+        if boxes[k, cv2.CC_STAT_AREA] < LEAST_AREA * patches.size:
+            break
+        if changes[patch := patches == k].mean() < RESTLESS and _is_a_thing(patch, draft, pictures, verdicts):
+            trust[
+                (cv2.dilate(patch.view(np.uint8), square, iterations=2) > 0) & (foreground > FLAGGED / 2)
+            ] = 0
+            leftovers.append(tuple(np.round(scale * boxes[k, :4]).astype(int).tolist()))
+    return stretch(np.round(255 * trust).astype(np.uint8), shape), leftovers
 
 
-def _without_confusion(verdicts: Verdicts, distances: Array) -> Verdicts:
-    """A scene of garish blobs can make the judge see objects where two pictures are the same."""
-    kept = np.ones_like(verdicts.own)
-    for plane, distance, verdict in zip(kept, distances, verdicts.drafts, strict=True):
-        differs = (cv2.blur(distance, (3, 3)) > DIFFERENT).view(np.uint8)
-        if (verdict * (local_mean(differs, NEAR) == 0)).mean() > CONFUSED:
-            plane[:] = differs
-    return Verdicts(verdicts.own * kept, verdicts.drafts * kept, verdicts.weight)
+def _is_a_thing(
+    patch: Plane,
+    draft: Image,
+    pictures: Sequence[Image],
+    verdicts: Verdicts,
+    *,
+    least_verdict: float = 0.6,
+    least_outline: float = 15,
+    least_detail: float = 0.45,
+) -> bool:
+    """Each test rules out something else that the judge flags.
+
+    least_verdict: on the draft, in shares of that on the others. Clean ground among traffic has less.
+    least_outline: levels by which its strongest tenth stands out. Clouds have less.
+    least_detail: the share of its difference from the others that is fine detail. Light has less.
+    """
+    in_draft, in_others, weight = (one[:, patch] for one in (verdicts.drafts, verdicts.own, verdicts.weight))
+    levels, telling = grey(draft).astype(np.float32), weight * in_draft * (1 - in_others)
+    differences = [grey(one) - levels for one in pictures]
+    fine, whole = (
+        (telling * np.abs([one[patch] for one in some])).sum()
+        for some in (map(_detail, differences), differences)
+    )
+    return bool(
+        (weight * in_draft).sum() >= least_verdict * (weight * in_others).sum()
+        and np.quantile(np.abs(_detail(levels)[patch]), 0.9) >= least_outline
+        and fine >= least_detail * whole
+    )
+
+
+def _detail(levels: Plane) -> Array:
+    return levels - cv2.blur(levels, (7, 7))

@@ -7,30 +7,30 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Plane
+from labgen_ray.core.arrays import Array, Box, Image, Plane
 from labgen_ray.core.frames import VERY_SHORT
 from labgen_ray.core.pictures import mismatch
 from labgen_ray.scene.blend import as_scores, blend_pictures
-from labgen_ray.scene.candidates import Candidate
-from labgen_ray.scene.confidence import Confidence
+from labgen_ray.scene.candidates import Candidate, find_candidates
+from labgen_ray.scene.confidence import confidence_of
 from labgen_ray.scene.levelling import Montage
 from labgen_ray.scene.montage import unlike_montage
 from labgen_ray.scene.steps import Steps
+from labgen_ray.scene.survey import Survey
+from labgen_ray.scene.swaying import Unrest
 from labgen_ray.scene.verdicts import Verdicts, foreground_among
 from labgen_ray.selection.tiles import TilePool
 
 ROUNDS, SETTLED = 2, 0.4
-FOREGROUND_COST, PENALTY_PER_FOREGROUND = 24, 50
-DOUBT = (0.15, 0.45)
-"""As the foreground of the cleanest candidate crosses this range, the next two costs rise as given."""
+"""Of judging and composing. A draft whose mismatch with the one before stays below this is the last."""
+FOREGROUND_COST, UNLIKE_COST = 24, 14
+"""Per cell: of a sure object, and in the blend, of a picture that is unlike the montage."""
 MOTION_COSTS, SEAM_COSTS = (3, 12), (6, 20)
-SWEEPS, SWEEPS_FOR_FEW = 5, 40
-UNLIKE_COST, OWN_SHARE = 14, 0.6
+"""Where some candidate is clean, and where all have objects. There it matters more that one is whole."""
 SLIVER, SLIVER_IN_VIDEO = 7, 21
-"""Pixels across."""
-LEEWAY = 0.16
-"""The mismatch at which a sample costs 1 in a noiseless, still place."""
-NOISE_LEEWAY, RESTLESS_LEEWAY = 1.3, 1.3
+"""Pixels across, up to which a thing that only one picture lacks may be a misjudgement."""
+LEEWAY, RESTLESS_LEEWAY = 0.16, 1.3
+"""The mismatch at which a sample costs 1 in a still place, and what is added per mismatch of clean ones."""
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,20 @@ class Draft:
     picture: Image
     leeway: Plane
     """How far a true sample of the scene strays from the picture: by noise, and in leaves or water."""
-    confidence: Confidence
+    confidence: Plane
+    leftovers: list[Box]
+    """Both at the video's size."""
 
     def cost_of(self, picture: Image) -> Plane:
         """Flat within the leeway, so that true samples are averaged alike, and steep beyond it."""
         return np.square(np.square(mismatch(picture, self.picture) / self.leeway))
 
 
-def make_draft(candidates: Sequence[Candidate], guess: Image | None, tiles: TilePool, steps: Steps) -> Draft:
-    """Without a `guess` to judge them against, the candidates are first judged against each other."""
+def make_draft(survey: Survey, tiles: TilePool, steps: Steps) -> Draft:
+    """Without a first guess to judge them against, the candidates are first judged against each other."""
+    frames = [survey.frames[run[len(run) // 2]] for run in survey.standstills]
+    unrest = Unrest.of([frame.picture for frame in frames])
+    candidates, guess = find_candidates(frames, unrest.usual, tiles)
     with ThreadPoolExecutor(tiles.cores) as threads:
         foregrounds = [foreground_among(candidates, threads.map)] if guess is None else []
         picture = _compose(candidates, foregrounds[0], tiles, steps).picture if guess is None else guess
@@ -62,25 +67,30 @@ def make_draft(candidates: Sequence[Candidate], guess: Image | None, tiles: Tile
             # a real one back.
             judged = montage.levelled() if rounds_left else picture
             verdicts = Verdicts.of(judged, candidates, threads.map)
-    leeway = _leeway(picture, [one.picture for one in candidates], verdicts.agreement() ** 2)
-    return Draft(picture, leeway, Confidence.of(picture, candidates, verdicts))
+    sways, pictures = unrest.swaying(picture) & steps.swaying, [one.picture for one in candidates]
+    confidence = confidence_of(picture, pictures, verdicts, unrest.changes, survey.shape)
+    picture, is_clean = (
+        np.where(sways[..., None], unrest.usual, picture),
+        np.maximum(verdicts.agreement() ** 2, sways),
+    )
+    strays = (is_clean * [mismatch(one, picture) for one in pictures]).sum(axis=0) / (
+        is_clean.sum(axis=0) + 1
+    )
+    return Draft(picture, (LEEWAY + RESTLESS_LEEWAY * strays).astype(np.float32), *confidence)
 
 
 def _compose(candidates: Sequence[Candidate], foreground: Array, tiles: TilePool, steps: Steps) -> Montage:
     pictures, penalties = [one.picture for one in candidates], np.stack([one.penalty for one in candidates])
     foreground = _without_slivers(foreground, candidates) * steps.judge
-    least = (foreground + penalties / PENALTY_PER_FOREGROUND).min(axis=0).clip(max=1)
+    least = (foreground + penalties / (2 * FOREGROUND_COST)).min(axis=0).clip(max=1)
 
-    def by_doubt(costs: tuple[float, float]) -> Plane:
-        return np.interp(least, DOUBT, costs).astype(np.float32)
-
-    # Where every candidate has an object, it matters more that one is whole than which.
     costs = penalties + (foreground - least).clip(0) * (FOREGROUND_COST * np.square(1 - least))
-    costs += np.stack([one.motion for one in candidates]) * by_doubt(MOTION_COSTS)
+    motion_cost, seam_cost = (
+        np.interp(least, (0.15, 0.45), one).astype(np.float32) for one in (MOTION_COSTS, SEAM_COSTS)
+    )
+    costs += np.stack([one.motion for one in candidates]) * motion_cost
     if steps.seams:
-        sweeps = SWEEPS_FOR_FEW if len(pictures) <= VERY_SHORT else SWEEPS
-        unlike = unlike_montage(pictures, costs, by_doubt(SEAM_COSTS), sweeps)
-        costs = penalties + OWN_SHARE * costs + UNLIKE_COST * np.square(unlike)
+        costs = penalties + costs / 2 + UNLIKE_COST * np.square(unlike_montage(pictures, costs, seam_cost))
     return Montage(blend_pictures(pictures, as_scores(costs), tiles.cores), pictures, costs)
 
 
@@ -90,10 +100,3 @@ def _without_slivers(foreground: Array, candidates: Sequence[Candidate]) -> Arra
     usual = np.sort(foreground, axis=0)[len(foreground) // 2]
     slivers = cv2.morphologyEx(usual, cv2.MORPH_TOPHAT, np.ones((side, side), np.uint8), borderValue=0)
     return foreground + np.stack([one.alone for one in candidates]) * slivers
-
-
-def _leeway(draft: Image, pictures: Sequence[Image], is_clean: Array) -> Plane:
-    mismatches = np.stack([mismatch(picture, draft) for picture in pictures])
-    noise = np.median(np.sort(mismatches[:, ::4, ::4], axis=0)[len(pictures) // 4])
-    restless = (is_clean * mismatches).sum(axis=0) / (is_clean.sum(axis=0) + 1)
-    return (LEEWAY + np.maximum(NOISE_LEEWAY * noise, RESTLESS_LEEWAY * restless)).astype(np.float32)

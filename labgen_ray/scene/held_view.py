@@ -11,7 +11,7 @@ from labgen_ray.errors import VideoError
 from labgen_ray.registration.aligner import typical_frame
 from labgen_ray.registration.landmarks import Landmarks
 from labgen_ray.registration.pose import travel
-from labgen_ray.scene.view import Appearance
+from labgen_ray.scene.view import SAME_EDGES, Appearance
 
 HOLDS, HOLDS_OF_PHOTOGRAPHS = (0.005, 0.02, 0.08), (0.25,)
 """How far a camera may stray from a view that it holds, in shares of the long side."""
@@ -65,7 +65,9 @@ def _distances(pictures: Sequence[Image], landmarks: Sequence[Landmarks]) -> Arr
     for a, b in combinations(range(len(pictures)), 2):
         if (matrix := landmarks[a].pose_of(landmarks[b])) is not None:
             apart[a, b] = apart[b, a] = travel(matrix, shape_of(pictures[0]))
-        elif appearances[a].is_same_view(appearances[b]):
+        elif appearances[a].shares_edges(
+            appearances[b], 2 * SAME_EDGES
+        ):  # two frames may share an object too
             apart[a, b] = apart[b, a] = 0
     linked = apart
     for through in range(len(apart)):

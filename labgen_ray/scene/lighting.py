@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
-import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Plane
 from labgen_ray.core.frames import evenly_spaced
+from labgen_ray.core.pictures import DIFFERENT
 from labgen_ray.scene.light import LEEWAY, NEGLIGIBLE, overall_gain, smooth_gain
 from labgen_ray.scene.view import Appearance
 
@@ -18,8 +18,8 @@ ABOUT_AS_LONG = 0.75
 """Of the longest lighting's frames. A brighter one that has this many is chosen instead."""
 LEAST_SHARED = 0.1
 """A smaller share of the cells says too little about the whole picture."""
-DIFFERENT, MUCH = 16, 0.25
-"""Levels by which a cell differs, and the share of the cells from which the whole picture does."""
+MUCH = 0.25
+"""The share of a picture from which a difference is one of light or view, and no longer a thing."""
 
 
 @dataclass(frozen=True)
@@ -73,17 +73,15 @@ def choose_lighting(levels: Array) -> Array:
     return alike[lengths.argmax()]
 
 
-def is_lit_otherwise(frame: Appearance, scene: Appearance, shared: Plane | None) -> bool:
+def is_lit_otherwise(frame: Appearance, scene: Appearance, trusted: Plane | None) -> bool:
     """Whether the same things have colours that no smooth gain explains, as in infrared or by a lamp."""
+    ratios, cells = frame.colours - scene.colours, ... if trusted is None else trusted
+    brighter = np.exp(np.maximum(frame.colours, scene.colours))
 
     def differs(gain: Array) -> bool:
-        apart = cv2.absdiff(np.exp(frame.colours), np.exp(scene.colours + gain))[shared]
-        return bool(np.mean(apart.max(axis=1) > DIFFERENT) > MUCH)
+        return bool(np.mean((brighter * np.abs(ratios - gain))[cells].max(axis=-1) > DIFFERENT) > MUCH)
 
-    ratios = frame.colours - scene.colours
-    return (
-        shared is not None and differs(overall_gain(ratios[shared])) and differs(smooth_gain(ratios, shared))
-    )
+    return differs(overall_gain(ratios[cells])) and differs(smooth_gain(ratios, trusted))
 
 
 def trusted_cells(frame: Appearance, scene: Appearance) -> Plane | None:
@@ -117,7 +115,10 @@ def _relightings(frames: Sequence[Appearance]) -> list[Relighting]:
             if distance > LEEWAY
             else gain.reshape(1, 1, 3)
         )
-        strangeness = np.inf if is_lit_otherwise(frame, reference, cells) else max(0, distance - LEEWAY)
+        is_telling = cells is not None or distance > SWITCH  # or else it may just be hidden
+        strangeness = (
+            np.inf if is_telling and is_lit_otherwise(frame, reference, cells) else max(0, distance - LEEWAY)
+        )
         relightings.append(Relighting(usual - field if distance >= NEGLIGIBLE else None, strangeness))
     return relightings
 

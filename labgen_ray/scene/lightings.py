@@ -7,12 +7,12 @@ import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, shape_of
 from labgen_ray.core.frames import ArrayFrames
-from labgen_ray.core.pictures import colour_distance, grey, halved_to, stretch
+from labgen_ray.core.pictures import DIFFERENT, colour_distance, grey, halved_to, stretch
 from labgen_ray.errors import VideoError
 from labgen_ray.scene.fixes.regions import grown
 from labgen_ray.scene.judge import judge
 from labgen_ray.scene.light import GRID_CELLS, LEEWAY, colour_grid, relit, remoteness, smooth_gain
-from labgen_ray.scene.lighting import DIFFERENT, is_lit_otherwise, trusted_cells
+from labgen_ray.scene.lighting import is_lit_otherwise, trusted_cells
 from labgen_ray.scene.model import Scene
 from labgen_ray.scene.pipeline import auto
 from labgen_ray.scene.reference import Reference, pyramid
@@ -90,8 +90,9 @@ def _lighting_of(picture: Appearance, lightings: Sequence[Sequence[Image]]) -> t
     typical = [Appearance(examples[len(examples) // 2]) for examples in lightings]
     nearest = min(typical, key=lambda one: remoteness(one.colours - picture.colours))
     is_near = not typical[1:] or remoteness(nearest.colours - picture.colours) < LEEWAY
-    return typical.index(nearest), is_near and not is_lit_otherwise(
-        nearest, picture, trusted_cells(nearest, picture)
+    trusted = trusted_cells(nearest, picture)
+    return typical.index(nearest), is_near and (
+        trusted is None or not is_lit_otherwise(nearest, picture, trusted)
     )
 
 

@@ -10,19 +10,24 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
-from labgen_ray.core.pictures import colour_distance, shrink, stretch
+from labgen_ray.core.frames import VERY_SHORT
+from labgen_ray.core.pictures import DIFFERENT, colour_distance, shrink, stretch
 from labgen_ray.simd.compiling import kernel
 
 MAX_PAIRS = 6_000_000
 """Cells times pairs of pictures, which sets the cells' size."""
 USUAL_CELLS = 20_000
-NOISE_LEVELS, SEAM_LEVELS = 4, 40
-ALIKE_LEVELS = 14
-FINENESS, _HUGE = 16, 1 << 30
-_VISIBILITY = (255 * np.tanh((np.arange(256) - NOISE_LEVELS).clip(0) / SEAM_LEVELS)).astype(np.uint8)
+"""For which a seam's cost is given."""
+SWEEPS, SWEEPS_FOR_FEW = 5, 40
+"""Of passing messages. Photographs get more, since no average hides a seam in them."""
+FINENESS = 16
+"""Steps of a cost per step of a seam, since both are whole numbers."""
+_HUGE = np.iinfo(np.int32).max // 2
+_VISIBILITY = (255 * np.tanh((np.arange(256) - 4).clip(0) / 40)).astype(np.uint8)
+"""Of a seam, by the levels across it: noise is none, and beyond 40 it hardly gets worse."""
 
 
-def unlike_montage(pictures: Sequence[Image], costs: Array, seam_cost: Plane, sweeps: int) -> Array:
+def unlike_montage(pictures: Sequence[Image], costs: Array, seam_cost: Plane) -> Array:
     """From 0 to 1, how far each picture is from the montage that costs least.
 
     A state that several pictures share is cheaper. `seam_cost` is that of a glaring seam, per cell.
@@ -34,19 +39,19 @@ def unlike_montage(pictures: Sequence[Image], costs: Array, seam_cost: Plane, sw
     apart = np.stack([colour_distance(np.vstack([one] * count), everyone) for one in small])
     apart = np.ascontiguousarray(apart.reshape(count, count, *shape_of(small[0])).transpose(2, 3, 0, 1))
     own = np.stack([shrink(cost, cells) for cost in costs], axis=-1)
-    own -= np.log((apart < ALIKE_LEVELS).sum(axis=-1, dtype=np.float32))
+    own -= np.log((apart < DIFFERENT).sum(axis=-1, dtype=np.float32))
     unlike: Array = cv2.LUT(apart.reshape(len(apart), -1), _VISIBILITY).reshape(apart.shape)
     dearest = float(seam_cost.max())
     weights: Array = np.round(256 / dearest * shrink(seam_cost, cells)).astype(np.uint16)
     seams = (unlike * weights[..., None, None] >> 8).astype(np.uint8)
     # A seam grows with the cells' side, and a cost with their area.
     own *= FINENESS * 255 / (dearest * np.sqrt(weights.size / USUAL_CELLS))
-    labels = cheapest_labels(own.astype(np.int32), seams, sweeps)
+    labels = cheapest_labels(own.astype(np.int32), seams, SWEEPS_FOR_FEW if count <= VERY_SHORT else SWEEPS)
     chosen = np.take_along_axis(unlike, labels[..., None, None], axis=2)[:, :, 0] / np.float32(255)
     return np.stack([stretch(np.ascontiguousarray(chosen[..., k]), shape) for k in range(count)])
 
 
-def cheapest_labels(costs: Array, seams: Array, sweeps: int) -> Array:
+def cheapest_labels(costs: Array, seams: Array, sweeps: int = 12) -> Array:
     """`costs` is (rows, columns, labels), in whole numbers.
 
     Neighbours with the labels a and b each pay FINENESS × `seams[row, column, a, b]`.

@@ -2,7 +2,6 @@
 
 from labgen_ray.core.frames import FrameSource
 from labgen_ray.core.progress import SILENT, Progress
-from labgen_ray.scene.candidates import find_candidates
 from labgen_ray.scene.draft import make_draft
 from labgen_ray.scene.model import Scene
 from labgen_ray.scene.refinement import refine
@@ -31,9 +30,10 @@ def auto(
         steps=steps,
         progress=progress.part(0, 0.55),
     )
-    draft = make_draft(*find_candidates(survey, tiles), tiles, steps)
+    draft = make_draft(survey, tiles, steps)
     progress.report(0.8)
     picture = refine(survey, draft, tiles, steps, progress.part(0.8, 1))
     survey.sample.held.clear()
-    notes = (*survey.notes(), *draft.confidence.notes())
-    return Scene(picture, draft.confidence.picture(survey.shape), notes, survey, picture)
+    return Scene(
+        picture, draft.confidence, tuple(survey.notes()), survey=survey, fitted=picture
+    ).with_leftovers(draft.leftovers)

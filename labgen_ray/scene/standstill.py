@@ -5,15 +5,13 @@ from collections.abc import Sequence
 import cv2
 
 from labgen_ray.core.arrays import Image
-
-CHANGE = 14
-"""Grey levels, over a small patch: above noise and compression, below a distant walker."""
+from labgen_ray.core.pictures import DIFFERENT
 
 
 def find_standstills(frames: Sequence[Image]) -> list[range]:
     """Consecutive runs of frames in which no place differs from the run's first frame."""
     starts, first = [0], cv2.blur(frames[0], (3, 3))
     for index, frame in enumerate(frames):
-        if cv2.norm(smooth := cv2.blur(frame, (3, 3)), first, cv2.NORM_INF) > CHANGE:
+        if cv2.norm(smooth := cv2.blur(frame, (3, 3)), first, cv2.NORM_INF) > DIFFERENT:
             starts, first = [*starts, index], smooth
     return [range(start, stop) for start, stop in zip(starts, [*starts[1:], len(frames)], strict=True)]

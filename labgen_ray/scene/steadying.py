@@ -104,6 +104,8 @@ def _find_view(
         aligner, matches = settle(probes, len(probes) // 2, landmarks, np.inf, threads)
         if is_one_view(matches):
             return aligner, matches, np.inf
+        if _share_a_backdrop(probes):
+            return aligner, [None] * len(probes), np.inf
     view = find_held_view(probes, list(in_parallel(landmarks, probes, threads)), photographs=photographs)
     aligner, matches = settle(probes, view.centre, landmarks, view.reach or np.inf, threads)
     if photographs and any(match and match.moved for match in matches):

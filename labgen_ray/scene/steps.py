@@ -10,6 +10,7 @@ class Steps:
     standstills: bool = True
     judge: bool = True
     seams: bool = True
+    swaying: bool = True
     refinement: bool = True
     small_things: bool = True
 

@@ -1,7 +1,7 @@
 """A bounded sample of a video at a working size, with a steady camera and one lighting."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -113,23 +113,24 @@ def survey_video(
     if steps.lighting:
         appearances = dict(zip(poses, in_parallel(Appearance, pictures.values(), threads), strict=True))
         lightings = list(islice(sort_by_lighting(appearances), MOST_LIGHTINGS if for_motion else 1))
+    main = lightings[0]
+    pictures = {t: relit(pictures.pop(t), main.relightings[t].gain) for t in main.usable}
+    # Noise that a gain has raised would pass for sharpness.
+    blurs = (
+        dict(zip(main.own, motion_blur([pictures[t] for t in main.own]), strict=True))
+        if any(poses.values())
+        else {}
+    )
     frames = [
-        AlignedFrame(t, sample.places[t], relit(pictures.pop(t), one.gain), poses[t], one, 0)
-        for t, one in lightings[0].relightings.items()
+        AlignedFrame(t, sample.places[t], one, poses[t], main.relightings[t], float(blurs.get(t, 0)))
+        for t, one in pictures.items()
     ]
-    corrected = [frame.picture for frame in frames]
-    if any(poses.values()):
-        frames = [
-            replace(frame, blur=float(blur))
-            for frame, blur in zip(frames, motion_blur(corrected), strict=True)
-        ]
+    corrected = list(pictures.values())
     standstills = (
         find_standstills(corrected) if steps.standstills else [range(t, t + 1) for t in range(len(frames))]
     )
     progress.report(1)
-    return Survey(
-        sample, frames, standstills, lightings, steadied.has_other_views * (1 - len(frames) / count)
-    )
+    return Survey(sample, frames, standstills, lightings, steadied.has_other_views * (1 - len(poses) / count))
 
 
 def _whole_if_short(video: FrameSource) -> Iterator[Image]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, shape_of
 from labgen_ray.scene.candidates import Candidate
-from labgen_ray.scene.judge import judge
+from labgen_ray.scene.judge import as_chances, judge
 from labgen_ray.scene.survey import UNSEEN_COST
 
 type Mapper = Callable[..., Iterable[Any]]
@@ -70,4 +70,4 @@ def _verdicts(first: Candidate, second: Candidate) -> Array:
     """The probability of an object in either, with a margin. What one does not show is no difference."""
     unseen = np.maximum(first.penalty, second.penalty) > UNSEEN_COST / 8
     logits = judge(cv2.copyTo(second.picture, unseen.view(np.uint8), first.picture.copy()), second.picture)
-    return np.stack([cv2.dilate(plane, _MARGIN) for plane in (1 + np.tanh(logits / 2)) / 2])
+    return np.stack([cv2.dilate(plane, _MARGIN) for plane in as_chances(logits)])

@@ -28,13 +28,16 @@ class Appearance:
         self._unclipped = halved_to((self._levels > CLIPPED).astype(np.float32), GRID_CELLS) < 0.1
 
     def is_same_view(self, other: Appearance) -> bool:
-        """Edges must agree in both directions, since a pan leaves a horizon in place."""
-        return bool((self._edges * other._edges).sum(axis=1).min() > SAME_EDGES) or self.shares_a_backdrop(
-            other
-        )
+        return self.shares_edges(other) or self.shares_a_backdrop(other)
+
+    def shares_edges(self, other: Appearance, least: float = SAME_EDGES) -> bool:
+        """In both directions, since a pan leaves a horizon in place."""
+        return bool((self._edges * other._edges).sum(axis=1).min() > least)
 
     def shares_a_backdrop(self, other: Appearance) -> bool:
-        ratios = self.colours - other.colours
+        ratios = np.subtract(
+            *(np.log(np.exp(one.colours) + 16) for one in (self, other))
+        )  # noise in the dark
         return bool((np.abs(ratios - overall_gain(ratios)).max(axis=2) < AGREEMENT).mean() >= BACKDROP)
 
     def shared_cells(self, other: Appearance) -> Plane:

@@ -20,7 +20,7 @@ from labgen_ray.scene.blend import (
     blend_pictures,
     blend_stream,
 )
-from labgen_ray.scene.candidates import SMEAR_COST, find_candidates, pick_key_moments
+from labgen_ray.scene.candidates import SMEAR_COST, find_candidates
 from labgen_ray.scene.judge import judge
 from labgen_ray.scene.levelling import Montage
 from labgen_ray.scene.lighting import choose_lighting
@@ -139,16 +139,9 @@ def test_a_first_guess_that_no_frame_shows_costs_more():
     frames = [STREET.copy() for _ in range(30)]
     for frame, patch in zip(frames, noise(30, 30, 30), strict=True):
         frame[60:90, 80:110] = patch
-    candidates, _ = find_candidates(survey(frames), TilePool())
+    candidates, _ = find_candidates(survey(frames).frames, STREET, TilePool())
     assert candidates[-1].penalty[75, 95] > SMEAR_COST / 2
     assert candidates[-1].penalty[20, 20] < 0.1
-
-
-def test_a_noisy_standstill_wastes_few_key_frames():
-    frames = street_frames(60)
-    keys = pick_key_moments(frames + [frames[-1]] * 60, [1] * 120)
-    assert (keys[0], keys[-1]) == (0, 119)
-    assert sum(key < 60 for key in keys) > 15
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -182,7 +175,7 @@ def test_on_a_line_the_labels_are_the_cheapest_of_all(seed, shape):
 def test_seams_keep_an_object_whole(seam_cost, is_whole):
     pictures, costs = [with_box(STREET, 80), STREET], np.zeros((2, 144, 192), np.float32)
     costs[0], costs[1, 60:90, 80:92] = 0.5, 9
-    unlike = unlike_montage(pictures, costs, np.full((144, 192), seam_cost, np.float32), 20)
+    unlike = unlike_montage(pictures, costs, np.full((144, 192), seam_cost, np.float32))
     assert unlike[0, 62:88, 82:90].max() < 0.1
     assert (unlike[0, 62:88, 82:108].max() < 0.1) == is_whole
 

@@ -16,8 +16,8 @@ from labgen_ray.scene.fixes.states import objects_in
 LIKELY, UNLIKELY = 0.5, 0.25
 LASTING_DOUBT, SURE = 0.55, 0.9
 """Probabilities of an object, like the two above."""
-CONFUSED, STRAY = 0.05, 0.1
-"""Shares of the window that is flagged where nothing differs, and of a change that speaks against it."""
+STRAY = 0.1
+"""The share of a change that may speak against it."""
 OFTEN, OFF_CENTRE = 0.2, 0.12
 MARGIN, LEAST_MARGIN = 1 / 90, 1.5
 """Around a thing, for its blurred outline: in shares of the window's long side, and in pixels."""
@@ -115,8 +115,6 @@ def _verdict(comparison: _Comparison, inside: Plane, margin: float) -> tuple[Pla
     alternative, differs = comparison.alternative, comparison.differs
     in_own, in_other = comparison.in_own, comparison.in_other
     flagged, free = in_own > LIKELY, in_other < UNLIKELY
-    if (flagged & ~grown(differs | inside, 2 * margin)).mean() > CONFUSED:
-        flagged, free = np.zeros_like(flagged), np.zeros_like(free)
     # A change that ends within the region is one thing, whatever the judge says of its parts.
     _, changes, boxes, _ = cv2.connectedComponentsWithStats(closed(differs, 2 * margin).view(np.uint8))
     beyond, doubt = ~grown(inside, 2 * margin), LASTING_DOUBT if alternative.frames > 1 else UNLIKELY

@@ -125,4 +125,6 @@ def _put(scene: Scene, region: Region, window: Image, changed: Plane, confidence
     picture[region.window] = window
     if sureness is not None:
         (sureness := sureness.copy())[region.window][changed] = confidence
-    return replace(scene, picture=picture, confidence=sureness)
+    (is_new := np.zeros(shape_of(picture), bool))[region.window] = changed | region.inside
+    left = ((x, y, w, h) for x, y, w, h in scene.leftovers if is_new[y : y + h, x : x + w].mean() < 0.75)
+    return replace(scene, picture=picture, confidence=sureness).with_leftovers(left)

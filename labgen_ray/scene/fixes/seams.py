@@ -9,7 +9,8 @@ from labgen_ray.core.tone import Tone
 from labgen_ray.scene.fixes.cuttings import ALIKE, distance
 from labgen_ray.scene.montage import cheapest_labels
 
-CELLS, SWEEPS = 40_000, 12
+CELLS = 40_000
+"""Among which a seam is sought."""
 AREA_COST, FORBIDDEN = 60, 1 << 20
 """Per cell that is taken. A glaring seam costs about 8,000 per cell."""
 FEATHER, LEAST_FEATHER = 1 / 150, 1.0
@@ -23,7 +24,7 @@ def seam_around(wanted: Plane, allowed: Plane, own: Image, other: Image, tone: T
     costs = np.stack([FORBIDDEN * (must > 0), AREA_COST + FORBIDDEN * ((may < 1) & (must == 0))], axis=-1)
     seams = np.zeros((*visible.shape, 2, 2), np.uint8)
     seams[..., 0, 1] = seams[..., 1, 0] = 2 + 253 * np.tanh((visible / (2 * ALIKE)) ** 2)
-    labels = cheapest_labels(costs.astype(np.int32), seams, SWEEPS).astype(np.uint8)
+    labels = cheapest_labels(costs.astype(np.int32), seams).astype(np.uint8)
     return wanted | (allowed & resized_plane(labels, shape_of(own)).view(bool))
 
 

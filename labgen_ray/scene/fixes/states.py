@@ -9,7 +9,7 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.pictures import colour_distance, shrink, stretch
 from labgen_ray.scene.fixes.regions import Region
-from labgen_ray.scene.judge import judge
+from labgen_ray.scene.judge import as_chances, judge
 from labgen_ray.scene.survey import AlignedFrame, Survey
 
 COMPARED_PIXELS = 40 * 40
@@ -70,5 +70,5 @@ def objects_in(
             for one in (own, other)
         )
         logits += [stretch(np.ascontiguousarray(plane), shape) for plane in judge(*pair)]
-    in_own, in_other = (1 + np.tanh(logits / len(sides) / 2)) / 2
+    in_own, in_other = as_chances(logits / len(sides))
     return in_own, in_other
