@@ -40,10 +40,14 @@ def confidence_of(
     for k in 1 + np.argsort(-boxes[1:, cv2.CC_STAT_AREA]):
         if boxes[k, cv2.CC_STAT_AREA] < LEAST_AREA * patches.size:
             break
-        if changes[patch := patches == k].mean() < RESTLESS and _is_a_thing(patch, draft, pictures, verdicts):
-            trust[
-                (cv2.dilate(patch.view(np.uint8), square, iterations=2) > 0) & (foreground > FLAGGED / 2)
-            ] = 0
+        patch = patches == k
+        near = cv2.dilate(patch.view(np.uint8), square, iterations=4) > 0
+        is_in_leaves = (
+            min(changes[patch].mean(), 1.5 * np.median(changes[near & ~patch] if not patch.all() else 0))
+            > RESTLESS
+        )
+        if not is_in_leaves and _is_a_thing(patch, draft, pictures, verdicts):
+            trust[near & (foreground > FLAGGED / 2)] = 0
             leftovers.append(tuple(np.round(scale * boxes[k, :4]).astype(int).tolist()))
     return stretch(np.round(255 * trust).astype(np.uint8), shape), leftovers
 
