@@ -5,4 +5,4 @@ defaults:
   - _self_
 
 combiner: null  # a file from a sweep's winners/
-masks: null     # a folder with a folder or an archive per algorithm
+masks: null  # a folder with a folder or an archive of masks per algorithm

@@ -5,8 +5,8 @@ defaults:
   - cluster: default
   - _self_
 
-datasets: []          # several datasets at once, each in <data>/<name>
-include: []           # like dataset.include, over all of them
-exclude: []
-vocabulary_size: 150  # classes, for dino
-max_frames: null      # evenly spaced labelled frames per video; null: all
+datasets: []  # several datasets in place of dataset, each in <data>/<name>
+include: []  # like dataset.include, over all of them; dataset/category/name also matches
+exclude: []  # like dataset.exclude, over all of them
+vocabulary_size: 150  # how many classes dino gets, 2 to 1,024
+max_frames: null  # how many evenly spaced labelled frames to use per video; null: all

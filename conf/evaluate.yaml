@@ -4,6 +4,6 @@ defaults:
   - cluster: default
   - _self_
 
-results: []       # folders or archives of backgrounds, or of masks
-masks: null       # a folder of such, as for sweep_combinations
-published: false  # also list the paper's Tables 4 to 6
+results: []  # folders or archives of backgrounds, or of masks
+masks: null  # a folder with a folder or an archive of masks per algorithm
+published: false  # also list the semantic paper's Tables 4 to 6

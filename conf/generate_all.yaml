@@ -7,14 +7,14 @@ defaults:
   - cluster: default
   - _self_
 
-tiles: null  # tile actors per video; null: threads for a small picture, else by its size and the cores
-diagnostics: false  # also show a frame's motion map, window sums and classes in the report
-submission: false   # also write submission.zip, for SBMnet's web site
-redo: false         # also make the backgrounds that are finished and current
-last: null          # for cameras: one picture of this much footage, such as 90m; 2h if neither is given
-every: null         # for cameras: a dated picture for every such period
-accept: []          # for cameras: those whose latest picture becomes their reference view
-motion: false       # for cameras: also find when something moved, which reads every frame
+tiles: null  # processes that share one video's picture, 1 to 128, with the same result; null: by its size and the cores
+diagnostics: false  # also show a frame's motion map, window sums and classes in the report, where the method has them
+submission: false  # for sbmnet, without crop or scale: also write submission.zip for its web site, unless a video failed
+redo: false  # also make the backgrounds that are finished and current
+last: null  # for cameras: one picture of this much of the newest footage, such as 90m; null: 2h, unless every is given
+every: null  # for cameras: a dated picture for every such period, such as 30s, 15m, 1h or 1d
+accept: []  # for cameras: those whose latest picture becomes their reference view
+motion: false  # for cameras: also find when something moved, which reads every frame
 
 hydra:
   help:

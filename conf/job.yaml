@@ -4,8 +4,8 @@ defaults:
   - override /hydra/job_logging: none
   - override /hydra/hydra_logging: none
 
-data: null    # the folder of datasets; null: $LABGEN_DATA, else ./data
-output: null  # null: outputs/<job>/<dataset>
+data: null  # the folder of datasets; null: $LABGEN_DATA, else ./data
+output: null  # where the results go; null: outputs/<job>/<dataset>
 
 hydra:
   output_subdir: null

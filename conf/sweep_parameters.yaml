@@ -7,11 +7,11 @@ defaults:
   - _self_
 
 method:
-  n: null       # a list; null: 1 to 50, and inf
-  s: null       # every S from 1 to this; null: 201
-  score: null   # cv or mp; null: both
+  n: null  # a list of the values of N to try; null: 1 to 50, and inf
+  s: null  # try every S from 1 to this, up to 1,000; null: 201
+  score: null  # cv or mp; null: both
   priors: null  # universal, scene or a file; null: universal and scene
-universal_priors: universal  # or a file that stands in for the shipped ones
-datasets: []  # several datasets at once, each in <data>/<name>
-include: []   # like dataset.include, over all of them
-exclude: []
+universal_priors: universal  # a file of priors to use in place of the shipped ones
+datasets: []  # several datasets in place of dataset, each in <data>/<name>
+include: []  # like dataset.include, over all of them; dataset/category/name also matches
+exclude: []  # like dataset.exclude, over all of them

@@ -16,6 +16,7 @@ from tests.commands import run_here
 from tests.files import at
 from tests.scenes import STREET, error
 from tests.servers import PROJECT
+from tools import settings_page
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 
@@ -42,6 +43,11 @@ def test_the_tutorial_and_every_python_example_run(tmp_path, dino):
         assert error(read_image(at(tmp_path / "tutorial" / name)), STREET) < 4
     fixed = read_image(at(tmp_path / "tutorial/fixed.tif"))
     assert error(fixed[110:138, 160:180] // 257, STREET[110:138, 160:180]) < 12
+
+
+def test_the_page_of_settings_is_current():
+    written = settings_page.PAGE.read_text(encoding="utf-8")
+    assert written == settings_page.page(), "run: python -m tools.settings_page"
 
 
 def test_the_tools_other_examples_have_valid_flags():

@@ -1,7 +1,7 @@
 name: cameras
-root: null     # null: <data>/cameras
-pattern: null  # null: Frigate's, Reolink's, and a folder per camera
-timezone: UTC  # of times in paths that name no offset
-late: 2h       # every run finds uploads that are up to this late; later ones can take several runs
+root: null
+pattern: null  # for cameras: how the recordings' paths below the root are made; null: the usual recorders' patterns
+timezone: UTC  # for cameras: the time zone of paths that name no offset, such as Europe/Paris
+late: 2h  # for cameras: every run finds uploads that are up to this late; later ones can take several runs
 include: []
 exclude: []

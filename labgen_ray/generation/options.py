@@ -19,10 +19,10 @@ class Options(Reading):
     method: AnyMethod
     segmenter: SegmenterSettings
     memory_gb: Positive | None = setting(
-        None, "for the tool's whole process, or what a call adds; 70% of what is free if not given", "GB"
+        None, "the memory for the whole tool, or that a call may add; 70% of what is free if not given", "GB"
     )
     max_age: Annotated[Count, Field(ge=2)] | None = setting(
-        None, "online: forget frames that are older", "FRAMES"
+        None, "in online mode, forget frames that are older than this", "FRAMES"
     )
 
     @classmethod

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 class TakesOwnMotion(Method):
     masks: Text | None = setting(None, "your detector's masks or grey maps, in <category>/<video>/", "DIR")
-    detector: Plugin | None = setting(None, "or your detector itself: a class or a function", "MODULE.NAME")
-    options: dict[str, Any] = setting({}, "the keywords that it is built or called with", "JSON")
+    detector: Plugin | None = setting(None, "your detector, as a class or a function", "MODULE.NAME")
+    options: dict[str, Any] = setting({}, "the keywords that your detector is built or called with", "JSON")
     needs_own_motion: ClassVar[bool] = False
 
     @model_validator(mode="after")

@@ -9,14 +9,14 @@ from labgen_ray.core.settings import Count, Settings, Text, Time, setting
 
 class MotionSettings(Settings):
     background: Text | None = setting(None, "a picture of the empty scene, in place of finding one", "FILE")
-    region: Text | None = setting(None, "a picture that is white where to look", "FILE")
+    region: Text | None = setting(None, "a picture that is white over the area to search", "FILE")
     threshold: Annotated[int, Field(strict=True, ge=0, le=254)] | None = setting(
         None, "in place of the detector: foreground is what differs by more than this, such as 30", "LEVELS"
     )
     min_area: Count = setting(6, "the smallest object, in the input's pixels", "PIXELS")
     count: Annotated[Count, Field(le=1000)] | None = setting(None, "the number of animals in an arena", "N")
     settle: Annotated[Time, Field(ge=1e-3)] = setting(
-        900, "after this long, a change that is never undone is scene", "TIME"
+        900, "after this long, a lasting change becomes part of the scene; inf for never", "TIME"
     )
 
 
@@ -25,6 +25,6 @@ class MotionFiles(Settings):
         None, "masks of what moved: a video, or a folder in CDnet's layout", "OUT"
     )
     objects: Text | None = setting(None, "a row per object and frame, as .csv or .parquet", "FILE")
-    events: Text | None = setting(None, "a row per spell of motion, as .csv or .parquet", "FILE")
+    events: Text | None = setting(None, "a row per period of motion, as .csv or .parquet", "FILE")
     erase: Text | None = setting(None, "the video without anything that moves, or its shadow", "VIDEO")
     matte: Text | None = setting(None, "soft RGBA cut-outs: a folder, or a .mov, .mkv or .avi", "OUT")

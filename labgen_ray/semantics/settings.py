@@ -25,7 +25,7 @@ def _device(name: str) -> str:
 
 
 class NetworkSettings(Settings):
-    cache_gb: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.5
+    cache_gb: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.5  # GB of output kept per process
     float32: bool = setting(False, "never run the network in 16 bits")
     device: Annotated[str, AfterValidator(_device)] = setting(
         "auto", "cpu, cuda, cuda:N or mps; auto takes a GPU if there is one"
@@ -37,7 +37,7 @@ class DinoSettings(NetworkSettings):
     model: Text = setting(
         "facebook/dinov2-small", "a Hugging Face name, a local folder or file, or for custom MODULE.NAME"
     )
-    size: InputSide = 224
+    size: InputSide = 224  # the size of the network's input, in pixels
 
 
 class Ade20kSettings(NetworkSettings):

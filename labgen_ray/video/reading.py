@@ -35,14 +35,16 @@ Pick = Annotated[str, BeforeValidator(_pick)]
 
 class Reading(Settings):
     start: Annotated[Time, Field(ge=0, le=MAX_COUNT)] = setting(
-        0, "seconds of playing from the first frame", "TIME"
+        0, "the time at which to start, counted from the first frame", "TIME"
     )
-    end: Time = setting(math.inf, "the time at which to stop", "TIME")
+    end: Time = setting(math.inf, "the time before which to stop", "TIME")
     step: Count = setting(1, "use every K-th frame", "K")
     fps: Positive | None = setting(None, "frames per second, in place of the input's own times")
     pick: Pick | None = setting(None, "one video of a microscope's stack, such as channel=2,z=1", "AXIS=N")
     crop: Crop | None = setting(None, "left, top, width and height, before scaling", "X,Y,W,H")
-    scale: Annotated[float, Field(gt=0, le=1)] = setting(1, "shrink the frames by this factor", "FACTOR")
+    scale: Annotated[float, Field(gt=0, le=1)] = setting(
+        1, "shrink the frames by this factor, at most 1", "FACTOR"
+    )
     accept_truncated: bool = setting(False, "use the readable part of a cut or badly damaged video")
 
     @model_validator(mode="after")
