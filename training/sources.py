@@ -1,4 +1,4 @@
-"""Where the stock comes from. docs/methods.md has the credits."""
+"""Where the stock comes from. docs/how-it-works.md has the credits."""
 
 from collections.abc import Iterator
 from itertools import islice
