@@ -9,11 +9,9 @@ detectors: [auto]  # any of auto, mog2, knn, frame_difference, and your own modu
 options: {}  # the keywords that your own classes are built with, given as +options.KEY=VALUE
 foreground: true  # write a mask for every frame
 redo: false  # also do what is finished and current
-
-# For auto alone:
-tables: csv  # the format of the objects and events: csv or parquet
-erase: false  # also write the video without what moves
-matte: false  # also write soft RGBA cut-outs
+tables: csv  # for auto: the format of the objects and events: csv or parquet
+erase: false  # for auto: also write the video without what moves
+matte: false  # for auto: also write soft RGBA cut-outs
 
 # For auto alone, and as in the tool:
 background: null
