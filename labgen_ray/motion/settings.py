@@ -8,6 +8,6 @@ class MotionFiles(Settings):
         None, "masks of what moved: a video, or a folder in CDnet's layout", "OUT"
     )
     objects: Text | None = setting(None, "a row per object and frame, as .csv or .parquet", "FILE")
-    events: Text | None = setting(None, "a row per spell of motion, as .csv or .parquet", "FILE")
+    events: Text | None = setting(None, "a row per period of motion, as .csv or .parquet", "FILE")
     erase: Text | None = setting(None, "the video without anything that moves, or its shadow", "VIDEO")
     matte: Text | None = setting(None, "soft RGBA cut-outs: a folder, or a .mov, .mkv or .avi", "OUT")

@@ -25,7 +25,7 @@ class Unrest:
     usual: Image
     """Their median."""
     changes: Plane
-    """The share of the steps between them that lead to or from the usual colour. Few pictures tell of none."""
+    """The share of their steps that lead to or from the usual colour. Few pictures tell of none."""
 
     @classmethod
     def of(cls, pictures: Sequence[Image], count: int = 63) -> Unrest:
