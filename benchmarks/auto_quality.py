@@ -13,12 +13,12 @@ import psutil
 
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import ArrayFrames, FrameSource, Subject
-from labgen_ray.core.pictures import colour_distance
 from labgen_ray.datasets.layouts import find_videos
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.errors import VideoError
 from labgen_ray.methods import METHODS
 from labgen_ray.methods.base import Workbench
+from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.pipeline import auto
 from labgen_ray.scene.steps import Steps
 from labgen_ray.scoring.metrics import score_background

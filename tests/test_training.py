@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from labgen_ray.core.frames import FOREGROUND
-from labgen_ray.core.pictures import colour_distance
+from labgen_ray.scene.difference import colour_distance
 from tests.scenes import STREET, error, mosaic, with_box
 from tests.servers import PROJECT
 from training.episodes import episode

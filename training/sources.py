@@ -9,9 +9,10 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.core.frames import BACKGROUND, FOREGROUND, IGNORED, evenly_spaced
-from labgen_ray.core.pictures import colour_distance, shrink
+from labgen_ray.core.pictures import shrink
 from labgen_ray.datasets.video import Video
 from labgen_ray.registration.aligner import typical_frame
+from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.pipeline import auto
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.storage.location import Location

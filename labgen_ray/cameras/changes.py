@@ -19,7 +19,6 @@ LEAST_AREA = 0.002
 DIFFERENT, FAINT = 0.2, 0.1
 """Logarithms of a ratio: of a change's core, and of what belongs to it."""
 OTHER_TINT, DEEPEST_SHADOW, LIKE_A_THING = 0.12, 1.1, 0.4
-SAME_TEXTURE, SOME_TEXTURE = 0.65, 0.01
 LEAST_FRAMES, MOST_UNREST = 6, 0.12
 """The second is a share of how much a change differs."""
 _NEAR = np.ones((3, 3), np.uint8)
@@ -78,7 +77,7 @@ def compare(picture: Image, baselines: Sequence[Baseline], frames: Sequence[Imag
             )
             masks = _large_parts(solid) or masks
         for mask in masks:
-            if not (_is_a_caption(mask, shape) or _is_only_light(own, others[best], mask)):
+            if between_captions(shape)[mask].mean() >= 0.1:
                 is_steady = unrest()[mask].mean() <= MOST_UNREST * least[mask & is_known].mean()
                 may_be_shadow = is_unlike_light[mask].mean() < LIKE_A_THING
                 areas.append(ChangedArea(mask, bool(may_be_shadow), bool(is_steady), best))
@@ -118,21 +117,6 @@ def _distance(own: Array, other: Array) -> Plane:
         np.maximum(a - cv2.dilate(b, _NEAR), cv2.erode(b, _NEAR) - a) for a, b in ((own, other), (other, own))
     ]
     return np.maximum(*beyond).max(axis=2)
-
-
-def _is_a_caption(mask: Plane, shape: tuple[int, int]) -> bool:
-    return bool(between_captions(shape)[mask].mean() < 0.1)
-
-
-def _is_only_light(own: Array, other: Array, mask: Plane) -> bool:
-    """The same texture shows through."""
-    inner = cv2.erode(mask.view(np.uint8), _NEAR, iterations=3) > 0
-    if inner.sum() < mask.sum() / 10:
-        return False
-    ours, theirs = ((one - cv2.blur(one, (5, 5))).mean(axis=2)[inner] for one in (own, other))
-    return bool(
-        min(ours.std(), theirs.std()) > SOME_TEXTURE and np.corrcoef(ours, theirs)[0, 1] > SAME_TEXTURE
-    )
 
 
 def _is_unlike_light(ratios: Array) -> Plane:

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
-from labgen_ray.core.pictures import between_captions, colour_distance, grey, shrink
+from labgen_ray.core.pictures import between_captions, grey, shrink
+from labgen_ray.scene.difference import colour_distance
 
 DETAIL_PIXELS, LIGHT_GRID = 80 * 60, (8, 6)
 DARK = 10

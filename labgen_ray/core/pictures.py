@@ -12,12 +12,9 @@ VIEW_PIXELS, THUMBNAIL_PIXELS = 960 * 540, 128 * 96
 """Of the pictures in reports."""
 MINIATURE_PIXELS = 4800
 """Of those on which blankness and plain backdrops are judged."""
-DIFFERENT = 16
-"""Levels from which two pictures differ at a place, by more than noise and compression."""
 CAPTION_ROWS = 0.09
 FLAT_SHARE = 0.94
 """Of a blank frame. The rest may be a time stamp."""
-_SATURATING = np.tanh(np.arange(256, dtype=np.float32) / 21)
 
 
 def shrink(image: Array, pixels: int) -> Array:
@@ -83,12 +80,6 @@ def local_mean(plane: Plane, share: float) -> Plane:
     return cv2.boxFilter(plane, cv2.CV_32F, (side, side))
 
 
-def colour_distance(a: Image, b: Image) -> Plane:
-    """The largest of the three channels' differences."""
-    red, green, blue = cv2.split(cv2.absdiff(a, b))
-    return cv2.max(cv2.max(red, green), blue)
-
-
 def is_blank(frame: Image, view: Viewer = np.asarray) -> bool:
     """One flat colour nearly everywhere, such as a black lead-in with a time stamp on it."""
     # Every frame is asked, so 64 pixels turn nearly all away. Noise stays well within this range.
@@ -99,15 +90,6 @@ def is_blank(frame: Image, view: Viewer = np.asarray) -> bool:
     colours = shrink(view(frame), MINIATURE_PIXELS).reshape(-1, 3)
     darkest, brightest = np.quantile(colours, [(1 - FLAT_SHARE) / 2, (1 + FLAT_SHARE) / 2], axis=0)
     return bool((brightest - darkest).max() <= 3)
-
-
-def mismatch(a: Image, b: Image, share: float = 1 / 25) -> Plane:
-    return saturated(colour_distance(a, b), share)
-
-
-def saturated(distance: Plane, share: float) -> Plane:
-    """From 0 to 1 around each pixel, so that a vivid object counts no more than a dull one."""
-    return local_mean(cv2.LUT(distance, _SATURATING), share)
 
 
 def per_channel(plane: Plane, picture: Array) -> Array:

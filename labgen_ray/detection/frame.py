@@ -9,9 +9,10 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.frames import Shot
-from labgen_ray.core.pictures import colour_distance, stretch
+from labgen_ray.core.pictures import stretch
 from labgen_ray.detection.scores import EVEN, OBJECT, OBJECT_OR_SHADOW, likely, scores_in
 from labgen_ray.detection.windows import Window, plan_windows
+from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.light import colour_grid, remoteness
 from labgen_ray.scene.lighting import MUCH
 from labgen_ray.scene.reference import MatchedFrame, Reference, pyramid

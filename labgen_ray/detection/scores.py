@@ -75,6 +75,8 @@ def _drop_doubtful(scores: Plane, flicker: Plane) -> None:
 
 
 def _patches(scores: Plane) -> list[tuple[slice, slice]]:
+    if _peak(scores) <= EVEN:
+        return []
     outlines, _ = cv2.findContours(likely(scores), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return [np.s_[y : y + height, x : x + width] for x, y, width, height in map(cv2.boundingRect, outlines)]
 

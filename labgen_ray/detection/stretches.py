@@ -12,10 +12,10 @@ import numpy as np
 
 from labgen_ray.core.arrays import Image, to_keep
 from labgen_ray.core.frames import ArrayFrames, FrameSource, Shot
-from labgen_ray.core.pictures import DIFFERENT, colour_distance
 from labgen_ray.detection.cutting import erased, footprint
 from labgen_ray.detection.frame import by_network
 from labgen_ray.errors import VideoError
+from labgen_ray.scene.difference import DIFFERENT, colour_distance
 from labgen_ray.scene.light import colour_grid, gain_between, relit
 from labgen_ray.scene.lighting import MUCH
 from labgen_ray.scene.lightings import LEAST_EXAMPLES, in_each_lighting

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Box, Image, Plane, Shape
-from labgen_ray.core.pictures import between_captions, colour_distance, grey, stretch
+from labgen_ray.core.pictures import between_captions, grey, stretch
+from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.swaying import RESTLESS
 from labgen_ray.scene.verdicts import Verdicts
 
@@ -42,11 +43,8 @@ def confidence_of(
             break
         patch = patches == k
         near = cv2.dilate(patch.view(np.uint8), square, iterations=4) > 0
-        is_in_leaves = (
-            min(changes[patch].mean(), 1.5 * np.median(changes[near & ~patch] if not patch.all() else 0))
-            > RESTLESS
-        )
-        if not is_in_leaves and _is_a_thing(patch, draft, pictures, verdicts):
+        # Leaves are restless all around, and someone who fidgets only within.
+        if changes[near].mean() < RESTLESS and _is_a_thing(patch, draft, pictures, verdicts):
             trust[near & (foreground > FLAGGED / 2)] = 0
             leftovers.append(tuple(np.round(scale * boxes[k, :4]).astype(int).tolist()))
     return stretch(np.round(255 * trust).astype(np.uint8), shape), leftovers

@@ -9,10 +9,10 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Box, Image, Plane
 from labgen_ray.core.frames import VERY_SHORT
-from labgen_ray.core.pictures import mismatch
 from labgen_ray.scene.blend import as_scores, blend_pictures
 from labgen_ray.scene.candidates import Candidate, find_candidates
 from labgen_ray.scene.confidence import confidence_of
+from labgen_ray.scene.difference import mismatch
 from labgen_ray.scene.levelling import Montage
 from labgen_ray.scene.montage import unlike_montage
 from labgen_ray.scene.steps import Steps
@@ -48,13 +48,13 @@ class Draft:
 
 
 def make_draft(survey: Survey, tiles: TilePool, steps: Steps) -> Draft:
-    """Without a first guess to judge them against, the candidates are first judged against each other."""
+    """A video's candidates are first judged against its median, and a few against each other."""
     frames = [survey.frames[run[len(run) // 2]] for run in survey.standstills]
     unrest = Unrest.of([frame.picture for frame in frames])
-    candidates, guess = find_candidates(frames, unrest.usual, tiles)
+    candidates, few = find_candidates(frames), len(frames) <= VERY_SHORT
     with ThreadPoolExecutor(tiles.cores) as threads:
-        foregrounds = [foreground_among(candidates, threads.map)] if guess is None else []
-        picture = _compose(candidates, foregrounds[0], tiles, steps).picture if guess is None else guess
+        foregrounds = [foreground_among(candidates, threads.map)] if few else []
+        picture = _compose(candidates, foregrounds[0], tiles, steps).picture if few else unrest.usual
         verdicts = Verdicts.of(judged := picture, candidates, threads.map)
         # The cleaner the draft, the surer the verdicts against it.
         for rounds_left in reversed(range(ROUNDS - len(foregrounds))):

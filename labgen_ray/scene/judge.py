@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, shape_of
-from labgen_ray.core.pictures import DIFFERENT, colour_distance, local_mean
+from labgen_ray.core.pictures import local_mean
 from labgen_ray.core.small_networks import COARSEST_CELL, SmallNetwork
+from labgen_ray.scene.difference import DIFFERENT, colour_distance
 
 _network = SmallNetwork(__package__, "shipped/judge.onnx")
 CONTRASTS, CONFUSED = (1, 0.4, 0.15), 0.04

@@ -8,7 +8,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Plane
 from labgen_ray.core.frames import evenly_spaced
-from labgen_ray.core.pictures import DIFFERENT
+from labgen_ray.scene.difference import DIFFERENT
 from labgen_ray.scene.light import LEEWAY, NEGLIGIBLE, overall_gain, smooth_gain
 from labgen_ray.scene.view import Appearance
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, shape_of
 from labgen_ray.core.frames import ArrayFrames
-from labgen_ray.core.pictures import DIFFERENT, colour_distance, grey, halved_to, stretch
+from labgen_ray.core.pictures import grey, halved_to, stretch
 from labgen_ray.errors import VideoError
+from labgen_ray.scene.difference import DIFFERENT, colour_distance
 from labgen_ray.scene.fixes.regions import grown
 from labgen_ray.scene.judge import judge
 from labgen_ray.scene.light import GRID_CELLS, LEEWAY, colour_grid, relit, remoteness, smooth_gain

@@ -11,7 +11,8 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.frames import VERY_SHORT
-from labgen_ray.core.pictures import DIFFERENT, colour_distance, shrink, stretch
+from labgen_ray.core.pictures import shrink, stretch
+from labgen_ray.scene.difference import DIFFERENT, colour_distance
 from labgen_ray.simd.compiling import kernel
 
 MAX_PAIRS = 6_000_000

@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
-from labgen_ray.core.pictures import colour_distance, halved
+from labgen_ray.core.pictures import halved
 from labgen_ray.registration.aligner import Aligner
 from labgen_ray.registration.pose import Pose
+from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.light import colour_grid, gain_between, relit, without_gain
 from labgen_ray.scene.sample import finest
 from labgen_ray.scene.usual import Usual, flicker_of

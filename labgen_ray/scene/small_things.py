@@ -8,8 +8,9 @@ import numpy as np
 
 from labgen_ray.core.arrays import Image, Shape, as_type, shape_of
 from labgen_ray.core.frames import evenly_spaced
-from labgen_ray.core.pictures import colour_distance, stretch
+from labgen_ray.core.pictures import stretch
 from labgen_ray.core.tone import Viewer
+from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.judge import judge
 from labgen_ray.scene.survey import AlignedFrame
 

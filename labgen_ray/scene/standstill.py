@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 
 from labgen_ray.core.arrays import Image
-from labgen_ray.core.pictures import DIFFERENT
+from labgen_ray.scene.difference import DIFFERENT
 
 
 def find_standstills(frames: Sequence[Image]) -> list[range]:

@@ -11,12 +11,13 @@ from cachetools import LRUCache, cached
 from labgen_ray.core.arrays import Array, Image, shape_of
 from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.core.hosts import in_parallel
-from labgen_ray.core.pictures import saturated, shrink
+from labgen_ray.core.pictures import shrink
 from labgen_ray.errors import NoViewError
 from labgen_ray.registration.aligner import LEAST_SIDE, SURELY_NEAR, Aligner, settle, typical_frame
 from labgen_ray.registration.landmarks import Landmarks
 from labgen_ray.registration.pose import IDENTITY, Pose, travel
 from labgen_ray.registration.tracking import Match, texture
+from labgen_ray.scene.difference import saturated
 from labgen_ray.scene.held_view import LEAST_SHARE, find_held_view
 from labgen_ray.scene.view import Appearance
 
@@ -139,9 +140,7 @@ def _most_typical(probes: Sequence[Image], matches: Sequence[Match | None]) -> i
     def oddness(k: int) -> float:
         back = np.linalg.inv(poses[k].matrix)
         apart = np.mean([travel(pose.matrix @ back, shape) for pose in poses.values()]) / max(shape)
-        return float(
-            saturated(cv2.absdiff(texture(aligned[k]), typical), 1 / 25).mean() + DISTANCE_WEIGHT * apart
-        )
+        return float(saturated(cv2.absdiff(texture(aligned[k]), typical)).mean() + DISTANCE_WEIGHT * apart)
 
     return min(poses, key=oddness)
 

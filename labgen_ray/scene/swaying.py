@@ -8,7 +8,8 @@ import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, shape_of
 from labgen_ray.core.frames import VERY_SHORT, evenly_spaced
-from labgen_ray.core.pictures import DIFFERENT, colour_distance, local_mean, stretch
+from labgen_ray.core.pictures import local_mean, stretch
+from labgen_ray.scene.difference import DIFFERENT, colour_distance
 from labgen_ray.selection.median import median_of_pictures
 
 RESTLESS = 0.17

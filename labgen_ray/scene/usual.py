@@ -18,7 +18,8 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
-from labgen_ray.core.pictures import colour_distance, even, grey, halved
+from labgen_ray.core.pictures import even, grey, halved
+from labgen_ray.scene.difference import colour_distance
 from labgen_ray.selection.median import median_of_pictures
 from labgen_ray.simd.compiling import inlined, kernel
 
@@ -70,7 +71,7 @@ class Usual:
         shares = (160 * np.sqrt(np.arange(count + 1) / count) - 100).astype(np.int8)
         same, similar = np.zeros((2, width), np.uint8)
         _count_familiar(
-            planes, np.stack(cv2.split(half)), self.history, top // 2, left // 2, shares, same, similar
+            planes, half.transpose(2, 0, 1).copy(), self.history, top // 2, left // 2, shares, same, similar
         )
         planes[9:PER_SQUARE, :height, :width] = self.fixed[:, top // 2 :, left // 2 :][:, :height, :width]
         empty = self.picture[top:, left:][: 2 * height, : 2 * width]

@@ -9,8 +9,8 @@ import pytest
 
 from labgen_ray import LabgenWarning, generate_background
 from labgen_ray.core.frames import ArrayFrames
-from labgen_ray.core.pictures import colour_distance
 from labgen_ray.datasets.video import Video
+from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.pipeline import auto
 from labgen_ray.scene.steps import Steps
 from labgen_ray.scoring.metrics import score_background
@@ -44,6 +44,16 @@ def test_a_parked_thing_is_removed_though_it_stays_for_five_sixths(count):
     background = run(frames)
     assert (worst_patch(background.picture, STREET) < 3, background.notes) == (True, ())
     assert worst_patch(run(frames, judge=False).picture, STREET) > 50
+
+
+def test_a_place_that_is_free_in_one_frame_of_thirty_comes_out_right():
+    frames, corners = (
+        [frame.copy() for frame in street_frames(240)],
+        np.random.default_rng(0).integers(0, 400, (240, 2)),
+    )
+    for frame, (y, x) in zip(frames[:106] + frames[114:], corners, strict=False):
+        frame[20:60, 20:60] = mosaic()[y : y + 40, x : x + 40]
+    assert error(run(frames).picture[20:60, 20:60], STREET[20:60, 20:60]) < 2
 
 
 def test_a_place_seen_only_under_the_other_lighting_comes_out_right():

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.motion import PAWCS, score
 from labgen_ray import LabgenError, detect_motion
+from labgen_ray.scene.difference import colour_distance
 from tests.files import noise, save_image
 from tests.motion.drawing import ROOM, arena, f1, figure_at, masks_of, noisy, with_disc, with_figure
 from tests.scenes import error, mosaic, shifted
@@ -124,3 +125,45 @@ def test_videos_that_it_was_not_trained_on(shared, video):
     masks, erased = score(shared / "data/cdnet_whole" / video)
     assert masks > PAWCS[video]
     assert erased >= 0.995
+
+
+def with_verdict(monkeypatch, of_object, of_either):
+    """The network gives a small patch these log-odds, of an object and of it or a shadow."""
+
+    def answer(evidence):
+        logits = np.full((8, *evidence.shape[1:]), -8, np.float32)
+        logits[:4, 14:20, 14:20], logits[4:, 14:20, 14:20] = of_object, of_either
+        return logits
+
+    monkeypatch.setattr("labgen_ray.detection.scores._network", answer)
+
+
+@pytest.mark.parametrize(
+    ("noise_level", "verdict", "is_found"),
+    [
+        (0, (-6, 4), True),
+        (12, (-6, 4), False),
+        (0, (1.2, 1.2), True),
+        (12, (1.2, 1.2), False),
+        (12, (4, 4), True),
+    ],
+    ids=["lone shadow", "shadow in leaves", "unsure", "unsure in leaves", "sure in leaves"],
+)
+def test_a_still_floor_lowers_the_bar_for_an_object(monkeypatch, noise_level, verdict, is_found):
+    with_verdict(monkeypatch, *verdict)
+    frames = noisy([with_disc(arena(), 80, 60, 30)] * 6, noise_level)
+    assert masks_of(frames, background=arena())[0].any() == is_found
+
+
+def test_erasing_takes_what_is_only_a_little_likely_too(monkeypatch):
+    with_verdict(monkeypatch, -1.5, -1.5)
+    moment = next(detect_motion([with_disc(arena(), 80, 60, 30)] * 3, background=arena()))
+    assert not moment.mask.any()
+    assert np.count_nonzero(colour_distance(moment.erased(), moment.picture) > 10) > 50
+
+
+def test_erasing_takes_what_only_the_frames_beside_show():
+    faint = with_disc(arena(), 60, 60, colour=(178,) * 3)
+    frames = [with_disc(arena(), 60, 60), faint, with_disc(arena(), 60, 60), arena(), faint, arena()]
+    moments = list(detect_motion(frames, background=arena(), threshold=30))
+    assert [colour_distance(moments[t].erased(), arena()).max() > 0 for t in (1, 4)] == [False, True]

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labgen_ray.core.pictures import colour_distance, halved
+from labgen_ray.core.pictures import halved
 from labgen_ray.detection.windows import plan_windows
 from labgen_ray.registration.aligner import Aligner
+from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.light import colour_grid, gain_between, relit
 from labgen_ray.scene.reference import pyramid
 from labgen_ray.scene.usual import SAME, SIMILAR, Usual, flicker_of

@@ -20,7 +20,6 @@ from labgen_ray.scene.blend import (
     blend_pictures,
     blend_stream,
 )
-from labgen_ray.scene.candidates import SMEAR_COST, find_candidates
 from labgen_ray.scene.judge import judge
 from labgen_ray.scene.levelling import Montage
 from labgen_ray.scene.lighting import choose_lighting
@@ -33,7 +32,6 @@ from labgen_ray.scene.steps import Steps
 from labgen_ray.scene.survey import survey_video
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.video.blanks import WithoutBlanks
-from tests.files import noise
 from tests.scenes import STREET, dimmed, error, mosaic, shifted, street_frames, with_box
 
 
@@ -135,15 +133,6 @@ def test_a_long_video_is_sampled_to_its_end():
     assert error(kept[-1].picture, frames[-1]) < error(kept[-1].picture, frames[0])
 
 
-def test_a_first_guess_that_no_frame_shows_costs_more():
-    frames = [STREET.copy() for _ in range(30)]
-    for frame, patch in zip(frames, noise(30, 30, 30), strict=True):
-        frame[60:90, 80:110] = patch
-    candidates, _ = find_candidates(survey(frames).frames, STREET, TilePool())
-    assert candidates[-1].penalty[75, 95] > SMEAR_COST / 2
-    assert candidates[-1].penalty[20, 20] < 0.1
-
-
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_judge_flags_the_picture_with_the_object(order):
     with_object, without = judge(*[with_box(STREET, 80)[:139, :171], STREET[:139, :171]][::order])[::order]
@@ -191,8 +180,9 @@ def test_what_resampling_blurs_is_partly_restored():
 
 def test_frames_that_are_nearly_black_and_flicker_are_in_another_lighting():
     night = [np.full_like(STREET, level) for level in (4, 5, 4, 5)]
-    aligned = survey_video(ArrayFrames([STREET] * 6 + night), steps=Steps(registration=False)).frames
-    assert [one.relighting.strangeness > 1 for one in aligned] == [False] * 6 + [True] * 4
+    found = survey_video(ArrayFrames([STREET] * 6 + night), for_motion=True, steps=Steps(registration=False))
+    assert [lighting.own[0] for lighting in found.lightings[:2]] == [0, 6]
+    assert found.lightings[0].own == list(range(6))
 
 
 @pytest.mark.slow

@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
-from labgen_ray.core.pictures import colour_distance, places_of, shrink
+from labgen_ray.core.pictures import places_of, shrink
 from labgen_ray.core.tone import Tone
 from labgen_ray.registration.aligner import Aligner
+from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.fixes.regions import Region
 from labgen_ray.scene.light import DARK, colour_grid, gain_between, relit
 

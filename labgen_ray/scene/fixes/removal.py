@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, shape_of
-from labgen_ray.core.pictures import colour_distance
+from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.fixes.cuttings import ALIKE
 from labgen_ray.scene.fixes.outlines import foreign_colours, off_a_plain_ground, outline_by_colour
 from labgen_ray.scene.fixes.regions import closed, grown, opened

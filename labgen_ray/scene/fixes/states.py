@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
-from labgen_ray.core.pictures import colour_distance, shrink, stretch
+from labgen_ray.core.pictures import shrink, stretch
+from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.fixes.regions import Region
 from labgen_ray.scene.judge import as_chances, judge
 from labgen_ray.scene.survey import AlignedFrame, Survey
