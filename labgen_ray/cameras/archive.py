@@ -31,6 +31,7 @@ BOOKMARKS = "archive.json"
 FUTURE = 1800
 """Seconds by which a recorder's clock may be ahead."""
 LEAST_STEP, KEPT_SPARE = 3000, 1000
+"""Files: of earlier periods that each run looks through, and after which a listing drops old ones."""
 COPYING_SECONDS = 3600
 """An archive that is new to us may just have been copied, in any order."""
 CLOCK_STEP = 2

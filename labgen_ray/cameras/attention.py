@@ -5,6 +5,7 @@ from labgen_ray.cameras.periods import NO_VIEW
 from labgen_ray.cameras.update import Status
 
 MUCH_UNSURE, HOUR = 0.1, 3600
+"""The share of a picture with leftovers that needs a look, and the seconds that footage may be late."""
 ALERTS = (
     "failed",
     "storage failed",

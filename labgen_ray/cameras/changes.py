@@ -14,13 +14,13 @@ from labgen_ray.core.pictures import between_captions, halved_to, stretch
 from labgen_ray.scene.light import GRID_CELLS, smooth_gain
 
 PIXELS = 400 * 300
+"""At which pictures are compared."""
 LEAST_AREA = 0.002
 """Of the view. An object of 0.3% loses some of its rim."""
-DIFFERENT, FAINT = 0.2, 0.1
-"""Logarithms of a ratio: of a change's core, and of what belongs to it."""
-OTHER_TINT, DEEPEST_SHADOW, LIKE_A_THING = 0.12, 1.1, 0.4
-LEAST_FRAMES, MOST_UNREST = 6, 0.12
-"""The second is a share of how much a change differs."""
+OTHER_TINT, DEEPEST_SHADOW = 0.12, 1.1
+"""Logarithms of a ratio: between the channels, and of the deepest shadow."""
+LEAST_FRAMES = 6
+"""Fewer say nothing about unrest."""
 _NEAR = np.ones((3, 3), np.uint8)
 
 
@@ -49,8 +49,23 @@ class Comparison:
     areas: list[ChangedArea]
 
 
-def compare(picture: Image, baselines: Sequence[Baseline], frames: Sequence[Image]) -> Comparison:
-    """A place has changed if it is unlike all baselines, each brought to the light around that place."""
+def compare(
+    picture: Image,
+    baselines: Sequence[Baseline],
+    frames: Sequence[Image],
+    *,
+    different: float = 0.2,
+    faint: float = 0.1,
+    like_a_thing: float = 0.4,
+    most_unrest: float = 0.12,
+) -> Comparison:
+    """A place has changed if it is unlike all baselines, each brought to the light around that place.
+
+    different: the logarithm of a ratio, in the core of a change.
+    faint: the same, in what belongs to it.
+    like_a_thing: the share of a change that light cannot explain, below which it may be a shadow.
+    most_unrest: of the period's frames there, in shares of the change.
+    """
     own, shape = _logarithm(picture), shape_of(picture)
     others = [_relit(_logarithm(one.picture), own) for one in baselines]
     distances = np.stack(
@@ -61,9 +76,9 @@ def compare(picture: Image, baselines: Sequence[Baseline], frames: Sequence[Imag
     )
     least = distances.min(axis=0)
     is_known = np.isfinite(least)
-    core = cv2.morphologyEx((is_known & (least > DIFFERENT)).view(np.uint8), cv2.MORPH_OPEN, _NEAR)
+    core = cv2.morphologyEx((is_known & (least > different)).view(np.uint8), cv2.MORPH_OPEN, _NEAR)
     around = cv2.bitwise_and(
-        cv2.dilate(core, _NEAR, iterations=3), (is_known & (least > FAINT)).view(np.uint8)
+        cv2.dilate(core, _NEAR, iterations=3), (is_known & (least > faint)).view(np.uint8)
     )
     differs = cv2.morphologyEx(around, cv2.MORPH_CLOSE, _NEAR, iterations=2)
     areas, unrest = [], cache(partial(_unrest, own, frames))
@@ -71,15 +86,15 @@ def compare(picture: Image, baselines: Sequence[Baseline], frames: Sequence[Imag
         best = int(distances[:, whole].clip(max=9).mean(axis=1).argmin())
         is_unlike_light = _is_unlike_light(own - others[best])
         masks = [whole]
-        if is_unlike_light[whole].mean() < LIKE_A_THING:  # a thing may stand in a shadow
+        if is_unlike_light[whole].mean() < like_a_thing:  # a thing may stand in a shadow
             solid = cv2.morphologyEx(
                 (whole & is_unlike_light).view(np.uint8), cv2.MORPH_OPEN, _NEAR, iterations=2
             )
             masks = _large_parts(solid) or masks
         for mask in masks:
             if between_captions(shape)[mask].mean() >= 0.1:
-                is_steady = unrest()[mask].mean() <= MOST_UNREST * least[mask & is_known].mean()
-                may_be_shadow = is_unlike_light[mask].mean() < LIKE_A_THING
+                is_steady = unrest()[mask].mean() <= most_unrest * least[mask & is_known].mean()
+                may_be_shadow = is_unlike_light[mask].mean() < like_a_thing
                 areas.append(ChangedArea(mask, bool(may_be_shadow), bool(is_steady), best))
     return Comparison(differs > 0, is_known, areas)
 

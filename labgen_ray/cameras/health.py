@@ -16,10 +16,12 @@ from labgen_ray.core.frames import size_text
 from labgen_ray.registration.pose import IDENTITY, moved, travel
 from labgen_ray.storage.location import Location
 
-BUMP_PIXELS, BACK_PIXELS = 1.5, 1.0
-LEAST_TURN, LEAST_ZOOM = 0.3, 0.008
+BUMP_PIXELS = 1.5
+"""From which a camera has moved."""
 BLURRED_PIXELS, SHARP_PIXELS = 1.6, 1.2
+"""The blur from which a lens is out of focus, and that below which it is sharp again."""
 PLAIN = 0.45
+"""The share of the reference's detail below which a lens may be covered."""
 ELSEWHERE = "it shows another view"
 
 
@@ -123,8 +125,22 @@ class Watch:
         self._looks.learn(sight, pose, self._changes.needs_looks_until())
         return change
 
-    def _movement(self, pose: Array, sight: Sight, change: Change) -> str | None:
-        """It also fills in the `change`."""
+    def _movement(
+        self,
+        pose: Array,
+        sight: Sight,
+        change: Change,
+        *,
+        back_pixels: float = 1.0,
+        least_turn: float = 0.3,
+        least_zoom: float = 0.008,
+    ) -> str | None:
+        """It also fills in the `change`.
+
+        back_pixels: within which a camera that was moved is back.
+        least_turn: degrees that are worth telling.
+        least_zoom: the share that is.
+        """
         shape, zoom = shape_of(sight.small), len(sight.picture) / len(sight.small)
         centre = (np.array(shape[::-1]) - 1) / 2
         here, right, below = moved(centre + np.array([[0.0, 0], [1, 0], [0, 1]]), pose)
@@ -134,12 +150,12 @@ class Watch:
             round(math.degrees(math.atan2(c - b, a + d)), 2),
             round(math.sqrt(abs(a * d - b * c)), 4),
         )
-        if zoom * travel(pose, shape) < (BACK_PIXELS if self._history.holding("moved") else BUMP_PIXELS):
+        if zoom * travel(pose, shape) < (back_pixels if self._history.holding("moved") else BUMP_PIXELS):
             return None
         shift = math.hypot(change.shift_x, change.shift_y)
         ways = {
-            f"turned by {change.turn:+.1f}°": abs(change.turn) >= LEAST_TURN,
-            f"zoomed by {change.zoom - 1:+.1%}": abs(change.zoom - 1) >= LEAST_ZOOM,
+            f"turned by {change.turn:+.1f}°": abs(change.turn) >= least_turn,
+            f"zoomed by {change.zoom - 1:+.1%}": abs(change.zoom - 1) >= least_zoom,
         }
         told = [text for text, holds in ways.items() if holds]
-        return ", ".join([f"bumped by {shift:.1f} pixels"] * (shift >= BACK_PIXELS or not told) + told)
+        return ", ".join([f"bumped by {shift:.1f} pixels"] * (shift >= back_pixels or not told) + told)

@@ -11,7 +11,9 @@ from labgen_ray.storage.location import Location
 from labgen_ray.video.images import write_image
 
 MOST_ENDED = 50
+"""Events that stay in the state."""
 OUTLINE = (255, 190, 0)
+"""The colour of a change's box."""
 
 
 class History:

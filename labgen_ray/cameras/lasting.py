@@ -15,13 +15,12 @@ from labgen_ray.core.arrays import Array, Plane, Shape, Window, shape_of
 from labgen_ray.core.pictures import resized_plane, shrink, stretch
 from labgen_ray.scene.judge import judge
 
-SHADOW_SECONDS, SAME_PLACE = 4 * 3600, 0.6
-"""The sun moves a shadow out of its box sooner: they then overlap by less than this."""
-STILL_THERE, MOSTLY_KNOWN = 0.08, 0.5
-"""Shares of a change's box."""
 MARGIN = 3
+"""Pixels around a change, for its blurred outline."""
 MOST_CHANGES = 12
+"""That are followed at once."""
 LARGE = 0.2
+"""The share of the view from which it is no single thing."""
 
 
 class LastingChanges:
@@ -72,16 +71,27 @@ class LastingChanges:
         found: Comparison,
         areas: list[ChangedArea],
         baselines: list[Baseline],
+        *,
+        least_known: float = 0.5,
+        still_there: float = 0.08,
+        same_place: float = 0.6,
+        shadow_seconds: int = 4 * 3600,
     ) -> list[ChangedArea]:
-        """Returns the areas that are something else."""
+        """Returns the areas that are something else.
+
+        least_known: the share of its box that some earlier picture must show.
+        still_there: the share that must differ, for a change to go on.
+        same_place: the overlap of its boxes in two periods.
+        shadow_seconds: the sun moves a shadow out of that overlap sooner.
+        """
         shape = shape_of(found.differs)
         box, around = (_window(event, sight, shape, margin) for margin in (0, MARGIN))
         own = [area for area in areas if area.mask[around].any()]
         others = [area for area in areas if not area.mask[around].any()]
-        if found.is_known[box].mean() < MOSTLY_KNOWN:
+        if found.is_known[box].mean() < least_known:
             return others
         if event.is_sure:
-            if found.differs[box].mean() >= STILL_THERE:
+            if found.differs[box].mean() >= still_there:
                 event.modes = sorted({*event.modes, sight.mode})
             elif sight.mode in event.modes:  # in another, it may look like its surroundings
                 self._history.end(event, sight.period, "as it was" * (event.began < sight.period))
@@ -91,12 +101,12 @@ class LastingChanges:
         same = [
             area
             for area in own
-            if _overlap(_box_of(area.mask, shape_of(sight.picture)), event.box) >= SAME_PLACE
+            if _overlap(_box_of(area.mask, shape_of(sight.picture)), event.box) >= same_place
         ]
         if not same:
             self._history.end(event, sight.period)
             return areas
-        has_lasted = named_time(sight.period) - named_time(event.began) >= SHADOW_SECONDS
+        has_lasted = named_time(sight.period) - named_time(event.began) >= shadow_seconds
         if same[0].is_steady and (has_lasted or not same[0].may_be_shadow):
             self._confirm(event, sight, same[0], baselines)
         return others

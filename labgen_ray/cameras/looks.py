@@ -21,10 +21,13 @@ from labgen_ray.storage.location import Location
 from labgen_ray.video.images import read_image, write_image
 
 PIXELS = 768 * 432
+"""Of a stored look."""
 MOST_LOOKS, COMPARED = 16, 6
+"""That are kept, and that a picture is compared with."""
 NEW_LIGHT, LIKE_LIGHT = 0.04, 0.45
 """Distances between lightings, which are mean logarithms of a ratio."""
 STALE_SECONDS = 7 * 86400
+"""After which a look is renewed, and a change becomes the scene."""
 
 
 @dataclass(frozen=True)

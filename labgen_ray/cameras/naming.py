@@ -21,6 +21,7 @@ USUAL_PATTERNS = (
 _PARTS, _ORDERED_PARTS = "YmdHMS", "YmdHM"
 _NAME = "%Y-%m-%dT%H%M%SZ"
 HOUR = 3600
+"""Seconds, by which summer time may shift a name."""
 
 
 def _field(name: str) -> str:

@@ -21,10 +21,8 @@ from labgen_ray.methods.base import Method, Workbench
 from labgen_ray.scene.model import Scene
 from labgen_ray.storage.location import Location
 
-LOW_CONFIDENCE = 64
-MAX_LOW_CONFIDENCE = 0.5
-MIN_DETAIL_KEPT = 0.15
 FROZEN_FILES, KEPT_FRAMES = 3, 12
+"""Files that are compared for a frozen picture, and frames that must bear a change out."""
 NO_VIEW, BLANK = "the camera holds no view", "blank or dark picture"
 
 
@@ -42,7 +40,21 @@ class Made:
     def shown(self) -> Image | None:
         return None if self.background is None else shown(self.background.picture)
 
-    def facts(self, stamp: str, recordings: Sequence[Recording], earlier_detail: float) -> Period:
+    def facts(
+        self,
+        stamp: str,
+        recordings: Sequence[Recording],
+        earlier_detail: float,
+        *,
+        low: int = 64,
+        most_covered: float = 0.5,
+        least_detail: float = 0.15,
+    ) -> Period:
+        """
+        low: the level of the confidence map below which a place is covered.
+        most_covered: the share of such places that a good picture has.
+        least_detail: the share of the earlier detail that it has.
+        """
         period = Period(
             stamp=stamp,
             files=len(recordings),
@@ -59,10 +71,10 @@ class Made:
             return period
         period.detail = detail(picture)
         if self.background.confidence is not None:
-            period.low_confidence = float((self.background.confidence < LOW_CONFIDENCE).mean())
-        if is_blank(picture) or period.detail < MIN_DETAIL_KEPT * earlier_detail:
+            period.low_confidence = float((self.background.confidence < low).mean())
+        if is_blank(picture) or period.detail < least_detail * earlier_detail:
             period.flaw = BLANK
-        elif (period.low_confidence or 0) > MAX_LOW_CONFIDENCE:
+        elif (period.low_confidence or 0) > most_covered:
             period.flaw = "scene mostly covered"
         return period
 

@@ -14,6 +14,7 @@ from labgen_ray.video.file import VideoFile
 from labgen_ray.video.joined import Joined, blaming
 
 MAX_FILES, MAX_FRAMES = 24, 2000
+"""That are read of one period, however long it is."""
 MAX_FETCHED_BYTES = 16e6
 """A smaller remote file is fetched once; of a larger one, only the parts that are read."""
 GAP_SECONDS = 1.5

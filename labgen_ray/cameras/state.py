@@ -16,6 +16,7 @@ _log = logging.getLogger(__name__)
 STATE, RECENT = "camera.json", "recent"
 MONTH = len("2026-07")
 MOST_RECENT = 3
+"""Periods that a camera without `every` had in version 1."""
 
 type Box = tuple[int, int, int, int]
 Kind = Literal[

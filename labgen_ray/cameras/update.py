@@ -25,6 +25,7 @@ from labgen_ray.video.own_pictures import write_signed
 
 LATEST, KEPT = "latest.png", "kept"
 MOST_PENDING, TRIED_AGAIN = 1000, 6
+"""Periods with unavailable files: those that are remembered, and those that each run tries."""
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ DOUBT = EVEN - 2 * STEPS_PER_LOGIT
 MARGIN = 0.012
 """Of the short side. It is erased in full, and as much again fades out."""
 SOFTNESS = 2 * STEPS_PER_LOGIT
+"""Scores on either side of even, over which a matte fades."""
 _OPACITIES = np.round(255 * (0.5 + (np.arange(256) - EVEN - 0.5) / SOFTNESS / 2).clip(0, 1)).astype(np.uint8)
 
 

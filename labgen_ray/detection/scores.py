@@ -1,5 +1,7 @@
 """The network's answer on one window, and what is held against it."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -11,16 +13,15 @@ from labgen_ray.scene.usual import FLICKER
 from labgen_ray.simd.compiling import inlined, kernel
 
 OBJECT, OBJECT_OR_SHADOW = 0, 1
+"""The two planes of scores."""
 EVEN, STEPS_PER_LOGIT = 127, 16
 """Scores are 8-bit log-odds. One above `EVEN` is more likely than not."""
 SHADOW_DOUBT = 0.35
 """The network learnt from drawn shadows, and takes the dark parts of real objects for them too readily."""
 CAUTION = 0.7
 """Log-odds. Training weighs objects above their surroundings, and this takes that back."""
-CALM, RESTLESS, AROUND = -40, -15, 8
-"""Flickers of about 1.5 and 6 levels as the evidence has them, and the squares around a patch that count."""
 SURE_IF_CALM, SURE = EVEN + 3, EVEN + 2 * STEPS_PER_LOGIT
-LONE_SIDE, CLEAR, CAST = 48, EVEN + 16, (EVEN + 16, EVEN + 48)
+"""The score that a patch must reach somewhere, on a still floor and among leaves."""
 _network = SmallNetwork(__package__, "shipped/detector.onnx")
 
 
@@ -58,12 +59,24 @@ def likely(scores: Plane) -> Plane:
     return cv2.threshold(scores, EVEN, 255, cv2.THRESH_BINARY)[1]
 
 
-def _promote_lone_shadows(scores: Array, flicker: Plane) -> None:
-    """On a quiet floor, a small, clear "shadow" that nothing surely casts is a dark animal."""
+def _promote_lone_shadows(
+    scores: Array,
+    flicker: Plane,
+    *,
+    largest: int = 48,
+    clear: int = EVEN + 16,
+    cast: Sequence[float] = (EVEN + 16, EVEN + 48),
+) -> None:
+    """On a quiet floor, a small, clear "shadow" that nothing surely casts is a dark animal.
+
+    largest: pixels across.
+    clear: the score that it must reach as a shadow.
+    cast: the scores of an object within it, between which it comes to be that one's shadow.
+    """
     for box in _patches(scores[OBJECT_OR_SHADOW]):
         objects, traces = scores[:, *box]
-        if max(traces.shape) <= LONE_SIDE and _peak(traces) >= CLEAR:
-            share = np.interp(_peak(objects), CAST, (1, 0)) * _calm(flicker, box)
+        if max(traces.shape) <= largest and _peak(traces) >= clear:
+            share = np.interp(_peak(objects), cast, (1, 0)) * _calm(flicker, box)
             objects[:] = cv2.addWeighted(objects, 1 - share, traces, share, 0)
 
 
@@ -85,7 +98,14 @@ def _peak(scores: Plane) -> float:
     return cv2.norm(scores, cv2.NORM_INF)
 
 
-def _calm(flicker: Plane, box: tuple[slice, slice]) -> float:
-    """From 0 to 1."""
-    near = flicker[*(slice(max(0, span.start // 2 - AROUND), span.stop // 2 + AROUND) for span in box)]
-    return min(1, max(0, (RESTLESS - cv2.mean(near)[0]) / (RESTLESS - CALM)))
+def _calm(
+    flicker: Plane, box: tuple[slice, slice], *, calm: int = -40, restless: int = -15, around: int = 8
+) -> float:
+    """From 0 to 1.
+
+    calm: a flicker of about 1.5 levels, as the evidence has it.
+    restless: one of about 6.
+    around: the squares beside the patch that count.
+    """
+    near = flicker[*(slice(max(0, span.start // 2 - around), span.stop // 2 + around) for span in box)]
+    return min(1, max(0, (restless - cv2.mean(near)[0]) / (restless - calm)))

@@ -11,11 +11,8 @@ from labgen_ray.core.small_networks import rounded_up
 
 CELL = 4
 """Pixels of the coarsest size."""
-CLOSE_SIDE, MARGIN, LEAST_SIDE = 112, 8, 64
-CLOSE_PIXELS = 600_000
-"""Per frame. Changes past that are looked at from afar, the faintest first."""
-FAINT, FEW = 16, 6
-"""Levels past the gate. Faint specks among more than a few small changes are leaves, and get no look."""
+MARGIN, LEAST_SIDE = 8, 64
+"""Pixels that the network needs around a change, and across a window."""
 CALL_PIXELS = 3000
 """What a call of the network costs beside its pixels."""
 
@@ -32,8 +29,22 @@ class Window:
         return self.shape[0] * self.shape[1] + CALL_PIXELS
 
 
-def plan_windows(excess: Plane, shapes: Sequence[Shape]) -> list[Window]:
-    """`excess` is above 0 where the coarsest size has changed. `shapes` are those of the pyramid."""
+def plan_windows(
+    excess: Plane,
+    shapes: Sequence[Shape],
+    *,
+    close_side: int = 112,
+    close_pixels: int = 600_000,
+    faint: int = 16,
+    few: int = 6,
+) -> list[Window]:
+    """`excess` is above 0 where the coarsest size has changed. `shapes` are those of the pyramid.
+
+    close_side: the pixels across to which a change is enlarged at most.
+    close_pixels: per frame. Changes past that are looked at from afar, the faintest first.
+    faint: levels past the gate.
+    few: small changes, after which faint ones are leaves, and get no look.
+    """
     cells = cv2.dilate(excess, np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL].copy()
     joined = cv2.dilate(cells, np.ones((3, 3), np.uint8), anchor=(0, 0))
     outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -48,10 +59,10 @@ def plan_windows(excess: Plane, shapes: Sequence[Shape]) -> list[Window]:
     coarsest, distant, spent = len(shapes) - 1, [], 0
     for peak, box in sorted(changes, reverse=True):
         side = CELL * max(box[2] - box[0], box[3] - box[1])
-        closer = min(coarsest, (CLOSE_SIDE // side).bit_length() - 1)
-        if closer > 0 and peak < FAINT and len(close) >= FEW:
+        closer = min(coarsest, (close_side // side).bit_length() - 1)
+        if closer > 0 and peak < faint and len(close) >= few:
             continue
-        if closer > 0 and spent < CLOSE_PIXELS:
+        if closer > 0 and spent < close_pixels:
             close.append(_around(box, coarsest - closer, shapes))
             spent += close[-1].cost
         else:

@@ -16,6 +16,7 @@ from labgen_ray.methods.own_motion import own_detector
 type MaskMaker = Callable[[Image], Plane]
 OURS = "auto"
 SHADOW = 127
+"""What OpenCV's masks mark shadows with."""
 
 
 def _opencv(subtractor: cv2.BackgroundSubtractor) -> MaskMaker:

@@ -23,8 +23,11 @@ VIEW_FILES = (
     *(f"views/{name}.jpg" for name in ("heat", "tracks", "thumbnail", "event#")),
 )
 MOST_PICTURES, MOST_BARS, MOST_OPEN_TRACKS = 200, 600, 5000
+"""Limits on events with a picture, bars of the timeline, and tracks that are drawn at once."""
 LONG_UNITS = ("hours", 3600), ("minutes", 60)
+"""With their seconds."""
 EVENT_PIXELS = 640 * 360
+"""Of an event's picture."""
 COLOURS = [
     (230, 159, 0),
     (0, 114, 178),
@@ -34,6 +37,7 @@ COLOURS = [
     (86, 180, 233),
     (240, 228, 66),
 ]
+"""Okabe and Ito's, which colour-blind readers can tell apart."""
 
 
 class ReportPictures:

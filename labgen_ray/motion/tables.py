@@ -13,7 +13,9 @@ from labgen_ray.storage.location import Location, explained
 from labgen_ray.storage.tables import metadata_of
 
 FORMAT_VERSION = 1
+"""Stored in each Parquet file."""
 BATCH_ROWS = 20_000
+"""That are held before they are written."""
 
 
 @contextmanager

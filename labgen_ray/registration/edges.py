@@ -7,7 +7,9 @@ from labgen_ray.core.pictures import between_captions, grey
 from labgen_ray.registration.tracking import STILL_PIXELS
 
 PROBES, LEAST_PROBES, LEAST_STEP = 150, 12, 16
+"""Per direction: the most and the fewest, and the levels across an edge that makes one."""
 RESTING_SHARE = 0.5
+"""Of the probes. The others may be hidden."""
 
 
 class Edges:

@@ -9,12 +9,11 @@ from labgen_ray.registration.pose import IDENTITY
 from labgen_ray.registration.tracking import MIN_POINTS, texture
 
 LANDMARKS = 800
-DISTINCT = 0.75
-STILL_PIXELS, AGREEMENT = 1, 0.006
+"""Per picture, at most."""
 CELLS = 6
-LEAST_CELLS_STILL, LEAST_CELLS_MOVING = 3, 9
-"""Of CELLS × CELLS. What moves together in fewer is an object, not the camera."""
+"""Along each side, for telling how far landmarks are spread."""
 MAX_STRETCH = 3
+"""The strongest zoom that is believed."""
 
 
 class Landmarks:
@@ -24,25 +23,41 @@ class Landmarks:
         points, self._looks = sift.detectAndCompute(texture(picture), between_captions(self._shape))
         self._points = np.array([point.pt for point in points], np.float32)
 
-    def pose_of(self, other: Landmarks) -> Array | None:
-        """The homography from this picture to the other, or None if nothing shows that they share a scene."""
+    def pose_of(
+        self,
+        other: Landmarks,
+        *,
+        distinct: float = 0.75,
+        still_pixels: int = 1,
+        agreement: float = 0.006,
+        least_still: int = 3,
+        least_moving: int = 9,
+    ) -> Array | None:
+        """The homography from this picture to the other, or None if nothing shows that they share a scene.
+
+        distinct: the most that a match's distance may be of the second best's (Lowe 2004).
+        still_pixels: within which a landmark has stayed put.
+        agreement: with a homography, in shares of the long side.
+        least_still: cells with landmarks that stay put, for a camera at rest.
+        least_moving: cells that move together. In fewer, it is an object and not the camera.
+        """
         if min(len(self._points), len(other._points)) < MIN_POINTS:
             return None
         distances = _squared_distances(self._looks, other._looks)
         nearest, (best, second) = distances.argmin(axis=1), np.partition(distances, 1, axis=1)[:, :2].T
-        is_distinct = best < DISTINCT**2 * second
+        is_distinct = best < distinct**2 * second
         start, end = self._points[is_distinct], other._points[nearest[is_distinct]]
         if len(start) < MIN_POINTS:
             return None
-        still = self._cells(start[np.linalg.norm(end - start, axis=1) < STILL_PIXELS])
-        matrix, agree = cv2.findHomography(start, end, cv2.USAC_MAGSAC, AGREEMENT * max(self._shape))
+        still = self._cells(start[np.linalg.norm(end - start, axis=1) < still_pixels])
+        matrix, agree = cv2.findHomography(start, end, cv2.USAC_MAGSAC, agreement * max(self._shape))
         if matrix is not None and _is_plausible(matrix):
             agreeing = agree.ravel() == 1
             moving = max(self._cells(start[agreeing]), self._cells(end[agreeing]))
             # The centre of a zoom stays put too.
-            if moving >= max(LEAST_CELLS_MOVING, 2 * still):
+            if moving >= max(least_moving, 2 * still):
                 return matrix
-        return IDENTITY if still >= LEAST_CELLS_STILL else None
+        return IDENTITY if still >= least_still else None
 
     def _cells(self, points: Array) -> int:
         cells = (points * CELLS // self._shape[::-1]) @ [1, CELLS]

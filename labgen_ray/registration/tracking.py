@@ -10,16 +10,17 @@ from labgen_ray.core.pictures import between_captions, grey, places_of
 from labgen_ray.registration.pose import IDENTITY, Pose, moved
 
 PIXELS_PER_CORNER, LEAST_CORNERS, QUICK_CORNERS = 400, 200, 100
+"""How many corners are followed."""
 MIN_POINTS, LEAST_SHARE = 12, 0.12
 """The number and the share of the corners that must agree on a pose. A crowd hides most."""
 AGREEMENT_PIXELS = 0.7
+"""Within which a corner agrees with a pose."""
 STILL_PIXELS = 0.3
+"""Less is noise, and not worth resampling a frame for."""
 MIN_SPREAD = 0.12
 """Corners that move together but lie closer than this share of the picture are an object, not the camera."""
 WORTH_A_FREER_MODEL = 0.75
 """Of the error that the simpler one leaves."""
-MAX_PARALLAX, BEND_REACH, BEND_CELLS = 0.025, 0.035, 40
-"""The first two in shares of the long side."""
 LOOKS_ALIKE = 14
 """Mean levels of texture between a corner and where it was followed to."""
 
@@ -97,8 +98,22 @@ def _fitted(start: Array, end: Array) -> Array:
     return free if after < WORTH_A_FREER_MODEL * before else rigid
 
 
-def _bend(start: Array, end: Array, matrix: Array, shape: Shape) -> Array | None:
-    """What the matrix leaves, where neighbouring corners agree on it. None if that is next to nothing."""
+def _bend(
+    start: Array,
+    end: Array,
+    matrix: Array,
+    shape: Shape,
+    *,
+    max_parallax: float = 0.025,
+    reach: float = 0.035,
+    side_cells: int = 40,
+) -> Array | None:
+    """What the matrix leaves, where neighbouring corners agree on it. None if that is next to nothing.
+
+    max_parallax: the longest shift that is believed, in shares of the long side.
+    reach: over which corners vouch for each other, likewise.
+    side_cells: of the result, along the long side.
+    """
     if len(start) < 4 * MIN_POINTS:
         return None
     rest, side = moved(end, np.linalg.inv(matrix)) - start, max(shape)
@@ -108,20 +123,20 @@ def _bend(start: Array, end: Array, matrix: Array, shape: Shape) -> Array | None
 
     def closeness(a: Array, b: Array) -> Array:
         squares = np.square(a[:, :1] - b[:, 0]) + np.square(a[:, 1:] - b[:, 1])
-        return np.reciprocal(np.square(1 + squares / np.float32((BEND_REACH * side) ** 2))) ** 2
+        return np.reciprocal(np.square(1 + squares / np.float32((reach * side) ** 2))) ** 2
 
     def smoothed(near: Array, trust: Array) -> Array:
         return (near @ (trust[:, None] * rest)) / (near @ trust + 1e-3)[:, None]
 
     # Each corner is predicted from the others, so one on a passer-by cannot vouch for itself.
     near = closeness(start, start) * ~np.eye(len(start), dtype=bool)
-    trust = possible = (lengths < MAX_PARALLAX * side).astype(np.float32)
+    trust = possible = (lengths < max_parallax * side).astype(np.float32)
     for leeway in (4, 2, 1, 1):
         misses = np.linalg.norm(smoothed(near, trust) - rest, axis=1)
         trust = possible / np.square(1 + np.square(misses / leeway))
     if misses.clip(max=2).sum() > WORTH_A_FREER_MODEL * lengths.clip(max=2).sum():
         return None
-    rows, columns = (max(2, round(BEND_CELLS * length / side)) for length in shape)
+    rows, columns = (max(2, round(side_cells * length / side)) for length in shape)
     cells = rows, columns
     centres = (places_of(cells) + 0.5) * np.divide(shape, cells)[::-1] - 0.5
     return smoothed(closeness(centres.reshape(-1, 2).astype(np.float32), start), trust).reshape(*cells, 2)

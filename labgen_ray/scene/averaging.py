@@ -16,6 +16,7 @@ from labgen_ray.simd.compiling import inlined, kernel
 from labgen_ray.simd.lanes import LANES, every_lane, load, store, where
 
 STEPS_PER_UNIT = 64
+"""Of a cost, as a whole number."""
 TOLERANCE = 12
 """Grey levels from the median within which samples are averaged. 3 scores lower."""
 _WEIGHTS = np.round(4096 * np.exp(-np.arange(10 * STEPS_PER_UNIT) / STEPS_PER_UNIT)).astype(np.int32)

@@ -18,7 +18,9 @@ from labgen_ray.simd.compiling import kernel
 MAX_SAMPLES, MIN_SAMPLES, MAX_SLOTS = 96, 24, 256_000_000
 """Pictures larger than full HD keep fewer samples, to need fewer turns. More samples gain nothing."""
 BAND_BYTES = 6e6
+"""Of the state that stays in the processor's cache."""
 MAX_COST = 65535
+"""The largest of 16 bits."""
 
 
 def as_scores(cost: Plane) -> Plane:

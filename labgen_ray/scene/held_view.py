@@ -13,11 +13,8 @@ from labgen_ray.registration.landmarks import Landmarks
 from labgen_ray.registration.pose import travel
 from labgen_ray.scene.view import SAME_EDGES, Appearance
 
-HOLDS, HOLDS_OF_PHOTOGRAPHS = (0.005, 0.02, 0.08), (0.25,)
-"""How far a camera may stray from a view that it holds, in shares of the long side."""
-SETTLED, SURROUNDINGS = 0.65, 3
-"""A hold has this share of the frames within so many times its reach. A steady pan has a third."""
 LEAST_SHARE = 0.1
+"""Of the frames, for a view that is held."""
 
 
 @dataclass(frozen=True)
@@ -29,10 +26,23 @@ class HeldView:
 
 
 def find_held_view(
-    pictures: Sequence[Image], landmarks: Sequence[Landmarks], *, photographs: bool
+    pictures: Sequence[Image],
+    landmarks: Sequence[Landmarks],
+    *,
+    photographs: bool,
+    video_holds: Sequence[float] = (0.005, 0.02, 0.08),
+    photo_holds: Sequence[float] = (0.25,),
+    surroundings: int = 3,
+    settled: float = 0.65,
 ) -> HeldView:
-    """`pictures` are evenly spaced in time. Frames that match nothing are no sign of a move."""
-    side, holds = max(shape_of(pictures[0])), HOLDS_OF_PHOTOGRAPHS if photographs else HOLDS
+    """`pictures` are evenly spaced in time. Frames that match nothing are no sign of a move.
+
+    video_holds: how far a camera may stray from a view that it holds, in shares of the long side.
+    photo_holds: the same for photographs.
+    surroundings: of a hold, in multiples of its reach.
+    settled: the share of the frames in those that a hold must have. A steady pan has a third.
+    """
+    side, holds = max(shape_of(pictures[0])), photo_holds if photographs else video_holds
     apart = _distances(pictures, landmarks) / side
     related = np.isfinite(apart).sum(axis=1) > 1
     if related.mean() < 1 / 3 and _are_unrelated(pictures):
@@ -49,11 +59,11 @@ def find_held_view(
     least = 2 if photographs else max(3, LEAST_SHARE * len(pictures))
     found = []
     for reach in holds:
-        within, around = ((apart <= factor * reach).sum(axis=1) for factor in (1, SURROUNDINGS))
-        found.append((*middle(reach, (within >= least) & (within >= SETTLED * around)), reach))
+        within, around = ((apart <= factor * reach).sum(axis=1) for factor in (1, surroundings))
+        found.append((*middle(reach, (within >= least) & (within >= settled * around)), reach))
     if longest := max(count for count, _, _ in found):
-        _, held, reach = next(hold for hold in found if hold[0] >= SETTLED * longest)
-        return HeldView(held, SURROUNDINGS * reach * side)
+        _, held, reach = next(hold for hold in found if hold[0] >= settled * longest)
+        return HeldView(held, surroundings * reach * side)
     # A few frames of a crowd or of leaves can happen to match.
     return HeldView(centre, np.inf if related.mean() < 0.5 else 0)
 

@@ -18,8 +18,6 @@ from labgen_ray.scene.view import Appearance
 
 COARSEST_PIXELS = 160_000
 """At most, of the size at which pose and light are found, and large things judged."""
-GATE, GATE_PER_FLICKER, GATE_PER_EDGE = 8, 2, 0.25
-"""Levels by which a pixel must differ for the network to look there."""
 
 
 def pyramid(frame: Array) -> list[Array]:
@@ -31,7 +29,20 @@ def pyramid(frame: Array) -> list[Array]:
 
 
 class Reference:
-    def __init__(self, picture: Image, examples: Sequence[Image] = ()) -> None:
+    def __init__(
+        self,
+        picture: Image,
+        examples: Sequence[Image] = (),
+        *,
+        gate: int = 8,
+        per_flicker: int = 2,
+        per_edge: float = 0.25,
+    ) -> None:
+        """
+        gate: levels by which any pixel must differ for the network to look there.
+        per_flicker: more, per level of its usual flicker.
+        per_edge: more, per level of contrast around it.
+        """
         self.levels = pyramid(picture)
         self.colours, self._aligner = colour_grid(self.levels[-1]), Aligner(self.levels[-1], quick=True)
         matches = [self.match(pyramid(one)) for one in examples] or [self.as_it_is(self.levels)]
@@ -41,7 +52,7 @@ class Reference:
         coarsest, near = self.levels[-1], np.ones((3, 3), np.uint8)
         flicker = cv2.dilate(flicker_of([one.coarsest for one in matches]), near)
         edges = colour_distance(cv2.dilate(coarsest, near), cv2.erode(coarsest, near))
-        self.gate = cv2.addWeighted(flicker, GATE_PER_FLICKER, edges, GATE_PER_EDGE, GATE)
+        self.gate = cv2.addWeighted(flicker, per_flicker, edges, per_edge, gate)
 
     def as_it_is(self, levels: Sequence[Image]) -> MatchedFrame:
         return MatchedFrame(self, levels, None, None, levels[-1], is_exact=False)

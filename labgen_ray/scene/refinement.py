@@ -22,7 +22,7 @@ from labgen_ray.selection.tiles import TilePool
 STANDSTILL_DISCOUNT = 0.75
 """Each of a run's n frames weighs 1 / n to this power."""
 GOLDEN_STEP, TIE_BREAK = 0.618, 0.25
-AS_GOOD, CONFIRMATIONS, BARE_SHARE = 2 * STEPS_PER_UNIT, 2, 0.0005
+"""Small costs that are spread evenly over the frames, and their limit."""
 
 
 def refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress: Progress) -> Image:
@@ -73,16 +73,28 @@ def refine(survey: Survey, draft: Draft, tiles: TilePool, steps: Steps, progress
     return undo_resampling(picture) if is_resampled else picture
 
 
-def _suffice(places: list[int], scores: list[Plane]) -> bool:
-    """Whether these frames show nearly every place about as well as all do."""
+def _suffice(
+    places: list[int],
+    scores: list[Plane],
+    *,
+    as_good: int = 2 * STEPS_PER_UNIT,
+    confirmations: int = 2,
+    bare_share: float = 0.0005,
+) -> bool:
+    """Whether these frames show nearly every place about as well as all do.
+
+    as_good: the cost above the best frame's within which another is as good.
+    confirmations: such frames that a place needs.
+    bare_share: of the picture, that may lack them.
+    """
     if len(places) == len(scores):
         return True
     if len(places) < len(scores) / 10:
         return False
     coarse = np.stack([plane[::2, ::2] for plane in scores])
-    is_good = coarse - coarse.min(axis=0) <= AS_GOOD
+    is_good = coarse - coarse.min(axis=0) <= as_good
     return bool(
-        np.mean(is_good[places].sum(axis=0) < is_good.sum(axis=0).clip(max=CONFIRMATIONS)) < BARE_SHARE
+        np.mean(is_good[places].sum(axis=0) < is_good.sum(axis=0).clip(max=confirmations)) < bare_share
     )
 
 

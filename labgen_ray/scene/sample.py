@@ -13,9 +13,13 @@ from labgen_ray.core.pictures import halved, halved_to, shrink
 from labgen_ray.core.progress import Progress
 
 MAX_FRAMES = 240
-PIXELS, PIXELS_OF_PHOTOGRAPHS, PIXELS_OF_ALL_PHOTOGRAPHS = 110_000, 500_000, 5_500_000
+"""That are read, however long the video is."""
+PIXELS = 110_000
+"""The working size."""
 CLOSE_ENOUGH = 1.2
-USUAL_PIXELS, LEAST_USUAL, MOST_USUAL = 320e6 / 3, 24, 144
+"""The ratio by which halving may miss that."""
+MOST_USUAL = 144
+"""Frames that are usually blended. More remove no more noise."""
 OTHER_BYTES = 700e6
 """For all else that `auto` holds."""
 EXAMPLES, FINEST_PIXELS = 48, 2_400_000
@@ -46,13 +50,27 @@ class Sample:
 
 
 def read_sample(
-    frames: FrameSource, memory: float, progress: Progress, *, for_motion: bool
+    frames: FrameSource,
+    memory: float,
+    progress: Progress,
+    *,
+    for_motion: bool,
+    usual_pixels: float = 320e6 / 3,
+    least_usual: int = 24,
+    photo_pixels: int = 500_000,
+    all_photo_pixels: int = 5_500_000,
 ) -> tuple[Sample, list[Image]]:
-    """With its frames at the working size."""
+    """With its frames at the working size.
+
+    usual_pixels: of all frames that are usually blended, which bounds the time.
+    least_usual: such frames, however large they are.
+    photo_pixels: the working size of photographs, in which seams show more.
+    all_photo_pixels: the most for all of them together.
+    """
     expected, sampled = min(MAX_FRAMES, max(1, frames.estimate_length())), frames.sample_shots(MAX_FRAMES)
     first = (opening := next(sampled)).pixels
     shape, small = shape_of(first), shape_of(at_working_size(first))
-    count = min(MOST_USUAL, max(LEAST_USUAL, int(USUAL_PIXELS / math.prod(shape))))
+    count = min(MOST_USUAL, max(least_usual, int(usual_pixels / math.prod(shape))))
     count = MAX_FRAMES if small == shape else count
     usual = {*evenly_spaced(max(expected, count), count)}
     fits = min(expected, count) * first.nbytes <= memory - OTHER_BYTES - for_motion * example_bytes(
@@ -74,7 +92,7 @@ def read_sample(
             wholes[slots[index]] = shot.pixels
     pictures, held = list(smalls[: index + 1]), {t: wholes[slot] for t, slot in slots.items() if t <= index}
     if len(pictures) <= VERY_SHORT and shape_of(pictures[0]) != shape:
-        pixels = min(PIXELS_OF_PHOTOGRAPHS, PIXELS_OF_ALL_PHOTOGRAPHS // len(pictures))
+        pixels = min(photo_pixels, all_photo_pixels // len(pictures))
         whole = held.values() if len(held) == len(pictures) else frames.sample(MAX_FRAMES)
         pictures = [frames.view(at_working_size(frame, pixels)) for frame in whole]
     return Sample(frames, shape, places, usual, held, examples), pictures

@@ -10,7 +10,9 @@ from labgen_ray.core.arrays import Array, Image
 from labgen_ray.core.pictures import grey, shrink
 
 BLUR_CELLS = 300
+"""In which edges are measured."""
 ORDER, BOOST = 12, 0.5
+"""Of the filter that finds the finest detail, and the share of that detail which is added."""
 
 
 def motion_blur(aligned: Sequence[Image]) -> Array:

@@ -22,12 +22,17 @@ from labgen_ray.scene.held_view import LEAST_SHARE, find_held_view
 from labgen_ray.scene.view import Appearance
 
 PROBES = 30
+"""Frames that settle what kind of camera it is."""
 GLANCE_PIXELS, DISTANCE_WEIGHT = 110_000, 10
+"""For choosing a photograph's framing: the size, and the weight of its distance from the others."""
 ONE_VIEW, NEARLY_ALL = 0.12, 0.9
 """How far a hand-held camera strays from any one frame, and the share of frames that must be within it."""
 LEAST_MATCHED, MOSTLY_MATCHED = 1 / 3, 2 / 3
+"""Shares of the frames with a pose: below one it is not trusted, and above the other, titles go."""
 TREMBLE_PIXELS = 1.5
+"""A camera that strays no further trembles, and has not been moved."""
 LONG_STANDSTILL = 10
+"""Frames. With such a standstill, the whole video's mean pose would be that of the standstill."""
 
 
 @dataclass(frozen=True)

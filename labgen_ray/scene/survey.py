@@ -27,6 +27,7 @@ UNSEEN_COST = 400
 FLAW_COST, MAX_FLAW_COST = 20, 4
 """Per unit of strangeness or blur. A flawed view of the scene still beats a fine one of a passer-by."""
 NEGLIGIBLE_BLUR = 0.05
+"""Sharp frames differ by this much among themselves."""
 MOST_LIGHTINGS = 3
 """That get a picture of their own."""
 

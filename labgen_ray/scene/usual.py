@@ -24,9 +24,11 @@ from labgen_ray.selection.median import median_of_pictures
 from labgen_ray.simd.compiling import inlined, kernel
 
 CHANNELS, PER_SQUARE, FLICKER = 24, 12, 10
+"""Their number, the first that is per pixel, and that of the flicker."""
 SAME, SIMILAR = 6, 18
 """Levels, in every channel."""
 SPREAD_CAP, NEARBY = 64, 5
+"""The levels at which a sample's distance is cut off, and the squares across that count as nearby."""
 _ROOTS = np.minimum(127, 20 * np.sqrt(np.arange(256)) - 64).astype(np.int8)
 _SIGNED_ROOTS = (
     np.sign(np.arange(-255, 256)) * np.minimum(127, 12 * np.sqrt(np.abs(np.arange(-255, 256))))

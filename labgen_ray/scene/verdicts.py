@@ -15,6 +15,7 @@ from labgen_ray.scene.survey import UNSEEN_COST
 
 type Mapper = Callable[..., Iterable[Any]]
 MAX_PAIRS = 60
+"""Of photographs that are judged, which bounds the time."""
 BENEFIT_OF_DOUBT = 0.5
 """In verdicts, so that one faint one flags nothing."""
 _MARGIN = np.ones((3, 3), np.uint8)

@@ -9,9 +9,9 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Plane, Shape, shape_of
 
 SPLITTING_STEPS = 5
-FRAGMENT, GAP, GAP_PER_SIZE = 0.5, 6, 0.05
-"""A fragment has less than this share of its owner's area, and is within this many pixels of it."""
+"""Of k-means. Good seeds need few."""
 MOST_JOINED = 300
+"""Blobs in a frame. Joining more would take long, and they are a swarm."""
 
 
 @dataclass(frozen=True)
@@ -60,13 +60,20 @@ class Blob:
         corner = np.array([self.left, self.top])
         return float(np.linalg.norm(place - place.clip(corner, corner + self.stencil.shape[::-1])))
 
-    def nearly_touches(self, fragment: Blob) -> bool:
-        gap, (height, width) = round(GAP + GAP_PER_SIZE * self.size), fragment.stencil.shape
+    def nearly_touches(
+        self, fragment: Blob, *, largest_share: float = 0.5, least_gap: int = 6, gap_share: float = 0.05
+    ) -> bool:
+        """
+        largest_share: of its area, that a fragment has.
+        least_gap: pixels that may lie between the two.
+        gap_share: more, in shares of its size.
+        """
+        gap, (height, width) = round(least_gap + gap_share * self.size), fragment.stencil.shape
         top, left = fragment.top - self.top - gap, fragment.left - self.left - gap
         near = self.stencil[
             max(0, top) : max(0, top + height + 2 * gap), max(0, left) : max(0, left + width + 2 * gap)
         ]
-        return fragment.area < FRAGMENT * self.area and bool(near.size and near.any())
+        return fragment.area < largest_share * self.area and bool(near.size and near.any())
 
     def together_with(self, other: Blob) -> Blob:
         top, left = min(self.top, other.top), min(self.left, other.left)

@@ -17,8 +17,11 @@ PATIENCE_SECONDS, PATIENCE_FRAMES = 1.0, 3
 REACH_SIZES, REACH_SHARE = 1.5, 0.05
 """How far from where it is expected an object may turn up: in its own size, plus a share of the picture."""
 MOMENTUM, MOST_COASTED = 0.5, 5
+"""The share of its speed that a track keeps per frame, and the frames for which it goes on unseen."""
 OTHER_SIZE_COST, JUMP_COST = 0.25, 0.5
+"""Per logarithm of two areas' ratio, and for an animal, the weight of distance against size."""
 ODD, LEARNING = 0.4, 0.1
+"""The oddness from which a blob is no usual animal, and how fast a track gets used to one."""
 UNLIKE, PAIR = 5, 1.15
 """An animal's area is within UNLIKE times the usual one, and that of two who touch is above PAIR times."""
 

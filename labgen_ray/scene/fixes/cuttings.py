@@ -16,8 +16,9 @@ from labgen_ray.scene.fixes.regions import Region
 from labgen_ray.scene.light import DARK, colour_grid, gain_between, relit
 
 ALIGNED_PIXELS = 400_000
+"""At which poses are found."""
 MAX_PARALLAX = 0.03
-"""Of a window's long side."""
+"""How far a window may be from the whole picture's pose, in shares of its long side."""
 ALIKE = 20
 """Levels within which two pictures show the same."""
 

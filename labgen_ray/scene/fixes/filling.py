@@ -14,32 +14,43 @@ from labgen_ray.core.tone import Tone
 from labgen_ray.scene.fixes.regions import grown
 from labgen_ray.scene.fixes.seams import spread
 
-PATCH, ROUNDS, GROWTH = 7, 2, 1.5
-INPAINTED_DEPTH, MATCHED_PIXELS = 8, 200 * 200
-"""Pixels from the hole's edge in the smallest copy, and all those of the largest."""
-MOST_SOURCES, LEAST_SOURCES = 8000, 20
-MAX_SHIFT = 6
-"""Levels by which a patch may be brightened or darkened, to follow a gradient."""
-WILD = 2550
-"""Levels. Only dead pixels lie ten times as far out as white."""
+PATCH = 7
+"""Pixels across."""
 WORKING_GAIN = 64
 """OpenCV's inpainting has constants that are meant for whole numbers."""
 
 
-def fill(picture: Image, hole: Plane, tone: Tone) -> Image:
+def fill(
+    picture: Image,
+    hole: Plane,
+    tone: Tone,
+    *,
+    inpainted_depth: int = 8,
+    growth: float = 1.5,
+    matched_pixels: int = 200 * 200,
+    rounds: int = 2,
+    wild: int = 2550,
+) -> Image:
+    """
+    inpainted_depth: pixels from the hole's edge to its middle, in the smallest copy.
+    growth: of the sides, from one copy to the next.
+    matched_pixels: of the largest copy.
+    rounds: of matching and redrawing, at each size.
+    wild: levels. Only dead pixels lie ten times as far out as white.
+    """
     levels = (picture - np.float64(tone.black)) * tone.gain
     # Whatever has no usable value is made up too, so that the hole learns nothing from it.
-    wanted, hole = hole, hole | ~(np.abs(np.atleast_3d(levels)) < WILD).all(axis=2)
-    values = np.where(np.abs(levels) < WILD, levels, 0).astype(np.float32)
+    wanted, hole = hole, hole | ~(np.abs(np.atleast_3d(levels)) < wild).all(axis=2)
+    values = np.where(np.abs(levels) < wild, levels, 0).astype(np.float32)
     depth = cv2.distanceTransform(hole.view(np.uint8), cv2.DIST_L2, 3).max()
-    sizes = [min(hole.size, MATCHED_PIXELS)]
-    while sizes[0] > hole.size * (INPAINTED_DEPTH / depth) ** 2:
-        sizes.insert(0, int(sizes[0] / GROWTH**2))
+    sizes = [min(hole.size, matched_pixels)]
+    while sizes[0] > hole.size * (inpainted_depth / depth) ** 2:
+        sizes.insert(0, int(sizes[0] / growth**2))
     made, matches = None, None
     for pixels in sizes:
         known, gap = shrink(values, pixels), shrink(hole.astype(np.float32), pixels) > 0
         made = _inpainted(known, gap) if made is None else stretch(made, shape_of(known))
-        for _ in range(ROUNDS):
+        for _ in range(rounds):
             made = np.where(per_channel(gap, known), made, known)
             if matches := _match(made, gap):
                 made = _redrawn(made, shape_of(made), *matches)
@@ -60,17 +71,24 @@ def _inpainted(values: Image, hole: Plane) -> Image:
     )
 
 
-def _match(values: Image, hole: Plane) -> tuple[Array, Array, Array] | None:
-    """The corners of patches in the hole and of their likes outside it, and how much brighter they are."""
+def _match(
+    values: Image, hole: Plane, *, most_sources: int = 8000, least_sources: int = 20, max_shift: int = 6
+) -> tuple[Array, Array, Array] | None:
+    """The corners of patches in the hole and of their likes outside it, and how much brighter they are.
+
+    most_sources: patches that are searched, which bounds the time.
+    least_sources: fewer would only repeat themselves.
+    max_shift: levels by which a patch may be brightened or darkened, to follow a gradient.
+    """
     if min(hole.shape) < PATCH:
         return None
     touches = sliding_window_view(hole, (PATCH, PATCH)).any(axis=(2, 3))
     rows, columns = np.indices(touches.shape)
     on_grid = ((rows % 2 == 0) | (rows == rows.max())) & ((columns % 2 == 0) | (columns == columns.max()))
     targets, sources = np.argwhere(touches & on_grid), np.argwhere(~touches)
-    if len(sources) < LEAST_SOURCES:
+    if len(sources) < least_sources:
         return None
-    sources = np.random.default_rng(0).permutation(sources)[:MOST_SOURCES]
+    sources = np.random.default_rng(0).permutation(sources)[:most_sources]
     patches = sliding_window_view(np.atleast_3d(values), (PATCH, PATCH), axis=(0, 1))
     wanted, offered = patches[*targets.T], patches[*sources.T]
     # Half of a difference in brightness is forgiven.
@@ -82,7 +100,7 @@ def _match(values: Image, hole: Plane) -> tuple[Array, Array, Array] | None:
     best = np.concatenate(
         [(part @ theirs.T - lengths).argmax(axis=1) for part in np.array_split(ours, 1 + len(ours) // 500)]
     )
-    shifts = (wanted - offered[best]).mean(axis=(2, 3)).clip(-MAX_SHIFT, MAX_SHIFT)
+    shifts = (wanted - offered[best]).mean(axis=(2, 3)).clip(-max_shift, max_shift)
     return targets, sources[best], shifts
 
 

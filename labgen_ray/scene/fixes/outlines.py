@@ -9,10 +9,11 @@ from labgen_ray.scene.fixes.regions import grown, opened
 from labgen_ray.scene.fixes.seams import spread
 
 LEAST_SPAN, OFF_CENTRE = 0.45, 0.1
-"""In shares of the region's width and height."""
+"""How much of a region a whole thing spans, and how far from its centre it may lie."""
 PLAIN, FAINT = 4, 3
-"""Levels from a smooth surface."""
+"""Levels from a smooth surface: the most on a plain ground, and the least of a thing on it."""
 COLOUR_STEP, FOREIGN_STEPS = 4, 3
+"""Levels per bin of colours, and the bins beyond which a colour is another."""
 
 
 def off_a_plain_ground(own: Image, inside: Plane) -> Plane | None:

@@ -14,6 +14,7 @@ from labgen_ray.errors import SettingsError
 CONTEXT, LEAST_CONTEXT = 0.5, 24
 """Around a region, in shares of its long side and in pixels."""
 MOST_STROKES = 100
+"""Each costs a fix of its own."""
 
 
 @dataclass(frozen=True)

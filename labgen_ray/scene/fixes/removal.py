@@ -14,18 +14,17 @@ from labgen_ray.scene.fixes.regions import closed, grown, opened
 from labgen_ray.scene.fixes.states import objects_in
 
 LIKELY, UNLIKELY = 0.5, 0.25
+"""Probabilities of an object, from which a place is flagged, and below which it is free."""
 LASTING_DOUBT, SURE = 0.55, 0.9
-"""Probabilities of an object, like the two above."""
+"""The probability that a change of several frames may have, and that which counts against any."""
 STRAY = 0.1
 """The share of a change that may speak against it."""
-OFTEN, OFF_CENTRE = 0.2, 0.12
-MARGIN, LEAST_MARGIN = 1 / 90, 1.5
-"""Around a thing, for its blurred outline: in shares of the window's long side, and in pixels."""
+OFF_CENTRE = 0.12
+"""Of the region's size, by which the thing that is meant may miss its centre."""
 LEAST_THING = 0.03
 """Of the region. Less is no evidence of what the user means."""
 NEARLY_ALL, WORTH_TAKING = 0.9, 0.07
 """Of a thing, the share behind which one frame shows the scene."""
-OTHER_STATE, CALM_AROUND = 0.15, 0.1
 
 
 @dataclass(frozen=True)
@@ -68,14 +67,28 @@ class Plan:
     """What no frame shows."""
 
 
-def plan_removal(own: Image, inside: Plane, alternatives: Sequence[Alternative], *, is_painted: bool) -> Plan:
-    """Where nothing shows the thing's outline, it is the whole region."""
-    margin, nothing = max(LEAST_MARGIN, MARGIN * max(shape_of(own))), np.zeros_like(inside)
+def plan_removal(
+    own: Image,
+    inside: Plane,
+    alternatives: Sequence[Alternative],
+    *,
+    is_painted: bool,
+    often: float = 0.2,
+    margin_share: float = 1 / 90,
+    least_margin: float = 1.5,
+) -> Plan:
+    """Where nothing shows the thing's outline, it is the whole region.
+
+    often: the share of the alternatives that must flag a place which none of them bares.
+    margin_share: around a thing, for its blurred outline, of the window's long side.
+    least_margin: the same in pixels.
+    """
+    margin, nothing = max(least_margin, margin_share * max(shape_of(own))), np.zeros_like(inside)
     comparisons = [_Comparison.of(own, inside, one) for one in alternatives]
     verdicts = [_verdict(one, inside, margin) for one in comparisons]
     flagged, free = [there for there, _ in verdicts], [clear for _, clear in verdicts]
     bared = [opened(there & clear, margin) for there, clear in verdicts]
-    is_often_flagged = np.sum([nothing, *flagged], axis=0) > max(1, OFTEN * len(alternatives))
+    is_often_flagged = np.sum([nothing, *flagged], axis=0) > max(1, often * len(alternatives))
     thing = inside & np.any([is_often_flagged, *bared], axis=0)
     if not _may_be_meant(thing, inside):
         if plan := _other_state(comparisons, inside):
@@ -146,20 +159,25 @@ def _pieces(
     return pieces, rest
 
 
-def _other_state(comparisons: Sequence[_Comparison], inside: Plane) -> Plan | None:
+def _other_state(
+    comparisons: Sequence[_Comparison], inside: Plane, *, least_share: float = 0.15, most_around: float = 0.1
+) -> Plan | None:
     """A look that lasts, and ends with the region: a door that is shut, where the picture has it open.
 
     A sure thing is never put in. A likely one that most frames show is what was meant, and is gone already.
+
+    least_share: of the region, that looks different.
+    most_around: the share of its rim that may.
     """
     all_frames = sum(one.alternative.frames for one in comparisons)
     for index, comparison in enumerate(comparisons):
         alternative, differs = comparison.alternative, comparison.differs
         solid = opened(differs, max(inside.shape) / 60)
         rim = grown(inside, max(inside.shape) / 20) & ~inside
-        is_calm = differs[rim].sum() <= CALM_AROUND * rim.sum()
+        is_calm = differs[rim].sum() <= most_around * rim.sum()
         if (
             alternative.frames > 1
-            and solid[inside].mean() > OTHER_STATE
+            and solid[inside].mean() > least_share
             and is_calm
             and alternative.seen[inside].all()
         ):

@@ -23,8 +23,11 @@ from labgen_ray.video.blanks import WithoutBlanks
 from labgen_ray.video.opened import OpenVideo
 
 MOST_STATES, MOST_AVERAGED = 16, 5
+"""Looks of a region that are judged, and frames of one that are averaged."""
 PLANNED_PIXELS = 400 * 400
+"""At which a removal is planned."""
 LEAST_ALIKE = 0.25
+"""The share of a box's surroundings in which a frame must match, or its edge may show."""
 FIXING_BYTES_PER_PIXEL = 20
 """For the picture's copies, and the frames that are cut from."""
 

@@ -18,18 +18,34 @@ from labgen_ray.scene.fixes.states import JUDGED_SIDES, find_states, objects_in
 from labgen_ray.scene.model import Scene
 from labgen_ray.scene.survey import AlignedFrame, Survey
 
-DOUBTFUL, MAP_PIXELS, LEAST_SHARE = 128, 250_000, 1e-4
 SOURCE_PIXELS = 3_000_000
-MOST_ROWS, CONSIDERED, SHOWN = 12, 16, 5
+"""Tiles are cut from copies of this size."""
+CONSIDERED, SHOWN = 16, 5
+"""Looks of a region that are judged, and those that get a tile."""
 TILE, CAPTION, GAP = (200, 280), 24, 6
+"""Pixels: a tile's height and width, its caption's height, and the space around it."""
 PAPER, INK, OUTLINE = 255, (20, 20, 20), (255, 190, 0)
+"""Colours."""
 
 
-def doubtful_regions(confidence: Plane) -> list[Region]:
-    """The darkest of the map, from the top of the picture down. A small patch counts as much as a large."""
-    small = shrink(confidence, MAP_PIXELS)
-    _, parts, boxes, _ = cv2.connectedComponentsWithStats((small < DOUBTFUL).view(np.uint8))
-    patches = [k for k in range(1, len(boxes)) if boxes[k, cv2.CC_STAT_AREA] >= LEAST_SHARE * small.size]
+def doubtful_regions(
+    confidence: Plane,
+    *,
+    doubtful: int = 128,
+    pixels: int = 250_000,
+    least_share: float = 1e-4,
+    most: int = 12,
+) -> list[Region]:
+    """The darkest of the map, from the top of the picture down. A small patch counts as much as a large.
+
+    doubtful: the level of the map below which a place gets a row.
+    pixels: at which the map is searched.
+    least_share: of the picture, for a patch.
+    most: regions.
+    """
+    small = shrink(confidence, pixels)
+    _, parts, boxes, _ = cv2.connectedComponentsWithStats((small < doubtful).view(np.uint8))
+    patches = [k for k in range(1, len(boxes)) if boxes[k, cv2.CC_STAT_AREA] >= least_share * small.size]
     patches.sort(key=lambda k: (small[parts == k].min() // 16, -boxes[k, cv2.CC_STAT_AREA]))
     scale = np.tile(np.divide(confidence.shape, small.shape)[::-1], 2)
     return [
@@ -37,7 +53,7 @@ def doubtful_regions(confidence: Plane) -> list[Region]:
             np.round(scale * (boxes[k, :4] + np.array([-2, -2, 4, 4]))).astype(int).tolist(),
             shape_of(confidence),
         )
-        for k in sorted(patches[:MOST_ROWS])
+        for k in sorted(patches[:most])
     ]
 
 

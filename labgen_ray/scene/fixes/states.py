@@ -13,12 +13,10 @@ from labgen_ray.scene.fixes.regions import Region
 from labgen_ray.scene.judge import as_chances, judge
 from labgen_ray.scene.survey import AlignedFrame, Survey
 
-COMPARED_PIXELS = 40 * 40
-SAME_LOOK, NOISE = 1.0, 8
-"""The root mean square of two looks' differences beyond the noise, in levels."""
-MOSTLY_UNSEEN = 0.5
 HIDDEN_LEVELS, HIDDEN_SHARE = 20, 0.4
+"""A frame is hidden by something if this share of the surroundings differs by these levels."""
 JUDGED_SIDES = (224, 352)
+"""The long sides at which the judge sees a window. Its verdicts are averaged."""
 
 
 @dataclass(frozen=True)
@@ -27,24 +25,37 @@ class State:
     """The most typical first."""
 
 
-def find_states(survey: Survey, region: Region, most: int) -> list[State]:
-    """The most frequent first. Each new one is the frame that is least like those before."""
-    frames = [
-        v for v in survey.frames if not v.pose or region.cut_from(v.pose.unseen()).mean() < MOSTLY_UNSEEN
-    ]
+def find_states(
+    survey: Survey,
+    region: Region,
+    most: int,
+    *,
+    most_unseen: float = 0.5,
+    pixels: int = 40 * 40,
+    noise: int = 8,
+    same_look: float = 1.0,
+) -> list[State]:
+    """The most frequent first. Each new one is the frame that is least like those before.
+
+    most_unseen: the share of the window that may be outside a frame.
+    pixels: at which looks are compared.
+    noise: levels that are no difference.
+    same_look: the root mean square of what is left, up to which two frames have one look.
+    """
+    frames = [v for v in survey.frames if not v.pose or region.cut_from(v.pose.unseen()).mean() < most_unseen]
     if not frames:
         return []
-    crops = np.stack([shrink(region.cut_from(frame.picture), COMPARED_PIXELS) for frame in frames])
+    crops = np.stack([shrink(region.cut_from(frame.picture), pixels) for frame in frames])
     inside = (
         cv2.resize(region.inside.astype(np.float32), crops.shape[2:0:-1], interpolation=cv2.INTER_AREA) > 0
     )
     looks = crops[:, inside].reshape(len(frames), -1).astype(np.float32)
 
     def distances_from(look: Array) -> Array:
-        return np.sqrt(np.square((np.abs(looks - look) - NOISE).clip(0)).mean(axis=1))
+        return np.sqrt(np.square((np.abs(looks - look) - noise).clip(0)).mean(axis=1))
 
     distances = [distances_from(looks[distances_from(np.median(looks, axis=0)).argmin()])]
-    while len(distances) < most and (nearest := np.min(distances, axis=0)).max() > SAME_LOOK:
+    while len(distances) < most and (nearest := np.min(distances, axis=0)).max() > same_look:
         distances.append(distances_from(looks[nearest.argmax()]))
     states, groups = [], np.argmin(distances, axis=0)
     for group in np.unique(groups):
