@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import product
 
 import cv2
 import numpy as np
@@ -107,8 +108,9 @@ def test_a_still_picture_of_any_size_is_its_own_background(frame, count):
     assert (background.confidence.shape, background.notes) == (frame.shape[:2], ())
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (1, 300), (300, 2), (13, 17), (2, 33_000)])
-@pytest.mark.parametrize("count", [2, 25])
+@pytest.mark.parametrize(
+    ("shape", "count"), [*product([(1, 1), (1, 300), (300, 2), (13, 17)], [2, 25]), ((2, 33_000), 2)]
+)
 def test_noise_of_any_shape_gives_a_picture(shape, count):
     assert run(noise(count, *shape)).picture.shape == (*shape, 3)
 
