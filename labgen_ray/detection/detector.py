@@ -71,14 +71,14 @@ class Detector:
     ) -> Iterator[Moment]:
         """Against the user's picture, or the `scene`, or else its own. All frames pass through `share`."""
         video, settings, scene = self._video, self._settings, self._shown(scene, tiles)
+        self.notes += ["what is left in the scene is not found, nor erased"] * bool(scene.leftovers)
         rules: Iterable[Rule] = repeat(rule := partial(by_threshold, scene.picture, settings.threshold or 0))
         if settings.threshold is None:
             survey = scene.survey or survey_video(self._sampled(), tiles.cores, for_motion=True)
             if self._given is not None:
                 check_view(self._given, survey)
-            overall, stretches = by_stretch(
-                scene, survey, self._frames, settings.settle * video.rate(), tiles
-            )
+            span = settings.settle * video.rate()
+            overall, stretches = by_stretch(scene, survey, self._frames, span, tiles)
             rule, rules = partial(by_network, overall), (partial(by_network, one) for one in stretches)
             del survey
         tracks = self._tracks(rule, scene) if with_objects else None
@@ -97,9 +97,8 @@ class Detector:
         by_rule = self._settings.threshold is not None
         scene = auto(self._frames if by_rule else self._sampled(), tiles, for_motion=not by_rule)
         zoom = round(self._video.shape()[0] / len(scene.picture))
-        self.notes += scene.with_leftovers(
-            (zoom * x, zoom * y, zoom * w, zoom * h) for x, y, w, h in scene.leftovers
-        ).notes
+        boxes = ((zoom * x, zoom * y, zoom * w, zoom * h) for x, y, w, h in scene.leftovers)
+        self.notes += scene.with_leftovers(boxes).notes
         return scene
 
     def _sampled(self) -> FrameSource:
@@ -128,15 +127,12 @@ class Detector:
             early = list(islice(run, LEAST_OTHER_VIEW if is_unfamiliar else 0))
             is_another_view = len(early) == LEAST_OTHER_VIEW
             for one in chain(early, run):
-                if is_another_view:
-                    last = one.shot.played or 0
-                    count, first = count + 1, min(first, last)
-                if is_another_view and isinstance(
-                    one.scene, MatchedFrame
-                ):  # whose pose and light mean nothing
-                    yield unjudged(one.shot, one.scene.scene.levels[0], self._region)
-                else:
+                if not (is_another_view and isinstance(one.scene, MatchedFrame)):
                     yield one
+                    continue
+                count, first = count + 1, min(first, last := one.shot.played or 0)
+                # The pose and the light that were found mean nothing.
+                yield unjudged(one.shot, one.scene.reference.levels[0], self._region)
         if count:
             self.notes.append(
                 f"the camera shows another view, or is covered, in {count} frames from {first:.1f} s to "

@@ -30,7 +30,7 @@ def scores_in(match: MatchedFrame, window: Window) -> Array:
     (height, width), corner = window.shape, (window.top, window.left)
     rows, columns = rounded_up(height) // 2, rounded_up(width) // 2
     part = match.part(window.level, *corner, window.shape)
-    evidence = match.scene.usual[window.level].evidence(part, *corner, (rows, columns))
+    evidence = match.reference.usual[window.level].evidence(part, *corner, (rows, columns))
     unfolded = np.empty((2, 2 * rows, 2 * columns), np.uint8)
     _unfold(_network(evidence), unfolded)
     scores = unfolded[:, :height, :width]

@@ -67,7 +67,8 @@ def write_evaluation(
         key=lambda row: (bool(row["missing"]), row["ranking_across_categories"] or 0, -(row[names[-1]] or 0))
     )
 
-    note = f"Over {len(scores)} videos, averaged by category first. A method that lacks one gets no mean."
+    note = f"Over {len(scores)} video{'s' * (len(scores) != 1)}, averaged by category first. "
+    note += "A method that lacks one gets no mean."
     tables = {
         "overall": Table(
             "Overall", overall, f"{note} {NOT_HELD_OUT}" if any(evaluation.flagged.values()) else note

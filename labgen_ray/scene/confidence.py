@@ -69,10 +69,8 @@ def _is_a_thing(
     in_draft, in_others, weight = (one[:, patch] for one in (verdicts.drafts, verdicts.own, verdicts.weight))
     levels, telling = grey(draft).astype(np.float32), weight * in_draft * (1 - in_others)
     differences = [grey(one) - levels for one in pictures]
-    fine, whole = (
-        (telling * np.abs([one[patch] for one in some])).sum()
-        for some in (map(_detail, differences), differences)
-    )
+    fine = (telling * np.abs([_detail(one)[patch] for one in differences])).sum()
+    whole = (telling * np.abs([one[patch] for one in differences])).sum()
     return bool(
         (weight * in_draft).sum() >= least_verdict * (weight * in_others).sum()
         and np.quantile(np.abs(_detail(levels)[patch]), 0.9) >= least_outline

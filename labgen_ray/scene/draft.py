@@ -58,9 +58,8 @@ def make_draft(survey: Survey, tiles: TilePool, steps: Steps) -> Draft:
         verdicts = Verdicts.of(judged := picture, candidates, threads.map)
         # The cleaner the draft, the surer the verdicts against it.
         for rounds_left in reversed(range(ROUNDS - len(foregrounds))):
-            montage = _compose(
-                candidates, np.mean([*foregrounds, verdicts.foreground()], axis=0), tiles, steps
-            )
+            foreground = np.mean([*foregrounds, verdicts.foreground()], axis=0)
+            montage = _compose(candidates, foreground, tiles, steps)
             if mismatch(picture := montage.picture, judged).max() < SETTLED:
                 break
             # The judge goes by outlines, so it would take a patch in other light for an object, and bring
@@ -69,13 +68,9 @@ def make_draft(survey: Survey, tiles: TilePool, steps: Steps) -> Draft:
             verdicts = Verdicts.of(judged, candidates, threads.map)
     sways, pictures = unrest.swaying(picture) & steps.swaying, [one.picture for one in candidates]
     confidence = confidence_of(picture, pictures, verdicts, unrest.changes, survey.shape)
-    picture, is_clean = (
-        np.where(sways[..., None], unrest.usual, picture),
-        np.maximum(verdicts.agreement() ** 2, sways),
-    )
-    strays = (is_clean * [mismatch(one, picture) for one in pictures]).sum(axis=0) / (
-        is_clean.sum(axis=0) + 1
-    )
+    picture = np.where(sways[..., None], unrest.usual, picture)
+    clean = np.maximum(verdicts.agreement() ** 2, sways)
+    strays = (clean * [mismatch(one, picture) for one in pictures]).sum(axis=0) / (clean.sum(axis=0) + 1)
     return Draft(picture, (LEEWAY + RESTLESS_LEEWAY * strays).astype(np.float32), *confidence)
 
 
@@ -83,8 +78,8 @@ def _compose(candidates: Sequence[Candidate], foreground: Array, tiles: TilePool
     pictures, penalties = [one.picture for one in candidates], np.stack([one.penalty for one in candidates])
     foreground = _without_slivers(foreground, candidates) * steps.judge
     least = (foreground + penalties / (2 * FOREGROUND_COST)).min(axis=0).clip(max=1)
-
     costs = penalties + (foreground - least).clip(0) * (FOREGROUND_COST * np.square(1 - least))
+    # Between these verdicts on the cleanest candidate, a place comes to have none that is clean.
     motion_cost, seam_cost = (
         np.interp(least, (0.15, 0.45), one).astype(np.float32) for one in (MOTION_COSTS, SEAM_COSTS)
     )

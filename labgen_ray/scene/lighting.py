@@ -110,16 +110,12 @@ def _relightings(frames: Sequence[Appearance]) -> list[Relighting]:
     usual, relightings = np.median(overall[chosen], axis=0), []
     for frame, cells, gain in zip(frames, trusted, overall, strict=True):
         distance = float(np.abs(gain - usual).max())
-        field = (
-            smooth_gain(frame.colours - reference.colours, cells)
-            if distance > LEEWAY
-            else gain.reshape(1, 1, 3)
-        )
+        if distance > LEEWAY:
+            gain = smooth_gain(frame.colours - reference.colours, cells)
         is_telling = cells is not None or distance > SWITCH  # or else it may just be hidden
-        strangeness = (
-            np.inf if is_telling and is_lit_otherwise(frame, reference, cells) else max(0, distance - LEEWAY)
-        )
-        relightings.append(Relighting(usual - field if distance >= NEGLIGIBLE else None, strangeness))
+        is_odd = is_telling and is_lit_otherwise(frame, reference, cells)
+        undoing = np.array(usual - gain, ndmin=3) if distance >= NEGLIGIBLE else None
+        relightings.append(Relighting(undoing, np.inf if is_odd else max(0, distance - LEEWAY)))
     return relightings
 
 

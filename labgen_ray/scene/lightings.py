@@ -45,20 +45,16 @@ def in_each_lighting(
         return [survey.sample.examples[t] for t in indices if t in survey.sample.examples]
 
     picture, fitted, (main, *others) = finest(scene.picture), scene.fitted, survey.lightings
-    lightings = [
-        main,
-        *(one for one in others if examples(one.own) and len(examples(one.usable)) >= LEAST_EXAMPLES),
-    ]
+    others = [one for one in others if examples(one.own) and len(examples(one.usable)) >= LEAST_EXAMPLES]
+    lightings = [main, *others]
     shown = [examples(one.own) or [picture] for one in lightings]
     nearest, fits = (0, True) if fitted is not None else _lighting_of(Appearance(picture), shown)
 
     def fit(k: int) -> Image | None:
+        if fitted is not None and k == 0:
+            return finest(fitted)
         try:
-            return (
-                finest(fitted)
-                if fitted is not None and k == 0
-                else auto(ArrayFrames(examples(lightings[k].usable)), tiles).picture
-            )
+            return auto(ArrayFrames(examples(lightings[k].usable)), tiles).picture
         except VideoError:  # the camera holds no view in that lighting
             return None
 
@@ -72,9 +68,8 @@ def in_each_lighting(
     for k in range(len(lightings)):
         if (other := (None if fits else own) if k == nearest else fit(k)) is not None:
             gain = smooth_gain(colour_grid(other) - colour_grid(behind), is_clear if is_clear.any() else None)
-            references.append(
-                Reference(mend(cv2.copyTo(relit(behind, gain), things, other.copy())), shown[k])
-            )
+            other = cv2.copyTo(relit(behind, gain), things, other.copy())
+            references.append(Reference(mend(other), shown[k]))
     return references
 
 
@@ -92,9 +87,8 @@ def _lighting_of(picture: Appearance, lightings: Sequence[Sequence[Image]]) -> t
     nearest = min(typical, key=lambda one: remoteness(one.colours - picture.colours))
     is_near = not typical[1:] or remoteness(nearest.colours - picture.colours) < LEEWAY
     trusted = trusted_cells(nearest, picture)
-    return typical.index(nearest), is_near and (
-        trusted is None or not is_lit_otherwise(nearest, picture, trusted)
-    )
+    is_odd = trusted is not None and is_lit_otherwise(nearest, picture, trusted)
+    return typical.index(nearest), is_near and not is_odd
 
 
 def _without_colour(picture: Image) -> Image:

@@ -69,7 +69,7 @@ class Reference:
 class MatchedFrame:
     """A frame, as the camera would have shown it in the scene's pose and light."""
 
-    scene: Reference
+    reference: Reference
     levels: Sequence[Image]
     pose: Pose | None
     gain: Array | None
@@ -79,7 +79,7 @@ class MatchedFrame:
 
     def excess(self) -> Plane:
         """At the coarsest size, how far each pixel is past the gate."""
-        return cv2.subtract(colour_distance(self.coarsest, self.scene.levels[-1]), self.scene.gate)
+        return cv2.subtract(colour_distance(self.coarsest, self.reference.levels[-1]), self.reference.gate)
 
     def halved(self, level: int) -> Image:
         if level == len(self.levels) - 1:
@@ -90,15 +90,15 @@ class MatchedFrame:
         box = np.s_[top : top + shape[0], left : left + shape[1]]
         if level == len(self.levels) - 1:
             return self.coarsest[box]
-        frame, empty = self.levels[level], self.scene.levels[level]
+        frame, empty = self.levels[level], self.reference.levels[level]
         aligned = frame[box] if self.pose is None else self.pose.align_onto(frame, empty[box], top, left)
         return without_gain(aligned, empty[box], self.gain, shape_of(frame), top, left)
 
     def empty(self, level: int = 0) -> Image:
         """The scene in this frame's pose and light."""
         if not self.is_exact:
-            return self.scene.match(self.levels).empty(level)
-        lit = relit(self.scene.levels[level], self.gain)
+            return self.reference.match(self.levels).empty(level)
+        lit = relit(self.reference.levels[level], self.gain)
         return lit if self.pose is None else self.pose.undo(lit, shape_of(lit))
 
     def is_same_view(self) -> bool:

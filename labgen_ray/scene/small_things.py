@@ -14,7 +14,7 @@ from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.judge import judge
 from labgen_ray.scene.survey import AlignedFrame
 
-LEAST_VIEWS = 2
+LEAST_FRAMES = 2
 """Frames. One alone may be a flaw."""
 JUDGED_SHAPE = (64, 64)
 """To which a spot is scaled, so that it has a size that the judge knows."""
@@ -27,7 +27,7 @@ class Spot:
     box: tuple[slice, slice]
     """At full size, with its surroundings."""
     frames_used: set[int]
-    """Views that show the other state."""
+    """Those that show the other state."""
     crops: dict[int, Image] = field(default_factory=dict)
 
     def watch(self, place: int, frame: Image) -> None:
@@ -60,7 +60,7 @@ class Spot:
             for crop in self.crops.values()
             if (colour_distance(view(crop), held)[rim] > different).mean() < stray
         ]
-        if len(originals) < LEAST_VIEWS:
+        if len(originals) < LEAST_FRAMES:
             return
         replacement = as_type(np.median(originals, axis=0), background.dtype)
         crops, other = list(map(view, originals)), view(replacement)
@@ -90,7 +90,7 @@ class Spot:
 
 
 def find_spots(
-    views: Sequence[AlignedFrame],
+    frames: Sequence[AlignedFrame],
     shape: Shape,
     draft: Image,
     *,
@@ -114,15 +114,15 @@ def find_spots(
     """
     if (scale := shape[0] / len(draft)) < least_enlargement:
         return []
-    distances = np.stack([colour_distance(view.picture, draft) for view in views])
-    for plane, view in zip(distances, views, strict=True):
-        if view.pose:
-            plane[view.pose.unseen() > 0] = 0
+    distances = np.stack([colour_distance(frame.picture, draft) for frame in frames])
+    for plane, frame in zip(distances, frames, strict=True):
+        if frame.pose:
+            plane[frame.pose.unseen() > 0] = 0
     # What differs along with its wider surroundings is part of something large.
     stands_out = np.stack(
         [cv2.subtract(plane, cv2.multiply(cv2.blur(plane, (15, 15)), 2)) > faint for plane in distances]
     )
-    often = stands_out.sum(axis=0, dtype=np.uint8) >= max(LEAST_VIEWS, least_share * len(distances))
+    often = stands_out.sum(axis=0, dtype=np.uint8) >= max(LEAST_FRAMES, least_share * len(distances))
     _, numbered, boxes, _ = cv2.connectedComponentsWithStats(often.view(np.uint8))
     found = []
     for number, (x, y, width, height, _) in enumerate(boxes[1:], 1):
@@ -130,7 +130,7 @@ def find_spots(
             box = np.s_[y : y + height, x : x + width]
             inside = numbered[box] == number
             strengths = (distances[:, *box] * stands_out[:, *box])[:, inside].mean(axis=1)
-            showing = np.flatnonzero(strengths >= np.sort(strengths)[-LEAST_VIEWS] * 0.7)
+            showing = np.flatnonzero(strengths >= np.sort(strengths)[-LEAST_FRAMES] * 0.7)
             reach = context / 2 * max(width, height, 2)
             around = (
                 slice(max(0, int((c - reach) * scale)), int((c + reach) * scale) + 1)

@@ -192,8 +192,8 @@ class VideoFile(FrameSource):
 
     def _from_start(self, video: Demuxer) -> Iterator[Decoded]:
         if self._indexed_end:
-            with self._open() as scout:
-                if (entry := seeking.entry_for(scout, self.start)) is not None:
+            with self._open() as lookahead:
+                if (entry := seeking.entry_for(lookahead, self.start)) is not None:
                     video.seek(entry)
         return dropwhile(lambda one: round(one.time, 9) < self.start, seeking.decode_from(video, self.start))
 
@@ -204,9 +204,11 @@ class VideoFile(FrameSource):
             wanted = set(evenly_spaced(self.length, count))
             yield from (one for t, one in enumerate(self._frames()) if t in wanted)
             return
-        with self._open() as scout:
+        with self._open() as lookahead:
             # Without an index, a seek goes on to the next key frame, and there may be none.
-            is_seekable = span > 0 and seeking.key_frame_from(scout, self.start + span * 3 / 4) is not None
+            is_seekable = (
+                span > 0 and seeking.key_frame_from(lookahead, self.start + span * 3 / 4) is not None
+            )
         with self._open() as video:
             if length <= DENSE * many:
                 self._use_threads(video)
