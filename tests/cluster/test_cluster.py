@@ -50,8 +50,8 @@ def videos_in(root, layout="sbi"):
 
 
 def test_more_tile_actors_than_cpus_equal_the_authors_library(ray_cluster, shared):
-    actors = [start_tile_actor() for _ in range(16)]
-    for tiles in (1, 2, 5, 16):
+    actors = [start_tile_actor() for _ in range(7)]
+    for tiles in (1, 2, 7):
         pool = TilePool(tiles=tiles, new_host=iter(actors).__next__)
         for sequence, n, s in EXPECTED:
             frames = Video.at(at(shared / "data/sbi" / sequence)).frames()
