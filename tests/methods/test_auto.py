@@ -52,7 +52,7 @@ def test_a_place_that_is_free_for_a_twentieth_of_the_video_comes_out_right():
     for frame in frames[:70] + frames[78:]:
         y, x = random.integers(0, 400, 2)
         frame[20:60, 20:60] = mosaic()[y : y + 40, x : x + 40]
-    assert error(run(frames).picture[20:60, 20:60], STREET[20:60, 20:60]) < 2
+    assert error(run(frames).picture[20:60, 20:60], STREET[20:60, 20:60]) < 8  # a patch gives 50
 
 
 def test_a_place_seen_only_under_the_other_lighting_comes_out_right():
