@@ -58,7 +58,7 @@ def _is_a_thing(
     *,
     least_verdict: float = 0.6,
     least_outline: float = 15,
-    least_detail: float = 0.45,
+    least_detail: float = 0.33,
 ) -> bool:
     """Each test rules out something else that the judge flags.
 
