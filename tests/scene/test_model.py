@@ -92,6 +92,8 @@ def test_a_leftover_is_named_with_its_box_until_it_is_fixed():
     assert max(width, height) < 50
     assert plate.take((150, 10, 20, 20), 1).notes == plate.notes
     assert plate.take(box, STREET).notes == ()
+    (note,) = plate.remove(box).notes
+    assert "filled in" in note
 
 
 def test_the_detector_warns_of_a_leftover_too():

@@ -93,7 +93,8 @@ class Retoucher:
             return scene
         note = f"no frame shows {hole.sum():,} pixels of the box {region.box}, so they were filled in"
         filled = fill(scene.picture[region.window], hole, tone)
-        return replace(_put(scene, region, filled, hole, 0), notes=(*scene.notes, note))
+        scene = _put(scene, region, filled, hole, 0)
+        return replace(scene, notes=(*scene.notes, note))
 
     def cuttings(
         self, cutter: Cutter, wishes: Iterable[tuple[Place, Sequence[Region]]]
