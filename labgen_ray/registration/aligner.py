@@ -58,16 +58,22 @@ class Aligner:
     def _landmarks(self) -> Landmarks:
         return Landmarks(self._reference)
 
+    @cached_property
+    def _levels(self) -> Array:
+        return grey(self._reference).astype(np.float32)
+
     def _rough_pose(self, frame: Image) -> Array | None:
         if not self._is_quick:
             return self._landmarks.pose_of(self._landmarks_of(frame))
-        (x, y), _ = cv2.phaseCorrelate(*(grey(one).astype(np.float32) for one in (self._reference, frame)))
+        (x, y), _ = cv2.phaseCorrelate(self._levels, grey(frame).astype(np.float32))
+        if np.hypot(x, y) < 1:
+            return None
         shift = Pose(IDENTITY + np.array([[0, 0, x], [0, 0, y], [0, 0, 0]]), shape_of(frame))
         before, after = (
             cv2.norm(one, self._reference, cv2.NORM_L1)
             for one in (frame, shift.align_onto(frame, self._reference))
         )
-        return shift.matrix if np.hypot(x, y) >= 1 and after <= 0.9 * before else None
+        return shift.matrix if after <= 0.9 * before else None
 
 
 def settle(

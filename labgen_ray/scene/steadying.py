@@ -70,11 +70,8 @@ def steady(
         matches = dict(enumerate(in_parallel(match_at_rest, frames, threads)))
         if _share_within(list(matches.values()), np.inf) > MOSTLY_MATCHED:
             # A title or a short cut would be judged like any other frame, and might win in places.
-            matches = {
-                t: m
-                for t, m in matches.items()
-                if m or Appearance(frames[t]).is_same_view(Appearance(typical))
-            }
+            view = Appearance(typical)
+            matches = {t: m for t, m in matches.items() if m or Appearance(frames[t]).is_same_view(view)}
         return Steadied(_to_one_pose(matches, weights, photographs))
 
     matches = list(in_parallel(at_rest.tracker.match, probes, threads))

@@ -65,7 +65,8 @@ def contact_sheet(retoucher: Retoucher, scene: Scene, regions: Sequence[Region])
         return _captioned(np.full((0, TILE[1], 3), PAPER, np.uint8), "No region is in doubt.")
     video, picture = retoucher.video, shrink(scene.picture, SOURCE_PIXELS)
     _, survey = retoucher.surveyed(scene)
-    offers = [_cleanest(survey, video.view(picture), region) for region in regions]
+    viewed = video.view(picture)
+    offers = [_cleanest(survey, viewed, region) for region in regions]
     drawn = [region.within(shape_of(picture)) for region in regions]
     rows_of = {place: [k for k, row in enumerate(offers) if place in row] for row in offers for place in row}
     wishes = [(place, [drawn[k] for k in ks]) for place, ks in rows_of.items()]
