@@ -21,6 +21,8 @@ class Candidate:
     """From 0 to 1, against its closest neighbour, over a wide window."""
     alone: Plane
     """From 0 to 1, where no neighbour and no other candidate looks like it."""
+    crowding: Plane | float = 0
+    """The cost of its figures, and of hiding those that stay."""
 
 
 def find_candidates(frames: Sequence[AlignedFrame], count: int = 24) -> list[Candidate]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,10 +13,12 @@ from labgen_ray.scene.blend import as_scores, blend_pictures
 from labgen_ray.scene.candidates import Candidate, find_candidates
 from labgen_ray.scene.confidence import confidence_of
 from labgen_ray.scene.difference import mismatch
+from labgen_ray.scene.figures import costs_of_figures, outline_figures, passers_by
+from labgen_ray.semantics.recogniser import Recogniser
 from labgen_ray.scene.levelling import Montage
 from labgen_ray.scene.montage import unlike_montage
 from labgen_ray.scene.steps import Steps
-from labgen_ray.scene.survey import Survey
+from labgen_ray.scene.survey import UNSEEN_COST, Survey
 from labgen_ray.scene.swaying import Unrest
 from labgen_ray.scene.verdicts import Verdicts, foreground_among
 from labgen_ray.selection.tiles import TilePool
@@ -27,6 +29,8 @@ FOREGROUND_COST, UNLIKE_COST = 24, 14
 """Per cell: of a sure object, and in the blend, of a picture that is unlike the montage."""
 MOTION_COSTS, SEAM_COSTS = (3, 12), (6, 20)
 """Where some candidate is clean, and where all have objects. There it matters more that one is whole."""
+SEAM_COST_AMONG_FIGURES = 35
+"""Once people are known, a seam need not dodge them, and can go round an edge that parallax has moved."""
 SLIVER, SLIVER_IN_VIDEO = 7, 21
 """Pixels across, up to which a thing that only one picture lacks may be a misjudgement."""
 LEEWAY, RESTLESS_LEEWAY = 0.16, 1.3
@@ -47,13 +51,18 @@ class Draft:
         return np.square(np.square(mismatch(picture, self.picture) / self.leeway))
 
 
-def make_draft(survey: Survey, tiles: TilePool, steps: Steps) -> Draft:
-    """A video's candidates are first judged against its median, and a few against each other."""
+def make_draft(survey: Survey, tiles: TilePool, steps: Steps, recogniser: Recogniser | None = None) -> Draft:
+    """A video's candidates are first judged against its median, and a few against each other.
+
+    With a `recogniser`, those few show people whole, or not at all.
+    """
     frames = [survey.frames[run[len(run) // 2]] for run in survey.standstills]
     unrest = Unrest.of([frame.picture for frame in frames])
     candidates, few = find_candidates(frames), len(frames) <= VERY_SHORT
     with ThreadPoolExecutor(tiles.cores) as threads:
         foregrounds = [foreground_among(candidates, threads.map)] if few else []
+        if few and recogniser:
+            candidates = _with_whole_figures(candidates, foregrounds[0], recogniser)
         picture = _compose(candidates, foregrounds[0], tiles, steps).picture if few else unrest.usual
         verdicts = Verdicts.of(judged := picture, candidates, threads.map)
         # The cleaner the draft, the surer the verdicts against it.
@@ -74,6 +83,13 @@ def make_draft(survey: Survey, tiles: TilePool, steps: Steps) -> Draft:
     return Draft(picture, (LEEWAY + RESTLESS_LEEWAY * strays).astype(np.float32), *confidence)
 
 
+def _with_whole_figures(candidates: Sequence[Candidate], foreground: Array, recogniser: Recogniser) -> list[Candidate]:
+    pictures, penalties = [one.picture for one in candidates], np.stack([one.penalty for one in candidates])
+    figures = outline_figures(pictures, list(map(passers_by, recogniser.look(pictures))), penalties < UNSEEN_COST / 2, foreground)
+    crowding = costs_of_figures(figures, penalties + FOREGROUND_COST / 2 * foreground)
+    return [replace(one, crowding=cost) for one, cost in zip(candidates, crowding, strict=True)]
+
+
 def _compose(candidates: Sequence[Candidate], foreground: Array, tiles: TilePool, steps: Steps) -> Montage:
     pictures, penalties = [one.picture for one in candidates], np.stack([one.penalty for one in candidates])
     foreground = _without_slivers(foreground, candidates) * steps.judge
@@ -84,6 +100,10 @@ def _compose(candidates: Sequence[Candidate], foreground: Array, tiles: TilePool
         np.interp(least, (0.15, 0.45), one).astype(np.float32) for one in (MOTION_COSTS, SEAM_COSTS)
     )
     costs += np.stack([one.motion for one in candidates]) * motion_cost
+    for cost, one in zip(costs, candidates, strict=True):
+        cost += one.crowding
+    if np.ndim(candidates[0].crowding):
+        seam_cost = np.full_like(seam_cost, SEAM_COST_AMONG_FIGURES)
     if steps.seams:
         costs = penalties + costs / 2 + UNLIKE_COST * np.square(unlike_montage(pictures, costs, seam_cost))
     return Montage(blend_pictures(pictures, as_scores(costs), tiles.cores), pictures, costs)

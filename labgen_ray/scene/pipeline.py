@@ -8,6 +8,7 @@ from labgen_ray.scene.refinement import refine
 from labgen_ray.scene.steps import ALL_STEPS, Steps
 from labgen_ray.scene.survey import survey_video
 from labgen_ray.selection.tiles import TilePool
+from labgen_ray.semantics.recogniser import Recogniser
 
 
 def auto(
@@ -15,6 +16,7 @@ def auto(
     tiles: TilePool,
     *,
     for_motion: bool = False,
+    recogniser: Recogniser | None = None,
     steps: Steps = ALL_STEPS,
     progress: Progress = SILENT,
 ) -> Scene:
@@ -30,7 +32,7 @@ def auto(
         steps=steps,
         progress=progress.part(0, 0.55),
     )
-    draft = make_draft(survey, tiles, steps)
+    draft = make_draft(survey, tiles, steps, recogniser)
     progress.report(0.8)
     picture = refine(survey, draft, tiles, steps, progress.part(0.8, 1))
     survey.sample.held.clear()

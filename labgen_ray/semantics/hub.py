@@ -12,6 +12,16 @@ from torch import Tensor, nn
 QUERY_MODELS = ("eomt", "eomt_dinov3", "mask2former", "maskformer")
 """They give a set of masks, each with its class, in place of a class per pixel."""
 _PROBE_SIDE = 32
+_RESNET_NAMES = {
+    r"model\.conv1\.": "model.embedder.embedder.convolution.",
+    r"model\.bn1\.": "model.embedder.embedder.normalization.",
+    **{rf"model\.layer{k + 1}\.": f"model.encoder.stages.{k}.layers." for k in range(4)},
+    **{rf"\.conv{k + 1}\.": f".layer.{k}.convolution." for k in range(3)},
+    **{rf"\.bn{k + 1}\.": f".layer.{k}.normalization." for k in range(3)},
+    r"\.downsample\.0\.": ".shortcut.convolution.",
+    r"\.downsample\.1\.": ".shortcut.normalization.",
+}
+"""From timm's weights to those of transformers' own ResNet."""
 
 
 def load(auto_class: str, model: str) -> Any:
@@ -29,6 +39,44 @@ def load_segmenter(name: str, device: torch.device) -> Any:
     if device.type == "mps":
         pool_by_matrices(model)
     return model.to(device)
+
+
+def load_detector(name: str) -> Any:
+    """A ResNet-50 is built without timm, whose torchvision would have to match the user's build of torch."""
+    import transformers
+
+    transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()  # it would list every weight that only training uses
+    config, names = _cached_first(transformers.AutoConfig.from_pretrained, name), None
+    backbone = getattr(config, "backbone_config", None)
+    if getattr(backbone, "backbone", None) == "resnet50" and not getattr(config, "dilation", False):
+        config.backbone_config = transformers.ResNetConfig(out_indices=list(backbone.out_indices))
+        names = _RESNET_NAMES
+    model, found = _cached_first(
+        transformers.AutoModelForObjectDetection.from_pretrained,
+        name,
+        config=config,
+        key_mapping=names,
+        dtype=torch.float32,
+        output_loading_info=True,
+    )
+    if missing := found["missing_keys"]:  # they would be random, and see nobody
+        raise ValueError(f"it lacks {len(missing)} of a detector's weights, such as {min(missing)}")
+    return model.eval()
+
+
+def boxes_and_chances(model: Any, pixels: Tensor) -> Tensor:
+    """(pictures, queries, 4 + classes). A box is its centre and size, in shares of the picture."""
+    output, classes = model(pixel_values=pixels), model.config.num_labels
+    has_nothing = output.logits.shape[-1] > classes
+    chances = output.logits.softmax(dim=-1)[..., :classes] if has_nothing else output.logits.sigmoid()
+    return torch.cat([output.pred_boxes, chances], dim=-1)
+
+
+def fixed_size(name: str) -> tuple[int, int] | None:
+    """The height and width of its input, if it was trained on only one."""
+    size = getattr(_processor(name), "size", None)
+    return (size.height, size.width) if size and size.height else None
 
 
 def telling_weights(model: Any) -> Tensor:
@@ -57,11 +105,7 @@ def preprocessing(name: str) -> tuple[list[int], Sequence[float], Sequence[float
 
     Each kind of processor has its own settings and defaults, so it is asked what it makes of pure colours.
     """
-    import transformers
-
-    try:
-        processor = _cached_first(transformers.AutoImageProcessor.from_pretrained, name, backend="pil")
-    except OSError:
+    if (processor := _processor(name)) is None:
         return None
     colours = np.array([[0, 0, 0], [255, 0, 0], [0, 255, 0], [0, 0, 255]], np.uint8)
     pictures = [np.tile(colour, (_PROBE_SIDE, _PROBE_SIDE, 1)) for colour in colours]
@@ -71,6 +115,15 @@ def preprocessing(name: str) -> tuple[list[int], Sequence[float], Sequence[float
     place = np.abs(gains).argmax(axis=1)
     gain = gains[range(3), place]
     return np.argsort(place).tolist(), (-black[place] / gain).tolist(), (1 / gain).tolist()
+
+
+def _processor(name: str) -> Any:
+    import transformers
+
+    try:
+        return _cached_first(transformers.AutoImageProcessor.from_pretrained, name, backend="pil")
+    except OSError:
+        return None
 
 
 def pool_by_matrices(model: nn.Module) -> None:

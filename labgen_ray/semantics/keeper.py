@@ -17,7 +17,7 @@ from labgen_ray.semantics import scores
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.networks import Network, load_network
 from labgen_ray.semantics.priors import ClassCounts
-from labgen_ray.semantics.settings import DinoSettings, Score, SegmenterSettings
+from labgen_ray.semantics.settings import AnyNetwork, DinoSettings, Score
 
 GPU_BATCH_FEATURES, GPU_BATCH_CLASS_MAPS = 32, 4
 _LOADING = Lock()
@@ -51,7 +51,7 @@ def _why(device: torch.device) -> str:
 class NetworkKeeper:
     """No answer depends on an earlier call, so a restarted actor is as good as the old one."""
 
-    def __init__(self, settings: SegmenterSettings) -> None:
+    def __init__(self, settings: AnyNetwork) -> None:
         self._settings = settings
         self.device = best_device() if settings.device == "auto" else torch.device(settings.device)
         torch.get_num_threads()  # fixes the calling thread's own count, before `_outputs` lowers the default

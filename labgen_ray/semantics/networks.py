@@ -18,13 +18,19 @@ from labgen_ray.core.plugins import plugin_name, started
 from labgen_ray.errors import LabgenError, ModelError
 from labgen_ray.semantics import hub
 from labgen_ray.semantics.classes import Classes
-from labgen_ray.semantics.precision import prepare_linear_layers, short_type, without_tf32
+from labgen_ray.semantics.precision import (
+    fold_normalisations,
+    prepare_linear_layers,
+    short_type,
+    without_tf32,
+)
 from labgen_ray.semantics.settings import (
     Ade20kSettings,
+    AnyNetwork,
     CustomSegmenterSettings,
     DinoSettings,
     ExportedSettings,
-    SegmenterSettings,
+    RecogniserSettings,
 )
 from labgen_ray.semantics.table2 import table2_priors
 
@@ -35,7 +41,7 @@ IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 class Network:
     classes: Classes
     forward: Callable[[Tensor], Tensor]
-    """Normalised (frames, 3, H, W) to (frames, rows, columns, classes or features)."""
+    """Normalised (frames, 3, H, W) to (frames, rows, columns, classes or features), or a detector's boxes."""
     mean: Sequence[float] = IMAGENET_MEAN
     std: Sequence[float] = IMAGENET_STD
     short_type: torch.dtype | None = None
@@ -51,7 +57,7 @@ class Network:
             return self.forward(pixels.permute(0, 3, 1, 2).contiguous()).float()
 
 
-def load_network(settings: SegmenterSettings, device: torch.device) -> Network:
+def load_network(settings: AnyNetwork, device: torch.device) -> Network:
     try:
         match settings:
             case DinoSettings():
@@ -62,6 +68,8 @@ def load_network(settings: SegmenterSettings, device: torch.device) -> Network:
                 network = _load_exported(settings, device)
             case CustomSegmenterSettings():
                 network = _load_custom(settings)
+            case RecogniserSettings():
+                network = _load_recogniser(settings, device)
         is_strict = settings.float32 and device.type == "cuda"
         return replace(network, short_type=short_type(settings, device), forbids_tf32=is_strict)
     except LabgenError:
@@ -70,13 +78,15 @@ def load_network(settings: SegmenterSettings, device: torch.device) -> Network:
         cause = str(error).strip().partition("\n")[0]
         from_hub = (
             isinstance(error, OSError)
-            and settings.name in ("dino", "ade20k")
+            and settings.name in ("dino", "ade20k", "recogniser")
             and not Path(str(settings.model)).exists()
         )
-        raise ModelError(
-            f"cannot {'download' if from_hub else 'load'} the model {plugin_name(settings.model)}: {cause}\n"
-            "Use the method labgen_p, which needs no model, or name a local copy: with --model for labgen, "
+        advice = (
+            "\nUse the method labgen_p, which needs no model, or name a local copy: with --model for labgen, "
             "model= in Python, or segmenter.model= in a job."
+        ) * (settings.name != "recogniser")
+        raise ModelError(
+            f"cannot {'download' if from_hub else 'load'} the model {plugin_name(settings.model)}: {cause}{advice}"
         ) from error
 
 
@@ -104,6 +114,20 @@ def _load_hugging_face_segmenter(settings: Ade20kSettings, device: torch.device)
         mean,
         std,
     )
+
+
+def _load_recogniser(settings: RecogniserSettings, device: torch.device) -> Network:
+    model, size = hub.load_detector(settings.model), hub.fixed_size(settings.model)
+    fold_normalisations(model)
+    model.to(device, memory_format=torch.channels_last)
+    labels = tuple(model.config.id2label[index] for index in range(model.config.num_labels))
+    order, mean, std = hub.preprocessing(settings.model) or ([0, 1, 2], IMAGENET_MEAN, IMAGENET_STD)
+
+    def forward(pixels: Tensor) -> Tensor:
+        pixels = nn.functional.interpolate(pixels, size, mode="bilinear") if size else pixels
+        return hub.boxes_and_chances(model, pixels[:, order].contiguous(memory_format=torch.channels_last))
+
+    return Network(Classes("recogniser", settings.model, labels), forward, mean, std)
 
 
 def _load_exported(settings: ExportedSettings, device: torch.device) -> Network:

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from labgen_ray.semantics.settings import Ade20kSettings, DinoSettings, SegmenterSettings
+from labgen_ray.semantics.settings import Ade20kSettings, AnyNetwork, DinoSettings
 
 
-def short_type(settings: SegmenterSettings, device: torch.device) -> torch.dtype | None:
+def short_type(settings: AnyNetwork, device: torch.device) -> torch.dtype | None:
     """None means float32. On a CPU, only `dino` has been measured to keep its quality in 16 bits."""
     # An exported graph has its types written in, and a user's class chooses its own.
     if settings.float32 or not isinstance(settings, DinoSettings | Ade20kSettings):
@@ -42,6 +42,23 @@ def prepare_linear_layers(model: nn.Module, device: torch.device, dtype: torch.d
                 module.to(dtype)  # autocast would convert the weights for every frame
             elif _has_onednn(device):
                 model.set_submodule(name, _OneDnnLinear(module))
+
+
+def fold_normalisations(model: nn.Module) -> None:
+    """Into the convolutions before them, which saves two passes over each layer's output."""
+    for layer in model.modules():
+        convolution, norm = (getattr(layer, name, None) for name in ("convolution", "normalization"))
+        if isinstance(convolution, nn.Conv2d) and norm is not None and hasattr(norm, "running_var"):
+            convolution.weight, convolution.bias = nn.utils.fuse_conv_bn_weights(
+                convolution.weight,
+                convolution.bias,
+                norm.running_mean,
+                norm.running_var,
+                getattr(norm, "eps", 1e-5),
+                norm.weight,
+                norm.bias,
+            )
+            layer.normalization = nn.Identity()
 
 
 def _has_onednn(device: torch.device) -> bool:

@@ -16,13 +16,21 @@ from labgen_ray.core.tone import Viewer
 from labgen_ray.semantics.classes import Classes
 from labgen_ray.semantics.grid import to_network_input, to_pixels
 from labgen_ray.semantics.priors import ClassCounts, Priors
-from labgen_ray.semantics.settings import Score, SegmenterSettings
+from labgen_ray.semantics.settings import AnyNetwork, Score, SegmenterSettings
 
 Question = tuple[Priors, Score]
 
 CALLS_PER_HOST = 2
 MAX_WAITING_BYTES = 256 * 2**20
 """Of full-size frames that wait for their scores."""
+
+
+def hosts_in_process(settings: AnyNetwork, threads: int | None) -> list[Host]:
+    from labgen_ray.semantics.keeper import NetworkKeeper
+
+    keeper = NetworkKeeper(settings)
+    threads = (threads or cv2.getNumberOfCPUs()) if keeper.device.type == "cpu" else 1
+    return [ThreadHost(keeper) for _ in range(threads)]
 
 
 @dataclass(frozen=True)
@@ -33,11 +41,7 @@ class Segmenter:
 
     @classmethod
     def in_process(cls, settings: SegmenterSettings, threads: int | None = None) -> Segmenter:
-        from labgen_ray.semantics.keeper import NetworkKeeper
-
-        keeper = NetworkKeeper(settings)
-        threads = (threads or cv2.getNumberOfCPUs()) if keeper.device.type == "cpu" else 1
-        return cls(settings, [ThreadHost(keeper) for _ in range(threads)])
+        return cls(settings, hosts_in_process(settings, threads))
 
     @cached_property
     def _description(self) -> tuple[Classes, int]:

@@ -10,6 +10,8 @@ from labgen_ray.core.settings import Settings, Text, setting
 
 InputSide = Annotated[int, Field(strict=True, ge=28, le=2048)]
 Score = Literal["cv", "mp"]
+Kind = Literal["person", "vehicle", "animal", "other"]
+DEFAULT_RECOGNISER = "facebook/detr-resnet-50"
 
 
 Labels = Annotated[
@@ -63,9 +65,15 @@ class CustomSegmenterSettings(NetworkSettings):
     size: InputSide = 512
 
 
+class RecogniserSettings(NetworkSettings):
+    name: Literal["recogniser"] = "recogniser"
+    model: Text = DEFAULT_RECOGNISER
+
+
 SegmenterSettings = Annotated[
     DinoSettings | Ade20kSettings | ExportedSettings | CustomSegmenterSettings, Field(discriminator="name")
 ]
+type AnyNetwork = SegmenterSettings | RecogniserSettings
 SEGMENTERS: dict[str, type[NetworkSettings]] = {
     kind.model_fields["name"].default: kind for kind in get_args(get_args(SegmenterSettings)[0])
 }

@@ -1,121 +1,165 @@
 """Making up a place that no frame shows, from its surroundings.
 
-OpenCV inpaints a small copy. That is a blur, so it is then redrawn at ever larger sizes from the patches
-around the hole that look most like it (Wexler, Shechtman and Irani 2007).
+The picture is laid over itself at the offsets by which parts of the hole's rim repeat, which run along its edges
+and patterns. A montage of those copies fills the hole (Pritch et al. 2009; He and Sun 2012).
 """
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from labgen_ray.core.arrays import Array, Image, Plane, as_type, shape_of
+from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.core.pictures import per_channel, shrink, stretch
 from labgen_ray.core.tone import Tone
+from labgen_ray.scene.fixes.chords import along_chords
 from labgen_ray.scene.fixes.regions import grown
 from labgen_ray.scene.fixes.seams import spread
+from labgen_ray.scene.montage import FINENESS, cheapest_labels
 
-PATCH = 7
-"""Pixels across."""
-WORKING_GAIN = 64
-"""OpenCV's inpainting has constants that are meant for whole numbers."""
+RIM = 3
+"""Pixels around the hole, at the working size, that a copy must match."""
+MATCHED_PIXELS, CELLS = 200 * 200, 5000
+"""The working size, and the cells around the hole among which the seams are sought."""
+MIRRORS = (), (0,), (1,)
+"""The axes along which a copy may be turned over, which completes arches and rings."""
+GUESS_WEIGHT = 0.03
+"""Of the hole's rough colours against its rim, in the search for a patch's like."""
+FORBIDDEN = 1 << 20
+"""A cost that nothing outweighs."""
 
 
-def fill(
-    picture: Image,
-    hole: Plane,
-    tone: Tone,
-    *,
-    inpainted_depth: int = 8,
-    growth: float = 1.5,
-    matched_pixels: int = 200 * 200,
-    rounds: int = 2,
-    wild: int = 2550,
-) -> Image:
-    """
-    inpainted_depth: pixels from the hole's edge to its middle, in the smallest copy.
-    growth: of the sides, from one copy to the next.
-    matched_pixels: of the largest copy.
-    rounds: of matching and redrawing, at each size.
+class _Move(NamedTuple):
+    """From each place to its source, in shares of the picture."""
+
+    mirrored: tuple[int, ...]
+    down: float
+    across: float
+
+    def of(self, picture: Array) -> Array:
+        """The sources' values, and 0 beyond the edge."""
+        matrix = np.zeros((2, 3))
+        for axis, share in enumerate((self.down, self.across)):
+            is_mirrored, side = axis in self.mirrored, picture.shape[axis]
+            matrix[1 - axis, [1 - axis, 2]] = 1 - 2 * is_mirrored, round(share * side) + is_mirrored * (side - 1)
+        return cv2.warpAffine(picture, matrix, picture.shape[1::-1], flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
+
+
+def fill(picture: Image, hole: Plane, tone: Tone, avoided: Plane | None = None, *, wild: int = 2550) -> Image:
+    """Nothing is copied from the hole, or from what is `avoided`.
+
     wild: levels. Only dead pixels lie ten times as far out as white.
     """
     levels = (picture - np.float64(tone.black)) * tone.gain
-    # Whatever has no usable value is made up too, so that the hole learns nothing from it.
-    wanted, hole = hole, hole | ~(np.abs(np.atleast_3d(levels)) < wild).all(axis=2)
-    values = np.where(np.abs(levels) < wild, levels, 0).astype(np.float32)
-    depth = cv2.distanceTransform(hole.view(np.uint8), cv2.DIST_L2, 3).max()
-    sizes = [min(hole.size, matched_pixels)]
-    while sizes[0] > hole.size * (inpainted_depth / depth) ** 2:
-        sizes.insert(0, int(sizes[0] / growth**2))
-    made, matches = None, None
-    for pixels in sizes:
-        known, gap = shrink(values, pixels), shrink(hole.astype(np.float32), pixels) > 0
-        made = _inpainted(known, gap) if made is None else stretch(made, shape_of(known))
-        for _ in range(rounds):
-            made = np.where(per_channel(gap, known), made, known)
-            if matches := _match(made, gap):
-                made = _redrawn(made, shape_of(made), *matches)
-    assert made is not None
-    made = _redrawn(values, shape_of(made), *matches) if matches else stretch(made, shape_of(values))
-    made += spread(values - made, (grown(hole, 3) & ~hole).astype(np.float32), 1)
+    unknown = hole | ~(np.abs(np.atleast_3d(levels)) < wild).all(axis=2) | (avoided is not None and avoided)
+    values = np.where(per_channel(unknown, levels), 0, levels).astype(np.float32)
+    small = shrink(values, MATCHED_PIXELS)
+    gap, missing = (shrink(one.astype(np.float32), MATCHED_PIXELS) > 0 for one in (hole, unknown))
+    rim = grown(gap, RIM) & ~missing
+    smooth = along_chords(small, missing, spread(small, (~missing).astype(np.float32), 1))
+    smooth = np.where(per_channel(missing, small), cv2.medianBlur(smooth, 5), small)
+
+    moves = _moves(small, smooth, gap, missing)
+    copies = [move.of(small) for move in moves]
+    usable = [move.of((~missing).view(np.uint8)) > 0 for move in moves]
+    tints = [_tint(smooth, copy, (rim | gap) & has, 6) for copy, has in zip(copies, usable, strict=True)]
+    tinted = [smooth, *map(np.add, copies, tints)]
+    labels = _montage(small, tinted, [np.ones_like(gap), *usable], gap, rim)
+
+    made, weights = np.zeros_like(values), np.zeros(shape_of(values), np.float32)
+    for label in np.unique(labels[gap | rim]):
+        weight = stretch(cv2.blur((labels == label).astype(np.float32), (3, 3)), shape_of(values))
+        copy = stretch(tints[label - 1] if label else smooth, shape_of(values))
+        if label:
+            move = moves[label - 1]
+            copy, weight = copy + move.of(values), weight * move.of((~unknown).view(np.uint8))
+        made += per_channel(weight, values) * copy
+        weights += weight
+    # The blur stands in wherever enlarging has left a copy short.
+    made = (made + 1e-4 * stretch(smooth, shape_of(values))) / per_channel(weights + 1e-4, values)
+    made += _tint(values, made, grown(hole, RIM) & ~unknown, 2)
     return np.where(
-        per_channel(wanted, picture),
-        as_type(made / np.float64(tone.gain) + tone.black, picture.dtype),
-        picture,
+        per_channel(hole, picture), as_type(made / np.float64(tone.gain) + tone.black, picture.dtype), picture
     )
 
 
-def _inpainted(values: Image, hole: Plane) -> Image:
-    planes = cv2.split(WORKING_GAIN * values)
-    return (
-        cv2.merge([cv2.inpaint(one, hole.view(np.uint8), 3, cv2.INPAINT_NS) for one in planes]) / WORKING_GAIN
-    )
+def _moves(values: Image, guess: Image, hole: Plane, missing: Plane, *, places: int = 8) -> list[_Move]:
+    """From the whole hole, and from patches on its rim, to their best likes.
 
-
-def _match(
-    values: Image, hole: Plane, *, most_sources: int = 8000, least_sources: int = 20, max_shift: int = 6
-) -> tuple[Array, Array, Array] | None:
-    """The corners of patches in the hole and of their likes outside it, and how much brighter they are.
-
-    most_sources: patches that are searched, which bounds the time.
-    least_sources: fewer would only repeat themselves.
-    max_shift: levels by which a patch may be brightened or darkened, to follow a gradient.
+    places: on the rim, for each of three sizes of patch.
     """
-    if min(hole.shape) < PATCH:
-        return None
-    touches = sliding_window_view(hole, (PATCH, PATCH)).any(axis=(2, 3))
-    rows, columns = np.indices(touches.shape)
-    on_grid = ((rows % 2 == 0) | (rows == rows.max())) & ((columns % 2 == 0) | (columns == columns.max()))
-    targets, sources = np.argwhere(touches & on_grid), np.argwhere(~touches)
-    if len(sources) < least_sources:
-        return None
-    sources = np.random.default_rng(0).permutation(sources)[:most_sources]
-    patches = sliding_window_view(np.atleast_3d(values), (PATCH, PATCH), axis=(0, 1))
-    wanted, offered = patches[*targets.T], patches[*sources.T]
-    # Half of a difference in brightness is forgiven.
-    ours, theirs = (
-        (one - one.mean(axis=(2, 3), keepdims=True) / 2 - 64).reshape(len(one), -1)
-        for one in (wanted, offered)
-    )
-    lengths = np.square(theirs).sum(axis=1) / 2
-    best = np.concatenate(
-        [(part @ theirs.T - lengths).argmax(axis=1) for part in np.array_split(ours, 1 + len(ours) // 500)]
-    )
-    shifts = (wanted - offered[best]).mean(axis=(2, 3)).clip(-max_shift, max_shift)
-    return targets, sources[best], shifts
+    depth = cv2.distanceTransform(hole.view(np.uint8), cv2.DIST_L2, 3).max()
+    outlines = cv2.findContours(hole.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    points, shape = np.concatenate(outlines)[:, 0, ::-1], np.array(hole.shape)
+    near = cv2.distanceTransform((~hole).view(np.uint8), cv2.DIST_L2, 3)
+    squares, known = np.square(np.atleast_3d(values)).sum(axis=2), (~missing).astype(np.float32)
+
+    def best(first: Array, last: Array, reach: int, mirrored: tuple[int, ...], shown: float) -> list[_Move]:
+        """None if no like shows this share of the patch's hole."""
+        corner, end = (first - reach).clip(0), np.minimum(last + reach + 1, shape)
+        weights = np.where(missing, GUESS_WEIGHT * hole, np.exp(-near / (RIM + reach / 4)))
+        needed, weight, wanted = (
+            np.flip(one[corner[0] : end[0], corner[1] : end[1]], mirrored).astype(np.float32)
+            for one in (near <= RIM, weights, guess)
+        )
+        errors = _correlated(squares, weight) - 2 * _correlated(values, per_channel(weight, wanted) * wanted)
+        if shown < 1:
+            errors += _correlated(known, weight * np.square(np.atleast_3d(wanted)).sum(axis=2))
+            errors /= _correlated(known, weight).clip(1e-3)
+        errors[_correlated(known, needed) < shown * needed.sum() - 0.5] = np.inf
+        like = np.array(np.unravel_index(errors.argmin(), errors.shape))
+        offset = np.where(np.isin([0, 1], mirrored), like + end - shape, like - corner)
+        return [_Move(mirrored, *(offset / shape))] * bool(errors.min() < np.inf)
+
+    moves = [one for way in MIRRORS for one in best(points.min(axis=0), points.max(axis=0), 3 * RIM, way, 0.5)]
+    for turn, reach in enumerate(RIM + np.round(depth * np.array([1.5, 1, 0.5])).astype(int)):
+        around = np.roll(points, turn * len(points) // (3 * places), axis=0)
+        for point in around[evenly_spaced(len(points), places + 1)[1:]]:
+            moves += best(point, point, reach, (), 1)
+    return list(dict.fromkeys(moves))
 
 
-def _redrawn(values: Image, matched: tuple[int, int], targets: Array, sources: Array, shifts: Array) -> Image:
-    """From patches that were found at the size `matched`. Where they overlap, their centres count most."""
-    scale = np.divide(shape_of(values), matched)
-    height, width = size = (PATCH * scale).astype(int)
-    weight = np.outer(*(np.hanning(side + 2)[1:-1] for side in size)).astype(np.float32) ** 2
-    weight, pixels = weight[..., None], np.atleast_3d(values)
-    sums, weights = np.zeros_like(pixels), np.zeros((*shape_of(values), 1), np.float32)
-    corners = (
-        np.minimum(np.round(one * scale), shape_of(values) - size).astype(int).tolist()
-        for one in (targets, sources)
-    )
-    for (y, x), (v, u), shift in zip(*corners, shifts, strict=True):
-        sums[y : y + height, x : x + width] += weight * (pixels[v : v + height, u : u + width] + shift)
-        weights[y : y + height, x : x + width] += weight
-    return np.divide(sums, weights, out=pixels.copy(), where=weights > 0).reshape(values.shape)
+def _correlated(picture: Array, patch: Array) -> Plane:
+    return cv2.matchTemplate(picture, patch, cv2.TM_CCORR)
+
+
+def _tint(own: Image, copy: Image, rim: Plane, reach: float, *, light: int = 30) -> Image:
+    """What brings a copy to the rim's colours. A gap of more than `light` levels is another thing."""
+    is_alike = np.abs(np.atleast_3d(own - copy)).max(axis=2) < light
+    return spread(own - copy, (rim & is_alike).astype(np.float32), reach)
+
+
+def _montage(
+    own: Image,
+    copies: Sequence[Image],
+    usable: Sequence[Plane],
+    hole: Plane,
+    rim: Plane,
+    *,
+    blur_cost: int = 20,
+    detail: int = 14,
+) -> Plane:
+    """Which copy each place takes. The first is a blur.
+
+    blur_cost: per cell that takes it, in levels across a seam.
+    detail: levels by which a copy differs from the blur at a cost of 1. It is to bring in no new thing.
+    """
+    x, y, width, height = cv2.boundingRect(grown(hole, RIM + 1).view(np.uint8))
+    box = np.s_[y : y + height, x : x + width]
+
+    def cells(plane: Array) -> Array:
+        return shrink(plane[box].astype(np.float32), CELLS)
+
+    pictures = np.stack([np.atleast_3d(cells(one)) for one in copies], axis=-1)
+    is_spoilt, inside = np.stack([cells(~one) > 0 for one in usable], axis=-1), cells(hole)[..., None] > 0
+    off = np.stack([cells(np.abs(np.atleast_3d(one - own)).max(axis=2) * rim) for one in copies], axis=-1)
+    costs = 2 * off + inside * np.square(np.abs(pictures - pictures[..., :1]).max(axis=2) / detail).clip(max=2 * blur_cost)
+    costs[..., 0] += blur_cost
+    seams = np.stack([np.abs(pictures - one[..., None]).max(axis=2) for one in np.moveaxis(pictures, 3, 0)], -1)
+    costs = np.where(is_spoilt, np.where(inside, FORBIDDEN, FINENESS * blur_cost), FINENESS * costs)
+    chosen = cheapest_labels(costs.astype(np.int32), (seams + 2 - 2 * np.eye(len(copies))).clip(max=255).astype(np.uint8))
+    labels = np.full(hole.shape, -1, np.int16)
+    labels[box] = cv2.resize(chosen.astype(np.int16), (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+    return labels

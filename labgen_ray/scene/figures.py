@@ -1,0 +1,104 @@
+"""People, animals and bicycles in photographs: from the recogniser's boxes to their outlines."""
+
+from collections.abc import Iterable, Sequence
+
+import cv2
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Box, Image, Plane, Shape, shape_of
+from labgen_ray.scene.difference import colour_distance
+from labgen_ray.scene.montage import FINENESS, MAX_PAIRS, cheapest_labels
+from labgen_ray.core.pictures import resized_plane, shrink
+from labgen_ray.scene.survey import UNSEEN_COST
+from labgen_ray.semantics.recogniser import Sighting, overlap_of
+
+LIKELY = 0.5
+"""The score or verdict from which something is taken to be there."""
+MARGIN, LEAST_MARGIN = 0.03, 2
+"""Around a box, which may cut off hair and shoes: in shares of its sides, and in pixels."""
+ALIKE, SAME_PLACE = 20, 0.3
+"""Levels within which two pictures show the same, and the overlap from which two boxes may hold one person."""
+FIGURE_COST, OVERRULING, CUT_COST = np.float32(30), np.float32(60), 4000
+"""Per cell: of a figure, of another picture where one stays, and of a seam through one."""
+SCRAP_COST = 800
+"""Per cell that no picture shows free, and that no whole figure covers."""
+BESIDE = np.float32(0.3)
+"""How much the rest of a box counts as its figure. A dark coat can pass for dark ground."""
+SPINE = 0.15
+"""Of a box's width, around its middle. That is the figure, even where it looks like the scene."""
+
+
+def passers_by(sightings: Iterable[Sighting]) -> list[Box]:
+    likely = (one for one in sightings if one.score >= LIKELY)
+    return [one.box for one in likely if one.kind in ("person", "animal") or one.label == "bicycle"]
+
+
+def widened(box: Box, share: float = MARGIN) -> Box:
+    across, down = (LEAST_MARGIN + round(share * side) for side in box[2:])
+    return box[0] - across, box[1] - down, box[2] + 2 * across, box[3] + 2 * down
+
+
+def painted(boxes: Iterable[Box], shape: Shape) -> Plane:
+    canvas = np.zeros(shape, np.uint8)
+    for box in boxes:
+        cv2.rectangle(canvas, box, 1, cv2.FILLED)
+    return canvas.view(bool)
+
+
+def outline_figures(pictures: Sequence[Image], boxes: Sequence[Sequence[Box]], seen: Array, foreground: Array) -> Array:
+    """(pictures, H, W), and 1 on them. A place in a box is no figure if another picture looks alike there, and has none."""
+    shape, smooth = shape_of(pictures[0]), [cv2.blur(one, (3, 3)) for one in pictures]
+    spines = np.zeros(seen.shape, np.uint8)
+    for plane, own in zip(spines, boxes, strict=True):
+        for x, y, width, height in own:
+            middle, axes = (x + width // 2, y + height // 2), (round(SPINE * width), round(0.45 * height))
+            cv2.ellipse(plane, middle, axes, 0, 0, 360, 1, cv2.FILLED)
+    boxed = figures = np.stack([painted(map(widened, own), shape) for own in boxes]) & seen
+    alike = [np.stack([colour_distance(one, other) < ALIKE for other in smooth]) for one in smooth]
+    is_cleanest = foreground <= np.where(seen, foreground, 1).min(axis=0).clip(max=LIKELY) + 0.05
+    for _ in range(2):  # what is cleared in one picture can clear another
+        free, outlines = seen & ~figures, []
+        for k, spine in enumerate(spines):
+            likes = alike[k] & seen
+            # Someone who rests has the same box in each. Other boxes are around other people.
+            is_ground = (likes & free).any(axis=0) | _is_shared(k, likes, boxes)
+            is_ground |= is_cleanest[k] & ~free.any(axis=0)
+            outline: Plane = cv2.medianBlur((boxed[k] & ~is_ground).view(np.uint8), 5) | spine
+            outlines.append(cv2.morphologyEx(outline, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)).view(bool))
+        figures = np.stack(outlines) & seen
+    return np.maximum(figures, BESIDE * boxed)
+
+
+def _is_shared(k: int, likes: Array, boxes: Sequence[Sequence[Box]]) -> Plane:
+    """Where two pictures look like picture `k`, though they have nobody whom it has there."""
+    strangers = likes.copy()
+    for box in boxes[k]:
+        x, y, width, height = widened(box)
+        has_them = [any(overlap_of(box, other) > SAME_PLACE for other in own) for own in boxes]
+        strangers[has_them, max(0, y) : y + height, max(0, x) : x + width] = False
+    return strangers.sum(axis=0) >= 2
+
+
+def costs_of_figures(shares: Array, costs: Array, *, cells: int = 16_000, sweeps: int = 100) -> Array:
+    """What to add to the pictures' `costs`, so that a figure stays whole where it must, and all others go.
+
+    cells: in which that is decided. A choice takes many sweeps to pass through a figure, so they are few.
+    """
+    figures = shares == 1
+    x, y, width, height = cv2.boundingRect(figures.any(axis=0).view(np.uint8))
+    if not width:
+        return np.zeros_like(costs)
+    box, count = np.s_[y : y + height, x : x + width], len(figures)
+    cells = min(cells, MAX_PAIRS // 3 // count**2)
+    inside, own = (np.stack([shrink(one[box].astype(np.float32), cells) for one in planes], -1) for planes in (figures, costs))
+    # The last label is the ground, from whichever picture shows it.
+    is_hidden = ((inside > LIKELY) | (own > UNSEEN_COST / 2)).all(axis=2)
+    own = np.dstack([own + FIGURE_COST * inside + 1, own.min(axis=2) + SCRAP_COST * is_hidden])
+    is_figure = np.pad(inside > LIKELY, [(0, 0), (0, 0), (0, 1)])
+    seams = np.where(is_figure[..., None] | is_figure[..., None, :], CUT_COST, 1) * ~np.eye(count + 1, dtype=bool)
+    labels = cheapest_labels((FINENESS * own).astype(np.int32), seams.astype(np.uint16), sweeps)
+    stays = np.zeros_like(figures)
+    for k, (figure, plane) in enumerate(zip(figures, stays, strict=True)):
+        chosen = ((labels == k) & is_figure[..., k]).view(np.uint8)
+        plane[box] = resized_plane(cv2.dilate(chosen, np.ones((3, 3), np.uint8)), (height, width)) & figure[box]
+    return FIGURE_COST * shares * ~stays + OVERRULING * (stays.any(axis=0) & ~stays)
