@@ -10,7 +10,7 @@ options: {}  # the keywords that your own classes are built with, given as +opti
 foreground: true  # write a mask for every frame
 redo: false  # also do what is finished and current
 tables: csv  # for auto: the format of the objects and events: csv or parquet
-erase: false  # for auto: also write the video without what moves
+erase: false  # for auto: also write the video without people, or anything that moves
 matte: false  # for auto: also write soft RGBA cut-outs
 
 # For auto alone, and as in the tool:
@@ -20,6 +20,10 @@ threshold: null
 min_area: 6
 count: null
 settle: 900
+kinds: false
+only: null
+recogniser: facebook/detr-resnet-50
+moving_only: false
 
 hydra:
   help:

@@ -15,6 +15,14 @@ last: null  # for cameras: one picture of this much of the newest footage, such 
 every: null  # for cameras: a dated picture for every such period, such as 30s, 15m, 1h or 1d
 accept: []  # for cameras: those whose latest picture becomes their reference view
 motion: false  # for cameras: also find when something moved, which reads every frame
+kinds: false  # for cameras with motion: give each event a kind: person, vehicle, animal or other
+only: null  # for cameras with motion: keep the events of these kinds, such as [person,vehicle]
+remove: null  # people: take everyone who is left out of each background
+layers: false  # also write each video's aligned frames for an editor, opaque where they were chosen
+
+# As in the tool:
+recogniser: facebook/detr-resnet-50
+moving_only: false
 
 hydra:
   help:

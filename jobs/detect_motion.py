@@ -26,8 +26,8 @@ def main(settings: DetectMotionSettings) -> bool:
     if (dataset := settings.dataset) is None:
         raise SettingsError("choose a dataset: +dataset=demo, sbmnet, sbi, cdnet or folder")
     check_detectors(names := settings.detectors)
-    if OURS not in names and (settings.erase or settings.matte):
-        raise SettingsError(f"erase and matte need {OURS} among the detectors")
+    if OURS not in names and (settings.erase or settings.matte or settings.needs_kinds):
+        raise SettingsError(f"erase, matte, kinds and only need {OURS} among the detectors")
     if not settings.foreground and names != (OURS,):
         raise SettingsError(f"only {OURS} writes anything but masks, so foreground=false is for it alone")
     for key, file in settings.pictures().items():

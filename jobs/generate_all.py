@@ -1,8 +1,10 @@
 """Generate the background of every video of a dataset."""
 
 import time
+from typing import Literal
 
 from jobs._command_line import ReadingSettings, open_output, output_location, run_job
+from labgen_ray.cameras.activity import Watching
 from labgen_ray.cameras.archive import BOOKMARKS, Archive
 from labgen_ray.cameras.catalogue import Schedule
 from labgen_ray.cameras.driver import update_cameras
@@ -12,13 +14,14 @@ from labgen_ray.cluster.settings import ClusterSettings, TileCount
 from labgen_ray.core.settings import Seconds, Text
 from labgen_ray.datasets.layouts import dataset_root, find_dataset, pick
 from labgen_ray.datasets.settings import DatasetSettings
+from labgen_ray.detection.settings import MotionSettings, SomeKinds
 from labgen_ray.errors import SettingsError
-from labgen_ray.generation.driver import generate_all, recipe_for
+from labgen_ray.generation.driver import Finish, generate_all, recipe_for
 from labgen_ray.generation.report import metrics_table, write_generation_report
 from labgen_ray.generation.submission import SBMNET_VIDEOS, SUBMISSION
 from labgen_ray.methods import AnyMethod
 from labgen_ray.report.console import progress_bar, say, show_failures, show_lines, show_table
-from labgen_ray.semantics.settings import SegmenterSettings
+from labgen_ray.semantics.settings import PeopleSettings, SegmenterSettings
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.names import results_path
 from labgen_ray.video.losses import passed_over_notes
@@ -26,7 +29,7 @@ from labgen_ray.video.losses import passed_over_notes
 DEFAULT_LAST = 2 * 3600
 
 
-class GenerateAllSettings(ReadingSettings):
+class GenerateAllSettings(ReadingSettings, PeopleSettings):
     dataset: DatasetSettings | None = None
     method: AnyMethod
     segmenter: SegmenterSettings
@@ -41,6 +44,10 @@ class GenerateAllSettings(ReadingSettings):
     every: Seconds | None
     accept: tuple[Text, ...]
     motion: bool
+    kinds: bool
+    only: SomeKinds | None
+    remove: Literal["people"] | None
+    layers: bool
 
 
 def main(settings: GenerateAllSettings) -> bool:
@@ -49,6 +56,8 @@ def main(settings: GenerateAllSettings) -> bool:
     if settings.submission and (dataset.name != "sbmnet" or settings.crop or settings.scale < 1):
         raise SettingsError("submission=true is for +dataset=sbmnet, without crop or scale")
     show_lines([f"WARNING {note}" for note in settings.method.unused(settings.segmenter)])
+    if (settings.kinds or settings.only) and not settings.motion:
+        raise SettingsError("kinds and only need motion=true")
     if dataset.name == "cameras":
         return update(settings, dataset)
     if settings.last or settings.every or settings.accept or settings.motion:
@@ -77,6 +86,12 @@ def main(settings: GenerateAllSettings) -> bool:
                 tiles=settings.tiles,
                 diagnostics=settings.diagnostics,
                 submission=settings.submission,
+                finish=Finish(
+                    settings.recogniser_like(settings.segmenter),
+                    not settings.moving_only,
+                    bool(settings.remove),
+                    settings.layers,
+                ),
                 redo=settings.redo,
                 progress=progress,
             )
@@ -97,19 +112,23 @@ def main(settings: GenerateAllSettings) -> bool:
 def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
     if settings.last and settings.every:
         raise SettingsError("give last or every, not both")
+    if settings.remove or settings.layers:
+        raise SettingsError("remove and layers are not for cameras")
     if given := settings.reading().changed():
         raise SettingsError(f"cameras are read as they are, so leave out {' and '.join(given)}")
     schedule = Schedule(settings.every or settings.last or DEFAULT_LAST, repeats=bool(settings.every))
     root, now = dataset_root(dataset, settings.data), time.time()
     archive, method = Archive(root, dataset, schedule, now), settings.method.prepared(settings.segmenter)
     location = output_location(settings.output, "generate_all/cameras")
-    archive.resume(location, recipe_of(method, schedule, with_motion=settings.motion), redo=settings.redo)
+    looking = MotionSettings(kinds=settings.kinds, only=settings.only)
+    motion = Watching(looking, settings.recogniser_like(settings.segmenter)) if settings.motion else None
+    archive.resume(location, recipe_of(method, schedule, motion), redo=settings.redo)
     cameras = pick(archive.cameras(), dataset.include, dataset.exclude)
     accepted = [camera.name for camera in pick(cameras, settings.accept, ())] if settings.accept else []
     parts = [results_path(camera.name) for camera in cameras]
     files = [BOOKMARKS, *CAMERA_TABLES, *(f"{part}/" for part in parts)]
     with open_output(settings, location, [root], [], files, parts) as output:
-        work = Update(method, schedule, output, now, settings.redo, accepted, settings.motion)
+        work = Update(method, schedule, output, now, settings.redo, accepted, motion)
         with progress_bar(f"{settings.method.name} on {len(cameras)} cameras") as progress:
             outcomes = update_cameras(
                 archive, cameras, work, cluster=settings.cluster, tiles=settings.tiles, progress=progress

@@ -32,7 +32,7 @@ that only jobs have start at [Every job](#every-job).
 """
 DECLARED = {key: one.field for group in KEYWORDS.values() for key, one in group.items()}
 DECLARED |= MotionFiles.model_fields | MotionSettings.model_fields
-IN_JOBS = {key: key for key in KEYWORDS["input"] | keywords_of(MotionSettings)}
+IN_JOBS = {key: key for key in KEYWORDS["input"] | KEYWORDS["people"] | keywords_of(MotionSettings)}
 IN_JOBS |= {key: f"method.{key}" for key in KEYWORDS["method"]}
 IN_JOBS |= {key: f"segmenter.{key}" for key in KEYWORDS["network"]} | {"segmenter": "segmenter"}
 
@@ -119,7 +119,7 @@ def sections() -> Iterator[str]:
     yield table("Every job", job, shared)
     yield table("Cluster", job, job_rows("cluster/default", "cluster."))
     for name in sorted({file.stem for file in CONF.glob("*.yaml")} - {"job"}):
-        yield table(name, job, job_rows(name, described=MotionSettings.model_fields))
+        yield table(name, job, job_rows(name, described=[*MotionSettings.model_fields, *KEYWORDS["people"]]))
 
 
 def page() -> str:

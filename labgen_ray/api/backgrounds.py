@@ -13,7 +13,7 @@ from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import split_off
 from labgen_ray.core.tone import BYTES, fit_tone
 from labgen_ray.errors import warn_of
-from labgen_ray.generation.machine import Budget
+from labgen_ray.generation.machine import Budget, recogniser_for
 from labgen_ray.generation.online import OnlineSelection
 from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import find_background, open_for
@@ -100,9 +100,12 @@ def _plate(
 ) -> Plate:
     budget = Budget.of(options.memory_gb, baseline=memory_in_use())
     opened, budget = open_for(video, options, budget, is_read_again=is_read_again)
-    background = find_background(opened, options, budget, Progress(progress) if progress else SILENT)
+    recogniser = recogniser_for(options, budget)
+    background = find_background(
+        opened, options, budget, Progress(progress) if progress else SILENT, recogniser
+    )
     warn_of([*options.notes(), *background.notes], depth=3)
-    return Plate(background, Retoucher(opened, budget.threads))
+    return Plate(background, Retoucher(opened, budget.threads, recogniser))
 
 
 @with_keywords

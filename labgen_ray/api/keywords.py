@@ -45,12 +45,15 @@ class _Samples(TypedDict, total=False):
     s_short: Whole | None
 
 
-class _Semantics(TypedDict, total=False):
+class _Device(TypedDict, total=False):
+    float32: bool | None
+    device: str | None
+
+
+class _Semantics(_Device, total=False):
     score: Literal["cv", "mp"] | None
     priors: File | Mapping[str, float] | None
     segmenter: str | Callable[..., Any] | None
-    float32: bool | None
-    device: str | None
     model: File | Callable[..., Any] | None
     labels: str | Sequence[str] | None
 
@@ -61,11 +64,16 @@ class _OwnMotion(TypedDict, total=False):
     options: dict[str, Any] | None
 
 
+class _People(TypedDict, total=False):
+    recogniser: File | None
+    moving_only: bool | None
+
+
 class SweepKeywords(_Semantics, _OwnMotion, ReadingKeywords, _Memory):
     pass
 
 
-class BackgroundKeywords(_Samples, SweepKeywords, total=False):
+class BackgroundKeywords(_Samples, SweepKeywords, _People, total=False):
     p: Whole | None
     flow: Literal["dis", "farneback"] | None
     flow_threshold: float | None
@@ -75,13 +83,15 @@ class OnlineKeywords(_Samples, _Semantics, _Memory, total=False):
     max_age: Whole | None
 
 
-class MotionKeywords(ReadingKeywords, _Memory, total=False):
+class MotionKeywords(ReadingKeywords, _Memory, _People, _Device, total=False):
     background: Picture | None
     region: Picture | None
     threshold: Whole | None
     min_area: Whole | None
     count: Whole | None
     settle: float | str | None
+    kinds: bool | None
+    only: str | Sequence[str] | None
 
 
 class SavingKeywords(MotionKeywords, total=False):

@@ -1,6 +1,8 @@
 """What moved in one video."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, Unpack
 
 from labgen_ray.api.keywords import MotionKeywords, SavingKeywords, with_keywords
@@ -9,10 +11,11 @@ from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import split_off
 from labgen_ray.datasets.claims import Claims
 from labgen_ray.detection.detector import PICTURES, Detector
+from labgen_ray.detection.kinds import Kinds
 from labgen_ray.detection.moments import Moment
 from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.errors import warn_of
-from labgen_ray.generation.machine import Budget
+from labgen_ray.generation.machine import Budget, recogniser_for
 from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import open_for
 from labgen_ray.motion.saving import Outputs
@@ -31,6 +34,7 @@ def detect_motion(
 
     It first finds the empty scene in a sample of the video. Shake, changes of lighting, leaves, water and
     shadows are not objects, and someone who stands still is one. Memory does not grow with the length.
+    With `kinds` or `only`, it reads the whole video once before it yields.
 
     Args:
         video: As for `generate_background`.
@@ -55,10 +59,12 @@ def detect_motion(
     """
     given = {**settings}
     arrays, looking = _arrays_among(given), split_off(MotionSettings, given)
-    opened, budget = _open(video, given)
-    detector = Detector(opened, looking, arrays)
+    opened, budget, options = _open(video, given)
+    detector = Detector(opened, looking, arrays, recogniser=recogniser_for(options, budget))
     detector.notes += opened.timing_notes() if opened.files else []  # who hands over arrays knows that
-    return _moments(opened, budget, detector, progress)
+    reporting = Progress(progress) if progress else SILENT
+    read = _reader(opened, budget, detector)
+    return _with_kinds(read, detector.kinds, reporting) if detector.kinds else read(reporting)
 
 
 @with_keywords
@@ -66,6 +72,8 @@ def save_motion(
     video: VideoInput, *, progress: Callable[[float], None] | None = None, **settings: Unpack[SavingKeywords]
 ) -> list[Event]:
     """Write any of the masks, the tables, the erased video and the cut-outs, in one pass, as `labgen` does.
+
+    The erased video also lacks the people who never move. If someone is left in it, nothing is written.
 
     Args:
         video: As for `generate_background`.
@@ -77,12 +85,17 @@ def save_motion(
     """
     arrays = _arrays_among(given := {**settings})
     files, looking = split_off(MotionFiles, given), split_off(MotionSettings, given)
-    opened, budget = _open(video, given)
+    opened, budget, options = _open(video, given)
     outputs = Outputs.claim(files, Claims(opened, [looking.background, looking.region]))
-    detector = Detector(opened, looking, arrays)
-    moments = _moments(opened, budget, detector, progress, outputs.bytes_needed(opened.shape()))
+    seeks_people = bool(files.erase) and not options.moving_only
+    detector = Detector(
+        opened, looking, arrays, recogniser=recogniser_for(options, budget), seeks_people=seeks_people
+    )
+    read = _reader(opened, budget, detector, outputs.bytes_needed(opened.shape()), erases=bool(files.erase))
     with delivering() as delivery:
-        events = outputs.save(moments, opened, delivery)
+        events = outputs.save(
+            read(Progress(progress) if progress else SILENT), opened, delivery, detector.kinds
+        )
     timing = opened.timing_notes() if outputs.need_objects else []
     warn_of(timing + rendering_notes(opened, files.erase, files.matte), depth=2)
     return events
@@ -92,25 +105,29 @@ def _arrays_among(settings: dict[str, Any]) -> dict[str, Any]:
     return {key: settings.pop(key) for key in PICTURES if hasattr(settings.get(key), "__array__")}
 
 
-def _open(video: VideoInput, settings: dict[str, Any]) -> tuple[OpenVideo, Budget]:
+def _open(video: VideoInput, settings: dict[str, Any]) -> tuple[OpenVideo, Budget, Options]:
     options = Options.of("auto", **settings)
     budget = Budget.of(options.memory_gb, baseline=memory_in_use())
-    return open_for(video, options, budget)
+    return *open_for(video, options, budget), options
 
 
-def _moments(
-    video: OpenVideo,
-    budget: Budget,
-    detector: Detector,
-    progress: Callable[[float], None] | None,
-    writing_bytes: int = 0,
-) -> Iterator[Moment]:
-    shape = video.whole_shape()
+def _reader(
+    video: OpenVideo, budget: Budget, detector: Detector, writing_bytes: int = 0, *, erases: bool = False
+) -> Callable[[Progress], Iterator[Moment]]:
+    shape, told = video.whole_shape(), set[str]()
     budget.check(shape, detector.bytes_needed + writing_bytes)
 
-    def moments() -> Iterator[Moment]:
-        reporting = Progress(progress) if progress else SILENT
-        yield from detector.moments(budget.tiles(shape), budget.threads, reporting)
-        warn_of(video.notes() + detector.notes)
+    def read(progress: Progress) -> Iterator[Moment]:
+        yield from detector.moments(budget.tiles(shape), budget.threads, progress, erases=erases)
+        warn_of([note for note in video.notes() + detector.notes if note not in told])
+        told.update(video.notes() + detector.notes)
 
-    return moments()
+    return read
+
+
+def _with_kinds(
+    read: Callable[[Progress], Iterator[Moment]], kinds: Kinds, progress: Progress
+) -> Iterator[Moment]:
+    """A track's best frames may be its last, so the video is read twice."""
+    deque(kinds.learn(read(progress.part(0, 0.5))), maxlen=0)
+    yield from (replace(one, objects=kinds.given(one.objects)) for one in read(progress.part(0.5, 1)))

@@ -11,10 +11,12 @@ from labgen_ray.core.frames import size_text
 from labgen_ray.core.pictures import shrink
 from labgen_ray.datasets.claims import Claims
 from labgen_ray.errors import warn_of
-from labgen_ray.scene.fixes.requests import Where, Which, frame_of, regions_of
+from labgen_ray.scene.fixes.layers import LAYER, write_layers
+from labgen_ray.scene.fixes.requests import PEOPLE, Where, Which, frame_of, regions_of
 from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.scene.fixes.sheet import contact_sheet
 from labgen_ray.scene.model import Scene
+from labgen_ray.storage.delivery import delivering
 from labgen_ray.storage.location import Location
 from labgen_ray.video.metadata import Metadata
 from labgen_ray.video.own_pictures import PICTURE_FORMATS, encode_signed, rendering, write_signed
@@ -65,8 +67,10 @@ class Plate:
         """Without what is in a region: other frames show what is behind it, and the rest is filled in.
 
         Args:
-            where: A box around the thing, or a mask as an array or a file.
+            where: A box around the thing, a mask as an array or a file, or "people" for everyone.
         """
+        if isinstance(where, str) and where == PEOPLE:
+            return Plate(self._retoucher.remove_people(self._background), self._retoucher)
         background = self._background
         for region in regions_of(where, self._retoucher.video):
             background = self._retoucher.remove(background, region)
@@ -85,6 +89,12 @@ class Plate:
         """As `labgen -o` does: with the photograph's profile and EXIF, and never over the input."""
         place = Claims(self._retoucher.video).file(os.fspath(file), PICTURE_FORMATS)
         warn_of(write_signed(place, self.picture, self._metadata()))
+
+    def save_layers(self, folder: str | os.PathLike[str]) -> None:
+        """As `labgen --layers` does: the aligned photographs, each opaque where it was chosen."""
+        place = Claims(self._retoucher.video).sequence(os.fspath(folder), (), LAYER).place
+        with delivering() as delivery:
+            write_layers(place, self._retoucher, self._background, delivery)
 
     def _metadata(self) -> Metadata:
         return self._retoucher.video.metadata(self._background.reference)

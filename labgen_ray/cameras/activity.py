@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import accumulate, groupby
 from typing import Any
@@ -11,26 +12,46 @@ from labgen_ray.cameras.catalogue import Recording
 from labgen_ray.cameras.sampling import GAP_SECONDS
 from labgen_ray.core.arrays import Image, shape_of
 from labgen_ray.detection.detector import Detector
+from labgen_ray.detection.kinds import rows_of
 from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.errors import BadFileError, StorageError, VideoError
 from labgen_ray.methods.base import Workbench
 from labgen_ray.report.tables import Table
+from labgen_ray.semantics.settings import RecogniserSettings
+from labgen_ray.semantics.stamps import network_stamp
 from labgen_ray.storage.location import Location
-from labgen_ray.tracking.events import events_of
+from labgen_ray.tracking.events import as_row, events_of
 from labgen_ray.video.file import VideoFile
 from labgen_ray.video.opening import open_video
 
 
-def write_motion(file: Location, recordings: Sequence[Recording], background: Image, bench: Workbench) -> int:
-    """It reads every frame of the files that can be read. Returns the number of events."""
+@dataclass(frozen=True)
+class Watching:
+    """How motion is looked for."""
+
+    settings: MotionSettings = field(default_factory=MotionSettings)
+    recogniser: RecogniserSettings = field(default_factory=RecogniserSettings)
+
+    def stamp(self) -> object:
+        return (self.settings.only, network_stamp(self.recogniser)) if self.settings.needs_kinds else True
+
+
+def write_motion(
+    file: Location,
+    recordings: Sequence[Recording],
+    background: Image,
+    settings: MotionSettings,
+    bench: Workbench,
+) -> list[str | None]:
+    """It reads every frame of the files that can be read. Returns each event's kind, if it has one."""
     rows = []
     for run in _runs(recordings, background):
-        rows += _events_in(run, background, bench)
+        rows += _events_in(run, background, settings, bench)
     if rows:
         file.write(Table("", rows).to_csv().encode())
     else:
         file.remove()
-    return len(rows)
+    return [row.get("kind") for row in rows]
 
 
 def _runs(recordings: Sequence[Recording], background: Image) -> Iterator[list[tuple[Recording, float]]]:
@@ -48,7 +69,7 @@ def _runs(recordings: Sequence[Recording], background: Image) -> Iterator[list[t
 
 
 def _events_in(
-    run: Sequence[tuple[Recording, float]], background: Image, bench: Workbench
+    run: Sequence[tuple[Recording, float]], background: Image, settings: MotionSettings, bench: Workbench
 ) -> list[dict[str, Any]]:
     offsets = [0, *accumulate(duration for _, duration in run[:-1])]
 
@@ -59,16 +80,17 @@ def _events_in(
 
     try:
         video = open_video([recording.file for recording, _ in run])
-        moments = Detector(video, MotionSettings(), {"background": background}).moments(
-            bench.tiles, bench.tiles.cores
-        )
-        events = events_of((moment.time, moment.objects) for moment in moments)
+        detector = Detector(video, settings, {"background": background}, recogniser=bench.recogniser)
+        events = events_of(rows_of(detector.moments(bench.tiles, bench.tiles.cores), detector.kinds))
     except BadFileError as error:
         bad = error.file
         parts = groupby(run, lambda one: str(one[0].file) == bad)
         return [
-            row for is_bad, part in parts if not is_bad for row in _events_in(list(part), background, bench)
+            row
+            for is_bad, part in parts
+            if not is_bad
+            for row in _events_in(list(part), background, settings, bench)
         ]
     except VideoError:
         return []
-    return [one._asdict() | {"start": clock(one.start), "end": clock(one.end)} for one in events]
+    return [as_row(one) | {"start": clock(one.start), "end": clock(one.end)} for one in events]

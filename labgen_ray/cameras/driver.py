@@ -23,6 +23,8 @@ def update_cameras(
 ) -> Outcomes[Camera, Status]:
     """The archive's bookmarks move on only when the work is stored."""
     with pool_for([update.method], cameras, cluster, tiles) as (pool, (matched,)):
+        if update.motion and update.motion.settings.needs_kinds:
+            pool.recognise(update.motion.recogniser)
         outcomes = pool.map(replace(update, method=matched), cameras, progress)
     archive.save(
         update.output.location,

@@ -14,6 +14,7 @@ from labgen_ray.report.page import Gallery, View, export_tables, table_files, wr
 from labgen_ray.report.tables import Table
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.names import results_path
+from labgen_ray.tracking.events import kinds_text
 
 CAMERA_TABLES = (*table_files("cameras", "history"), "cameras.prom")
 SHOWN = ("camera", "attention", "age_hours", "shift", "changed_area", "low_confidence")
@@ -33,11 +34,12 @@ def write_camera_report(
         for name in names
     ]
     pictures = [(results_path(name), _views(statuses.get(name))) for name in names]
-    brief = [{key: row.get(key) for key in (*SHOWN, "motion_events")} for row in rows]
+    brief = [{key: row.get(key) for key in (*SHOWN, "motion_events", "motion_kinds")} for row in rows]
     history, events = _history(statuses)
     export_tables(folder, {"cameras": Table("Cameras", rows, digits=2), "history": history})
     footage = {name: status.newest_footage for name, status in statuses.items()}
-    (folder / "cameras.prom").write_text(as_metrics(alerts, footage, now))
+    kinds = {name: one.newest.motion_kinds for name, one in statuses.items() if one.newest}
+    (folder / "cameras.prom").write_text(as_metrics(alerts, footage, kinds, now))
     note = "The most in need of attention first. Click a row for its pictures."
     sections = [Gallery(Table("Cameras", brief, note, digits=2), pictures), *events]
     write_page(folder, "Cameras and their events", sections, notes)
@@ -60,6 +62,7 @@ def _figures(status: Status | None, now: float) -> dict[str, Any]:
         "latest": status.latest,
         "skipped_files": newest and newest.skipped,
         "motion_events": newest and newest.motion_events,
+        "motion_kinds": kinds_text((newest and newest.motion_kinds) or {}),
         "computed": status.computed,
     }
 

@@ -38,6 +38,8 @@ class Period(BaseModel):
     arrived: float | None = None
     """Of the latest of its files."""
     motion_events: int | None = None
+    motion_kinds: dict[str, int] | None = None
+    """Those events by their kind, if kinds were asked for."""
     ends: list[str] = []
     """The labels of its first and its last recording."""
     overlapping: int = 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from labgen_ray.cameras.activity import write_motion
+from labgen_ray.cameras.activity import Watching, write_motion
 from labgen_ray.cameras.archive import FUTURE
 from labgen_ray.cameras.catalogue import Camera, Recording, Schedule, stamp_of
 from labgen_ray.cameras.health import Watch
@@ -20,6 +20,7 @@ from labgen_ray.methods.base import Method, Workbench
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.output import OutputFolder
 from labgen_ray.storage.receipts import work_stamp
+from labgen_ray.tracking.events import counts_by_kind
 from labgen_ray.video.images import read_image, write_image
 from labgen_ray.video.own_pictures import write_signed
 
@@ -55,14 +56,14 @@ class Update:
     now: float
     redo: bool = False
     accepted: Collection[str] = ()
-    finds_motion: bool = False
+    motion: Watching | None = None
 
     def __call__(self, camera: Camera, bench: Workbench) -> Status:
         return _Run(self, camera, bench).status()
 
 
-def recipe_of(method: Method, schedule: Schedule, *, with_motion: bool) -> str:
-    return work_stamp(method.stamp(), schedule, with_motion)
+def recipe_of(method: Method, schedule: Schedule, motion: Watching | None) -> str:
+    return work_stamp(method.stamp(), schedule, motion.stamp() if motion else False)
 
 
 class _Run:
@@ -77,7 +78,7 @@ class _Run:
         )
         self._records: MutableMapping[str, Period] = self._ledger if repeats else self._state.recent
         self._pictures = self._folder if repeats else self._folder / RECENT
-        self._recipe = recipe_of(update.method, update.schedule, with_motion=update.finds_motion)
+        self._recipe = recipe_of(update.method, update.schedule, update.motion)
         self._watch, self._failure = Watch(self._state.health, self._folder), ""
         self._notes: list[str] = []
 
@@ -166,9 +167,11 @@ class _Run:
             if self._update.schedule.repeats and not is_own:
                 self._keep_earlier(name, made)
             self._publish(name, period, made)
-            if made.background and self._update.finds_motion and not period.flaw:
+            if made.background and (motion := self._update.motion) and not period.flaw:
                 file = self._folder / f"motion/{name}.csv"
-                period.motion_events = write_motion(file, recordings, made.background.picture, bench)
+                kinds = write_motion(file, recordings, made.background.picture, motion.settings, bench)
+                period.motion_events = len(kinds)
+                period.motion_kinds = counts_by_kind(kinds) if motion.settings.needs_kinds else None
         if period.unavailable and self._update.schedule.repeats and name not in state.pending:
             state.pending.append(name)
         state.save(self._folder)

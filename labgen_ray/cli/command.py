@@ -19,7 +19,7 @@ from labgen_ray.core.text import legible
 from labgen_ray.datasets.claims import Claims
 from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.errors import SettingsError
-from labgen_ray.generation.machine import Budget
+from labgen_ray.generation.machine import Budget, recogniser_for
 from labgen_ray.generation.online import OnlineSelection
 from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import find_background, open_for
@@ -27,6 +27,7 @@ from labgen_ray.methods import names_where
 from labgen_ray.motion.settings import MotionFiles
 from labgen_ray.report.console import progress_bar
 from labgen_ray.scene import SURVEY_BYTES
+from labgen_ray.scene.fixes.layers import LAYER, write_layers
 from labgen_ray.scene.fixes.retoucher import FIXING_BYTES_PER_PIXEL, Retoucher
 from labgen_ray.scene.fixes.sheet import contact_sheet
 from labgen_ray.scene.model import Scene
@@ -45,6 +46,7 @@ def run(
     output: str | None,
     confidence: str | None,
     candidates: str | None,
+    layers: str | None,
     fixes: list[Fix],
     online: str | None,
     panels: bool,
@@ -65,8 +67,12 @@ def run(
         raise SettingsError(
             f"--{key.replace('_', '-')} needs --foreground, --objects, --events, --erase or --matte"
         )
-    is_needed = confidence or candidates or fixes or online or not seeks_motion
+    if looking.needs_kinds and not (files.objects or files.events):
+        raise SettingsError(f"{'--only' if looking.only else '--kinds'} needs --objects or --events")
+    is_needed = layers or confidence or candidates or fixes or online or not seeks_motion
     makes_picture = output or is_needed or (not looking.background and (files.foreground or not is_auto))
+
+    is_asked_for = bool(output or is_needed)
 
     budget = Budget.of(options.memory_gb, baseline=0)
     video, budget = open_for(videos, options, budget)
@@ -87,8 +93,11 @@ def run(
         claims.file(name, PICTURE_FORMATS) if name else None for name in (output, confidence, candidates)
     )
     evolving = claims.file(online, VIDEO_FORMATS) if online else None
-    shape = video.whole_shape()
-    if fixes or candidates:
+    stack = claims.sequence(layers, (), LAYER).place if layers else None
+    shape, recogniser = video.whole_shape(), recogniser_for(options, budget)
+    if by_hand.need_people:
+        recogniser.load()
+    if fixes or candidates or layers:
         budget = replace(budget, later_growth=SURVEY_BYTES + FIXING_BYTES_PER_PIXEL * math.prod(shape))
     if evolving:
         shown = 4 * math.prod(video.shape()) if panels else math.prod(video.shape())
@@ -97,7 +106,8 @@ def run(
         from labgen_ray.detection.detector import Detector  # a background alone starts sooner without
         from labgen_ray.motion.saving import Outputs
 
-        outputs, detector = Outputs.claim(files, claims), Detector(video, looking)
+        outputs, seeks_people = Outputs.claim(files, claims), bool(files.erase) and not options.moving_only
+        detector = Detector(video, looking, recogniser=recogniser, seeks_people=seeks_people)
         growth = detector.bytes_needed + outputs.bytes_needed(video.shape())
         budget = replace(budget, later_growth=max(growth, budget.later_growth))
         if not makes_picture:
@@ -119,12 +129,19 @@ def run(
                 )
             else:
                 background = find_background(
-                    video, options, budget, progress.part(0, share), for_motion=is_shared
+                    video,
+                    options,
+                    budget,
+                    progress.part(0, share),
+                    recogniser if is_asked_for else None,
+                    for_motion=is_shared,
                 )
-            retoucher = Retoucher(video, budget.threads, for_motion=is_shared)
+            retoucher = Retoucher(video, budget.threads, recogniser, for_motion=is_shared)
             background = by_hand.applied_to(background, retoucher)
             if sheet:
                 write_signed(sheet, contact_sheet(retoucher, background, []), delivery=delivery)
+            if stack:
+                write_layers(stack, retoucher, background, delivery)
             if sureness and background.confidence is not None:
                 write_signed(sureness, background.confidence, delivery=delivery)
             if picture:
@@ -139,8 +156,9 @@ def run(
                 progress.part(share, 1),
                 scene=background if is_shared else None,
                 with_objects=outputs.need_objects,
+                erases=bool(outputs.erased),
             )
-            outputs.save(moments, video, delivery)
+            outputs.save(moments, video, delivery, detector.kinds)
             notes += detector.notes + video.timing_notes() * outputs.need_objects
     notes += rendering_notes(video, online, files.erase, files.matte)
     for note in dict.fromkeys(video.notes() + notes):

@@ -135,8 +135,8 @@ def make_parser() -> argparse.ArgumentParser:
     add(
         "--remove",
         type=remove,
-        metavar="X,Y,W,H|MASK",
-        help="what is in this box, or white in this picture, is not the scene",
+        metavar="X,Y,W,H|MASK|people",
+        help="take out what is in this box, what is white in this picture, or everyone",
         **fix,
     )
     add(
@@ -150,6 +150,9 @@ def make_parser() -> argparse.ArgumentParser:
         "--confidence",
         metavar="FILE",
         help="for auto: a picture that is dark where the result may not be the scene",
+    )
+    add(
+        "--layers", metavar="DIR", help="the aligned photographs for an editor, opaque where they were chosen"
     )
     add("--online", metavar="VIDEO", help="for labgen_p and semantic: the background as it evolves")
     add("--panels", action="store_true", help="show it beside the input, the motion map and the window sums")

@@ -7,7 +7,7 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from labgen_ray.selection.strips import TileKeeper
-from labgen_ray.semantics.settings import SegmenterSettings
+from labgen_ray.semantics.settings import AnyNetwork
 
 SEGMENTER_RETRIES = 5
 
@@ -46,7 +46,7 @@ class TileActor(HostActor):
 
 
 class SegmentationActor(HostActor):
-    def __init__(self, settings: SegmenterSettings) -> None:
+    def __init__(self, settings: AnyNetwork) -> None:
         from labgen_ray.semantics.keeper import NetworkKeeper  # no other process pays for importing torch
 
         # A GPU that was paid for must be used: torch would otherwise fall back to one CPU thread.
@@ -65,7 +65,7 @@ def start_tile_actor() -> ActorHost:
 
 
 def start_segmentation_actor(
-    settings: SegmenterSettings, *, gpus: float = 0, node: str | None = None, threads: int = 1
+    settings: AnyNetwork, *, gpus: float = 0, node: str | None = None, threads: int = 1
 ) -> ActorHost:
     """Always restarted. A call that runs out of retries fails the video's attempt, not the job."""
     actor = ray.remote(SegmentationActor).options(

@@ -8,17 +8,25 @@ from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.methods.base import Workbench
 from labgen_ray.selection.tiles import TilePool
+from labgen_ray.semantics.recogniser import Recogniser
 from labgen_ray.semantics.segmenter import Segmenter
+from labgen_ray.semantics.settings import RecogniserSettings
 
 
-@dataclass(frozen=True)
+@dataclass
 class OwnProcess:
     """Stands for a `WorkerPool`."""
 
     segmenter: Segmenter
+    recogniser: Recogniser | None = None
+
+    def recognise(self, settings: RecogniserSettings) -> None:
+        self.recogniser = Recogniser.in_process(settings)
 
     def measure[Item](self, length: Callable[[Item], int], videos: Sequence[Item]) -> list[int]:
-        return [1] * len(videos)
+        """0 for a video that fails."""
+        done = self.map(lambda video, _: length(video), videos).done
+        return [done[0][1] if done else 0]
 
     def map[Item, T](
         self,
@@ -29,7 +37,17 @@ class OwnProcess:
     ) -> Outcomes[Item, T]:
         (video,) = videos
         try:
-            return Outcomes([(video, work(video, Workbench(self.segmenter, TilePool(), progress)))], [])
+            return Outcomes(
+                [
+                    (
+                        video,
+                        work(
+                            video, Workbench(self.segmenter, TilePool(), progress, recogniser=self.recogniser)
+                        ),
+                    )
+                ],
+                [],
+            )
         except Exception as error:
             (failure := Failure.of(error)).end_if_outage()
             return Outcomes([], [(video, failure.logged(video))])

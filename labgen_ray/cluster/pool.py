@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,8 +33,9 @@ from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.errors import ClusterError, ModelError
 from labgen_ray.methods.base import Method, Workbench
 from labgen_ray.semantics.classes import Classes
+from labgen_ray.semantics.recogniser import Recogniser
 from labgen_ray.semantics.segmenter import Segmenter
-from labgen_ray.semantics.settings import SegmenterSettings
+from labgen_ray.semantics.settings import RecogniserSettings, SegmenterSettings
 
 _log = logging.getLogger(__name__)
 
@@ -84,6 +86,7 @@ class WorkerPool:
     ) -> None:
         self._cluster, self._segmenter, self._tiles = cluster, segmenter, tiles
         self._segmenters = Segmenters(segmenter, cluster) if needs_network else None
+        self._recognisers: Segmenters | None = None
         self._request = {"CPU": 1, "memory": WORKER_BYTES} if cluster.joins else {"CPU": 1.0}
         self._starting: dict[Any, Any] = {}
         self._idle: list[_Worker] = []
@@ -96,6 +99,13 @@ class WorkerPool:
             nodes = live_nodes()
             self._staff(wanted_workers(nodes, self._cluster, videos))
             self._segmenter_on(nodes[0], nodes)
+
+    def recognise(self, settings: RecogniserSettings) -> None:
+        """From now on, every video's workbench has this recogniser. A segmenter does not share its GPUs."""
+        is_taken = self._segmenters and self._segmenters.use_gpus
+        self._recognisers = Segmenters(
+            settings.model_copy(update={"device": "cpu"}) if is_taken else settings, self._cluster
+        )
 
     def measure[Item](self, length: Callable[[Item], int], videos: Sequence[Item]) -> list[int]:
         """Costs for `map`; 0 for a video that fails."""
@@ -142,7 +152,11 @@ class WorkerPool:
                 worker = self._idle.pop()
                 if node := next((node for node in nodes if node.id == worker.node), None):
                     job = again.popleft() if again else next(fresh)
-                    tools = self._segmenter_on(node, nodes), share_of(node, nodes, workers, self._cluster)
+                    tools = (
+                        self._segmenter_on(node, nodes),
+                        self._recogniser_on(node, nodes),
+                        share_of(node, nodes, workers, self._cluster),
+                    )
                     call = worker.actor.run.remote(shared_work, videos[job.index], *tools)
                     self._running[call] = _Run(worker, job)
             for call in ray.wait([*self._running, *self._starting], timeout=POLL_SECONDS)[0]:
@@ -171,15 +185,18 @@ class WorkerPool:
         workers = [*self._idle, *(run.worker for run in self._running.values())]
         for actor in (*self._starting.values(), *(worker.actor for worker in workers)):
             ray.kill(actor)  # its tile actors end with it
-        if self._segmenters:
-            self._segmenters.stop()
+        for actors in filter(None, (self._segmenters, self._recognisers)):
+            actors.stop()
 
     def _segmenter_on(self, node: Node, nodes: Sequence[Node]) -> Segmenter:
-        return (
-            self._segmenters.for_worker_on(node, nodes)
-            if self._segmenters
-            else Segmenter(self._segmenter, [])
+        return Segmenter(
+            self._segmenter, self._segmenters.for_worker_on(node, nodes) if self._segmenters else []
         )
+
+    def _recogniser_on(self, node: Node, nodes: Sequence[Node]) -> Recogniser | None:
+        if not (actors := self._recognisers):
+            return None
+        return Recogniser(str(actors.settings.model), partial(list, actors.for_worker_on(node, nodes)))
 
     def _staff(self, workers: int) -> None:
         """Ask for more workers, or withdraw requests that would bring nodes with nothing to do."""

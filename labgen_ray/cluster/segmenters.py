@@ -8,30 +8,29 @@ import ray
 from labgen_ray.cluster.actors import ActorHost, start_segmentation_actor
 from labgen_ray.cluster.plan import POLL_SECONDS, Node, Patience, live_nodes
 from labgen_ray.cluster.settings import ClusterSettings
-from labgen_ray.semantics.segmenter import Segmenter
-from labgen_ray.semantics.settings import SegmenterSettings
+from labgen_ray.semantics.settings import AnyNetwork
 
 
 class Segmenters:
-    def __init__(self, settings: SegmenterSettings, cluster: ClusterSettings) -> None:
-        self._settings, self._cluster = settings, cluster
+    def __init__(self, settings: AnyNetwork, cluster: ClusterSettings) -> None:
+        self.settings, self._cluster = settings, cluster
         self._on_gpus: dict[ray.ObjectRef[None], ActorHost] = {}
         """By the call that shows that it has started."""
         self._by_node: dict[str, list[ActorHost]] = {}
         # Decided once: a video's result must not depend on when a GPU happened to join.
-        self._use_gpus = settings.device.startswith("cuda") or (
+        self.use_gpus = settings.device.startswith("cuda") or (
             settings.device == "auto" and self._gpus(live_nodes()) > 0
         )
 
-    def for_worker_on(self, node: Node, nodes: Sequence[Node]) -> Segmenter:
-        if self._use_gpus:
-            return Segmenter(self._settings, self._started_on_gpus(nodes))
+    def for_worker_on(self, node: Node, nodes: Sequence[Node]) -> list[ActorHost]:
+        if self.use_gpus:
+            return self._started_on_gpus(nodes)
         if node.id not in self._by_node:
             actors, threads = (self._cluster.segmenters, 1) if self._cluster.segmenters else node.segmenters
             self._by_node[node.id] = threads * [
-                start_segmentation_actor(self._settings, node=node.id, threads=threads) for _ in range(actors)
+                start_segmentation_actor(self.settings, node=node.id, threads=threads) for _ in range(actors)
             ]
-        return Segmenter(self._settings, self._by_node[node.id])
+        return self._by_node[node.id]
 
     def stop(self) -> None:
         for hosts in (self._on_gpus.values(), *self._by_node.values()):
@@ -45,7 +44,7 @@ class Segmenters:
         per_gpu = self._cluster.segmenters or 1
         share = math.floor(1e4 / per_gpu) / 1e4  # Ray keeps four decimals, and the shares must fit one device
         while len(self._on_gpus) < max(1, self._gpus(nodes)) * per_gpu:
-            host = start_segmentation_actor(self._settings, gpus=share)
+            host = start_segmentation_actor(self.settings, gpus=share)
             self._on_gpus[host.actor.__ray_ready__.remote()] = host
         patience, calls = Patience({"GPU": 1}, self._cluster), list(self._on_gpus)
         while not ray.wait(calls, timeout=POLL_SECONDS)[0]:

@@ -13,6 +13,7 @@ from labgen_ray.cluster.plan import Share
 from labgen_ray.core.progress import Progress
 from labgen_ray.methods.base import Workbench
 from labgen_ray.selection.tiles import TilePool
+from labgen_ray.semantics.recogniser import Recogniser
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.storage.outages import ride_out_outages
 
@@ -35,7 +36,12 @@ class VideoWorker:
         return ray.get_runtime_context().get_node_id()
 
     def run[Item, T](
-        self, work: Callable[[Item, Workbench], T], video: Item, segmenter: Segmenter, share: Share
+        self,
+        work: Callable[[Item, Workbench], T],
+        video: Item,
+        segmenter: Segmenter,
+        recogniser: Recogniser | None,
+        share: Share,
     ) -> tuple[T | None, Failure | None]:
         """The result, or why this video has none."""
         ride_out_outages()
@@ -49,7 +55,9 @@ class VideoWorker:
             new_host=partial(next, hosts),
         )
         try:
-            return work(video, Workbench(segmenter, tiles, Progress(self._note_progress))), None
+            return work(
+                video, Workbench(segmenter, tiles, Progress(self._note_progress), recogniser=recogniser)
+            ), None
         except ray.exceptions.RayError:
             raise  # no fault of the video: the driver runs it again
         except Exception as error:

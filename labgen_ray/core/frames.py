@@ -210,6 +210,8 @@ class Subject:
     key: str = ""
     """`category/name`, which finds its saved masks."""
     labelled: Callable[[], LabelledFrames] = list
+    is_burst: bool = False
+    """A few photographs, in which people are worth recognising."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Plane, Shape, shape_of
+from labgen_ray.core.arrays import Array, Box, Image, Plane, Shape, shape_of
 from labgen_ray.core.tone import Viewer
 
 VIEW_PIXELS, THUMBNAIL_PIXELS = 960 * 540, 128 * 96
@@ -57,6 +57,11 @@ def resized_plane(plane: Plane, shape: Shape) -> Plane:
     if shape_of(plane) == shape:
         return plane
     return cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def scaled_box(box: Box, shape: Shape, new_shape: Shape) -> Box:
+    x, y, width, height = np.round(np.tile(np.divide(new_shape, shape)[::-1], 2) * box).astype(int).tolist()
+    return x, y, max(1, width), max(1, height)
 
 
 def between_captions(shape: Shape) -> Plane:

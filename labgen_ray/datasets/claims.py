@@ -54,16 +54,20 @@ class Claims:
         """A video file, or a folder of numbered pictures. Claim single pictures first."""
         source, root = self._source, Location.parse(text)
         if _names_a_file(root):
+            if not formats:
+                raise SettingsError(f"{text} is a file's name: give a folder")
             return Reel(self.file(text, formats))
         folder = _cdnet_folder(root, source.key) if kind == MASK else root
         frames = [frames_folder(source.folder)] if source.folder else []
         for place in (root, folder):
             if any(map(place.is_same, frames)) or any(map(place.is_within, _reserved_folders(source))):
-                raise SettingsError(f"{text} is the input: write the masks to another folder")
+                raise SettingsError(f"{text} is the input: choose another folder")
         if any(
             map(folder.is_same, [*self._folders, *(file.parent for file in self._taken if is_image(file))])
         ):
-            raise SettingsError(f"{folder} is for the masks alone, but would hold another picture")
+            raise SettingsError(
+                f"{folder} is for its numbered pictures alone, but would hold another picture"
+            )
         if source.folder and folder.is_same(source.folder):
             raise SettingsError(
                 f"pictures in {folder} would be taken for the input's truths: choose another folder"

@@ -65,7 +65,8 @@ class Video:
         return open_video(self.place, self.reading, has_own_clips=self.has_own_clips)
 
     def subject(self, frames: OpenVideo | None = None) -> Subject:
-        return Subject(frames or self.frames(), self.key, self.labelled_frames)
+        frames = frames or self.frames()
+        return Subject(frames, self.key, self.labelled_frames, frames.is_burst())
 
     def has_labels(self) -> bool:
         return self.is_folder and (self.place / LABELS).is_folder()

@@ -31,11 +31,12 @@ def footprint(detections: Sequence[Detection]) -> Plane:
     return covered
 
 
-def erased(detection: Detection, covered: Plane) -> Image:
+def erased(detection: Detection, covered: Plane, scene: Image | None = None) -> Image:
+    """With its own scene where it is `covered`, or with this picture of it."""
     frame, side = detection.shot.pixels.copy(), 1 + 2 * _margin(covered)
     if (part := covered[box := _around(covered, side)]).size:
         share = cv2.blur(part, (side, side), borderType=cv2.BORDER_REPLICATE) / np.float32(255)
-        frame[box] = cv2.blendLinear(detection.empty()[box], frame[box], share, 1 - share)
+        frame[box] = cv2.blendLinear(detection.empty(scene)[box], frame[box], share, 1 - share)
     return frame
 
 

@@ -17,19 +17,23 @@ from labgen_ray.core.pictures import stretch
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.tone import BYTES, FULL_RANGE, rendering_tone
 from labgen_ray.datasets.painted import read_painted
+from labgen_ray.detection.erasing import Eraser, People
 from labgen_ray.detection.frame import Detection, RegionOfInterest, by_network, by_threshold, unjudged
+from labgen_ray.detection.kinds import Kinds
 from labgen_ray.detection.moments import Moment, blobs_in, moments_of
 from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.detection.stretches import by_stretch
-from labgen_ray.errors import SettingsError
+from labgen_ray.errors import ModelError, SettingsError
 from labgen_ray.scene import SURVEY_BYTES
+from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.scene.lightings import check_view
 from labgen_ray.scene.model import Scene
 from labgen_ray.scene.pipeline import auto
 from labgen_ray.scene.reference import MatchedFrame
 from labgen_ray.scene.sample import EXAMPLES, example_bytes, finest
-from labgen_ray.scene.survey import survey_video
+from labgen_ray.scene.survey import Survey, survey_video
 from labgen_ray.selection.tiles import TilePool
+from labgen_ray.semantics.recogniser import Recogniser
 from labgen_ray.tracking.tracks import AnimalTracks, Tracks, usual_area
 from labgen_ray.video.blanks import WithoutBlanks, colour_of
 from labgen_ray.video.opened import OpenVideo
@@ -38,6 +42,10 @@ CHEAP_PIXELS = 1_000_000
 """Of larger frames, a sample for a picture would cost as much to decode as the video. So it takes fewer."""
 LEAST_OTHER_VIEW = 4
 """Frames in a row. A jolt, a flash or something close blots the scene out for fewer."""
+MOVING_ONLY = (
+    "\nName a local copy with --recogniser, or erase only what moves with --moving-only. In Python and in "
+    "jobs, those are recogniser and moving_only."
+)
 PICTURES = ("background", "region")
 type Rule = Callable[[Shot, RegionOfInterest | None], Detection]
 
@@ -45,13 +53,28 @@ type Rule = Callable[[Shot, RegionOfInterest | None], Detection]
 class Detector:
     """It reads the pictures that the settings name at once, so that a bad one is refused before any work."""
 
-    def __init__(self, video: OpenVideo, settings: MotionSettings, pictures: Mapping[str, Any] = {}) -> None:
-        """`pictures` can hold the background and the region as arrays, in place of their files."""
+    def __init__(
+        self,
+        video: OpenVideo,
+        settings: MotionSettings,
+        pictures: Mapping[str, Any] = {},
+        *,
+        recogniser: Recogniser | None = None,
+        seeks_people: bool = False,
+    ) -> None:
+        """`pictures` can hold the background and the region as arrays, in place of their files.
+
+        The `recogniser` gives kinds, and if it `seeks_people`, finds those whom erasing must not leave.
+        """
         self._video, self._settings, self._frames = video, settings, WithoutBlanks(Viewed(video))
         background, region = (pictures.get(key, getattr(settings, key)) for key in PICTURES)
         self._given = None if background is None else _read_background(background, video)
         self._region = None if region is None else RegionOfInterest(read_painted(region, "the region", video))
         self.notes: list[str] = []
+        self.kinds = (
+            Kinds(_loaded(recogniser, "telling kinds apart"), settings.only) if settings.needs_kinds else None
+        )
+        self._seeker = _loaded(recogniser, "erasing", MOVING_ONLY) if seeks_people else None
 
     @property
     def bytes_needed(self) -> float:
@@ -67,11 +90,16 @@ class Detector:
         *,
         scene: Scene | None = None,
         with_objects: bool = True,
+        erases: bool = False,
         share: Callable[[Iterable[Shot]], Iterable[Shot]] = iter,
     ) -> Iterator[Moment]:
-        """Against the user's picture, or the `scene`, or else its own. All frames pass through `share`."""
+        """Against the user's picture, or the `scene`, or else its own. All frames pass through `share`.
+
+        If it `erases`, the caller takes every erased picture, and a run that leaves someone ends in an error.
+        """
         video, settings, scene = self._video, self._settings, self._shown(scene, tiles)
-        self.notes += ["what is left in the scene is not found, nor erased"] * bool(scene.leftovers)
+        left = "not found, and only people among it are erased" if self._seeker else "not found, nor erased"
+        self.notes += [f"what is left in the scene is {left}"] * bool(scene.leftovers or scene.people)
         rules: Iterable[Rule] = repeat(rule := partial(by_threshold, scene.picture, settings.threshold or 0))
         if settings.threshold is None:
             survey = scene.survey or survey_video(self._sampled(), tiles.cores, for_motion=True)
@@ -80,12 +108,33 @@ class Detector:
             span = settings.settle * video.rate()
             overall, stretches = by_stretch(scene, survey, self._frames, span, tiles)
             rule, rules = partial(by_network, overall), (partial(by_network, one) for one in stretches)
+            scene = replace(scene, survey=survey) if erases else scene
             del survey
+        eraser = self._eraser(scene, tiles.cores) if erases else Eraser(self._examples(None), video.shape())
         tracks = self._tracks(rule, scene) if with_objects else None
         del scene
         calls = map(self._call_for, share(Viewed(video).shots()), rules, strict=False)
         detections = self._without_other_views(in_parallel(operator.call, calls, threads))
-        yield from moments_of(progress.track(detections, video.estimate_length()), video, settings, tracks)
+        yield from moments_of(
+            progress.track(detections, video.estimate_length()), video, settings, tracks, eraser
+        )
+        self.notes += eraser.finish()
+
+    def _eraser(self, scene: Scene, threads: int) -> Eraser:
+        people = None
+        if self._seeker:
+            # Fixes find a survey's frames in the video, which those of `_sampled` do not allow.
+            survey = (
+                None if scene.survey and isinstance(scene.survey.sample.source, ArrayFrames) else scene.survey
+            )
+            retoucher = Retoucher(self._video, threads, self._seeker, is_shown=True)
+            people = People(Scene(scene.picture, survey=survey), retoucher, self._region)
+        return Eraser(self._examples(scene.survey), self._video.shape(), people)
+
+    def _examples(self, survey: Survey | None) -> Iterator[Image]:
+        """Read on demand, unless the survey has them."""
+        kept = [*survey.sample.examples.values()][::2] if survey else []
+        yield from kept or map(finest, self._frames.sample(EXAMPLES // 2))
 
     def _shown(self, scene: Scene | None, tiles: TilePool) -> Scene:
         """In 8 bits, as people see it."""
@@ -111,8 +160,7 @@ class Detector:
         shape, animals = self._video.shape(), self._settings.count
         if not animals:
             return Tracks(shape)
-        kept = [*scene.survey.sample.examples.values()][::2] if scene.survey else []
-        examples = (stretch(one, shape) for one in kept or self._frames.sample(EXAMPLES // 2))
+        examples = (stretch(one, shape) for one in self._examples(scene.survey))
         found = [blobs_in(rule(Shot(one, 0), self._region), self._video, self._settings) for one in examples]
         return AnimalTracks(shape, animals, usual_area(found, animals, shape))
 
@@ -138,6 +186,15 @@ class Detector:
                 f"the camera shows another view, or is covered, in {count} frames from {first:.1f} s to "
                 f"{last:.1f} s: they have no objects, and are erased whole"
             )
+
+
+def _loaded(recogniser: Recogniser | None, purpose: str, advice: str = "") -> Recogniser:
+    assert recogniser
+    try:
+        recogniser.load()
+    except ModelError as error:
+        raise ModelError(f"{purpose} needs the recogniser: {error}{advice}") from error
+    return recogniser
 
 
 def _read_background(given: Any, video: OpenVideo) -> Image:

@@ -40,10 +40,20 @@ class Detection:
     is_unfamiliar: bool = False
     """Whether next to nothing of the scene shows in it."""
 
-    def empty(self) -> Image:
-        """The scene as this frame would show it."""
-        picture = self.scene.empty() if isinstance(self.scene, MatchedFrame) else self.scene
-        return stretch(picture, shape_of(self.shot.pixels))
+    @property
+    def scene_picture(self) -> Image:
+        return self.scene.reference.levels[0] if isinstance(self.scene, MatchedFrame) else self.scene
+
+    def empty(self, picture: Image | None = None) -> Image:
+        """The scene, or another picture of it, as this frame would show it."""
+        picture = self.scene_picture if picture is None else picture
+        shown = self.scene.empty(picture) if isinstance(self.scene, MatchedFrame) else picture
+        return stretch(shown, shape_of(self.shot.pixels))
+
+    def in_its_pose(self, plane: Plane) -> Plane:
+        """From the scene's."""
+        pose = self.scene.pose if isinstance(self.scene, MatchedFrame) else None
+        return pose.undo(plane, shape_of(plane)) if pose else plane
 
     def scores(self, kind: int) -> Plane:
         return self._patch(kind).whole(shape_of(self.shot.pixels))

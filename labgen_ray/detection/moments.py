@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane
-from labgen_ray.detection.cutting import cut_out, erased, footprint
+from labgen_ray.detection.cutting import cut_out
+from labgen_ray.detection.erasing import Eraser
 from labgen_ray.detection.frame import Detection
 from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.tracking.blobs import Blob, find_blobs, with_fragments_joined
@@ -25,8 +27,11 @@ class Moment:
     time: float
     """Seconds from the start of the input."""
     objects: list[MovingObject]
+    blobs: Sequence[Blob] = field(repr=False)
+    """Those of the objects."""
     detection: Detection = field(repr=False)
     neighbours: Sequence[Detection] = field(repr=False)
+    eraser: Eraser = field(repr=False)
 
     @property
     def picture(self) -> Image:
@@ -39,8 +44,11 @@ class Moment:
         return self.detection.mask
 
     def erased(self) -> Image:
-        """The picture, with the scene wherever it or a frame beside it has objects or shadows."""
-        return erased(self.detection, footprint([self.detection, *self.neighbours]))
+        """The picture, with the scene wherever it or a frame beside it has objects or shadows.
+
+        Someone who never moves stays in it. `save_motion` looks for such people too.
+        """
+        return self.eraser.erased(self.detection, self.neighbours)
 
     def matte(self) -> Array:
         """(H, W, 4) uint8 RGBA: the objects alone, with soft edges."""
@@ -48,13 +56,17 @@ class Moment:
 
 
 def moments_of(
-    detections: Iterable[Detection], video: OpenVideo, settings: MotionSettings, tracks: Tracks | None
+    detections: Iterable[Detection],
+    video: OpenVideo,
+    settings: MotionSettings,
+    tracks: Tracks | None,
+    eraser: Eraser,
 ) -> Iterator[Moment]:
     reading = video.reading
     corner, size = np.reshape(reading.crop or (0, 0, *video.whole_shape()[::-1]), (2, 2))
     zoom = size / video.shape()[::-1]
 
-    def in_the_input(blob: Blob) -> list[float]:
+    def in_the_input(blob: Blob) -> list[Any]:
         centre = corner + zoom * (blob.centre + 0.5) - 0.5
         box = np.round([corner + zoom * (blob.left, blob.top), zoom * blob.stencil.shape[::-1]]).astype(int)
         return [*centre.round(2).tolist(), round(blob.area * zoom.prod()), *box.ravel().tolist()]
@@ -63,8 +75,8 @@ def moments_of(
         shot = detection.shot
         time = round(shot.played or 0.0, 6)
         followed = tracks.follow(blobs_in(detection, video, settings), time) if tracks else []
-        found = [MovingObject._make([shot.number, time, n, *in_the_input(blob)]) for n, blob in followed]
-        yield Moment(shot.number, time, found, detection, neighbours)
+        found = [MovingObject(shot.number, time, n, *in_the_input(blob)) for n, blob in followed]
+        yield Moment(shot.number, time, found, [blob for _, blob in followed], detection, neighbours, eraser)
 
 
 def blobs_in(detection: Detection, video: OpenVideo, settings: MotionSettings) -> list[Blob]:

@@ -2,9 +2,16 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from labgen_ray.core.settings import Count, Settings, Text, Time, setting
+from labgen_ray.semantics.settings import Kind
+
+SomeKinds = Annotated[
+    tuple[Kind, ...],
+    BeforeValidator(lambda names: names.replace(",", " ").split() if isinstance(names, str) else names),
+    Field(min_length=1),
+]
 
 
 class MotionSettings(Settings):
@@ -18,3 +25,11 @@ class MotionSettings(Settings):
     settle: Annotated[Time, Field(ge=1e-3)] = setting(
         900, "after this long, a lasting change becomes part of the scene; inf for never", "TIME"
     )
+    kinds: bool = setting(False, "give each track and event a kind: person, vehicle, animal or other")
+    only: SomeKinds | None = setting(
+        None, "keep the tracks and events of these kinds, such as person,vehicle", "KINDS"
+    )
+
+    @property
+    def needs_kinds(self) -> bool:
+        return self.kinds or bool(self.only)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from labgen_ray.cluster.pool import pool_for
 from labgen_ray.cluster.settings import ClusterSettings
@@ -10,7 +10,7 @@ from labgen_ray.cluster.startup import connect
 from labgen_ray.cluster.tasks import run_tasks
 from labgen_ray.core.arrays import is_deep
 from labgen_ray.core.digest import digest
-from labgen_ray.core.frames import Viewed
+from labgen_ray.core.frames import VERY_SHORT, Viewed
 from labgen_ray.core.outcomes import Outcomes
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.datasets.video import Video
@@ -18,9 +18,17 @@ from labgen_ray.errors import LabgenError, UnreachableError
 from labgen_ray.generation.outcome import PICTURES, Generated, stored_picture, with_metrics
 from labgen_ray.generation.submission import SUBMISSION, write_submission
 from labgen_ray.generation.views import VIEWS, diagnose, write_views
+from labgen_ray.methods.auto import UNRECOGNISED
 from labgen_ray.methods.base import Method, Workbench
+from labgen_ray.scene.fixes.layers import LAYER, write_layers
+from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.scoring.metrics import Metrics, best_truth, on_one_scale, score_background
 from labgen_ray.scoring.metrics_file import update_metrics
+from labgen_ray.semantics.recogniser import Recogniser
+from labgen_ray.semantics.settings import RecogniserSettings
+from labgen_ray.semantics.stamps import network_stamp
+from labgen_ray.storage.delivery import delivering
+from labgen_ray.storage.inventory import Inventory
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.output import OutputFolder
 from labgen_ray.storage.receipts import DONE, Receipt, stored_result, work_stamp
@@ -28,7 +36,28 @@ from labgen_ray.video.images import write_image
 from labgen_ray.video.own_pictures import as_seen, rendering, usual_suffix, write_signed
 
 PREVIOUS = ("background.previous.png", "background.previous.tif")
-VIDEO_FILES = (*PICTURES, *PREVIOUS, "confidence.png", DONE, *(f"views/{name}.jpg" for name in VIEWS))
+LAYERS = "layers"
+VIDEO_FILES = (
+    f"{LAYERS}/{LAYER}#.png",
+    *PICTURES,
+    *PREVIOUS,
+    "confidence.png",
+    DONE,
+    *(f"views/{name}.jpg" for name in VIEWS),
+)
+
+
+@dataclass(frozen=True)
+class Finish:
+    """What is done about people, and for an editor."""
+
+    recogniser: RecogniserSettings = field(default_factory=RecogniserSettings)
+    in_bursts: bool = True
+    removes_people: bool = False
+    layers: bool = False
+
+    def stamp(self) -> tuple[object, ...]:
+        return network_stamp(self.recogniser), self.in_bursts, self.removes_people, self.layers
 
 
 def generate_all(
@@ -40,6 +69,7 @@ def generate_all(
     tiles: int | None = None,
     diagnostics: bool = False,
     submission: bool = False,
+    finish: Finish | None = None,
     redo: bool = False,
     progress: Progress = SILENT,
 ) -> Outcomes[Video, Generated]:
@@ -47,13 +77,27 @@ def generate_all(
     (output.location / SUBMISSION).remove()  # it would hold an earlier run's pictures
     with connect(cluster) if submission else nullcontext():
         with pool_for([method], videos, cluster, tiles) as (pool, (matched,)):
-            work = _Work(matched, recipe_for(method, videos[0]), output, diagnostics, redo)
+            work = _Work(
+                matched,
+                recipe_for(method, videos[0]),
+                output,
+                diagnostics,
+                finish := finish or Finish(),
+                redo,
+            )
             costs = pool.measure(lambda video: video.frames().estimate_length(), videos)
+            few = [video for video, cost in zip(videos, costs, strict=True) if cost <= VERY_SHORT]
+            if finish.removes_people or (finish.in_bursts and few and any(pool.measure(_is_burst, few))):
+                pool.recognise(finish.recogniser)
             outcomes = pool.map(work, videos, progress, costs)
         update_metrics(output.location, method.name, videos, with_metrics(outcomes))
         if submission and not outcomes.failed:
             run_tasks(write_submission, [(output, videos)], cluster)
     return outcomes
+
+
+def _is_burst(video: Video) -> bool:
+    return video.frames().is_burst()
 
 
 def recipe_for(method: Method, video: Video) -> str:
@@ -70,15 +114,27 @@ class _Work:
     recipe: str
     output: OutputFolder
     diagnostics: bool
+    finish: Finish
     redo: bool
 
     def __call__(self, video: Video, bench: Workbench) -> Generated:
         folder = self.output.folder_of(video.key)
         inventory = self.output.inventory(folder, VIDEO_FILES)
         try:
-            stamp = work_stamp(video.stamp(), self.method.stamp(video.key), self.recipe, self.diagnostics)
+            stamp = work_stamp(
+                video.stamp(),
+                self.method.stamp(video.key),
+                self.recipe,
+                self.diagnostics,
+                self.finish.stamp(),
+            )
             receipt = Receipt(folder / DONE, stamp)
-            if not self.redo and (stored := receipt.result()) and inventory.is_whole():
+            stored = None if self.redo else receipt.result()
+            if (
+                stored
+                and inventory.is_whole()
+                and not any(note.startswith(UNRECOGNISED) for note in stored["notes"])
+            ):
                 return Generated(
                     **stored | {"metrics": stored["metrics"] and Metrics(**stored["metrics"]), "reused": True}
                 )
@@ -101,7 +157,19 @@ class _Work:
 
     def _generate(self, video: Video, folder: Location, bench: Workbench) -> Generated:
         subject = video.subject(frames := video.frames())
-        background = self.method.run(subject, bench)
+        background = self.method.run(
+            subject, bench if self.finish.in_bursts else replace(bench, recogniser=None)
+        )
+        retoucher = Retoucher(
+            frames, bench.tiles.cores, bench.recogniser or Recogniser.in_process(self.finish.recogniser)
+        )
+        if self.finish.removes_people:
+            background = retoucher.remove_people(background)
+        with delivering() as delivery:
+            if self.finish.layers:
+                write_layers(folder / LAYERS, retoucher, background, delivery)
+            else:  # they would be of an earlier picture
+                delivery.remove(Inventory(folder, VIDEO_FILES[:1]).files())
         if background.confidence is None:
             (folder / "confidence.png").remove()  # it would describe an earlier run's picture
         else:
@@ -119,7 +187,7 @@ class _Work:
             if self.diagnostics
             else {}
         )
-        is_png_for_show = suffix == ".png" and not is_deep(background.picture)
+        is_png_for_show = suffix == ".png" and not is_deep(background.picture) and not metadata.tags
         return Generated(
             None if truth is None else score_background(shown, [truth]),
             self.method.trained_on(video),

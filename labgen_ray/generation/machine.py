@@ -11,6 +11,7 @@ from labgen_ray.errors import SettingsError
 from labgen_ray.generation.options import Options
 from labgen_ray.methods.base import Method
 from labgen_ray.selection.tiles import TilePool
+from labgen_ray.semantics.recogniser import Recogniser
 from labgen_ray.semantics.segmenter import Segmenter
 from labgen_ray.video.frame_files import FrameFiles
 from labgen_ray.video.opened import OpenVideo
@@ -92,6 +93,11 @@ class Budget:
 
 def _least_for_tiles(shape: Shape) -> float:
     return max(LEAST_TILE_BYTES, LEAST_TILE_BYTES_PER_PIXEL * shape[0] * shape[1])
+
+
+def recogniser_for(options: Options, budget: Budget) -> Recogniser:
+    """It is loaded when it is first asked."""
+    return Recogniser.in_process(options.recogniser_like(options.segmenter), budget.threads)
 
 
 def load_method(options: Options, budget: Budget) -> tuple[Method, Segmenter]:

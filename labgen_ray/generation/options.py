@@ -11,11 +11,11 @@ from labgen_ray.core.plugins import Plugin
 from labgen_ray.core.settings import Count, Positive, Settings, checked, plain, setting
 from labgen_ray.errors import SettingsError
 from labgen_ray.methods import METHODS, AnyMethod, kind_named
-from labgen_ray.semantics.settings import SEGMENTERS, SegmenterSettings
+from labgen_ray.semantics.settings import SEGMENTERS, PeopleSettings, SegmenterSettings
 from labgen_ray.video.reading import Reading
 
 
-class Options(Reading):
+class Options(Reading, PeopleSettings):
     method: AnyMethod
     segmenter: SegmenterSettings
     memory_gb: Positive | None = setting(
@@ -87,7 +87,12 @@ KEYWORDS = {
         "segmenter": Keyword(_SEGMENTER, _described(_SEGMENTER)),
         **keywords_of(*SEGMENTERS.values()),
     },
+    "people": keywords_of(PeopleSettings),
     "input": keywords_of(Reading),
-    "memory": {key: one for key, one in keywords_of(Options).items() if key not in Reading.model_fields},
+    "memory": {
+        key: one
+        for key, one in keywords_of(Options).items()
+        if key not in Reading.model_fields | PeopleSettings.model_fields
+    },
 }
 """By group."""

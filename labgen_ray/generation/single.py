@@ -12,6 +12,7 @@ from labgen_ray.generation.machine import Budget, load_method
 from labgen_ray.generation.options import Options
 from labgen_ray.methods.base import PixelMethod, Workbench
 from labgen_ray.scene.model import Scene
+from labgen_ray.semantics.recogniser import Recogniser
 from labgen_ray.video.frame_files import FrameFiles
 from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.opening import VideoInput, open_video
@@ -40,12 +41,20 @@ def open_for(
 
 
 def subject_of(video: OpenVideo) -> Subject:
-    return Subject(video, video.key, Video.at(video.folder).labelled_frames if video.folder else list)
+    labelled = Video.at(video.folder).labelled_frames if video.folder else list
+    return Subject(video, video.key, labelled, video.is_burst())
 
 
 def find_background(
-    video: OpenVideo, options: Options, budget: Budget, progress: Progress, *, for_motion: bool = False
+    video: OpenVideo,
+    options: Options,
+    budget: Budget,
+    progress: Progress,
+    recogniser: Recogniser | None,
+    *,
+    for_motion: bool = False,
 ) -> Scene:
+    """The `recogniser` is for a burst of photographs."""
     shape = video.whole_shape()  # a bad file fails before the network loads
     _log.info("%s: about %d frames of %s", video.name, video.estimate_length(), size_text(shape))
     method, segmenter = load_method(options, budget)
@@ -54,7 +63,14 @@ def find_background(
     _log.info("%r, within %.1f GB", method, budget.size / 1e9)
     try:
         background = method.run(
-            subject_of(video), Workbench(segmenter, budget.tiles(shape), progress, for_motion)
+            subject_of(video),
+            Workbench(
+                segmenter,
+                budget.tiles(shape),
+                progress,
+                for_motion,
+                None if options.moving_only else recogniser,
+            ),
         )
     except TooFewFramesError as error:
         raise VideoError(f"{video.name}: {error}") from error

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from labgen_ray.selection.tiles import TilePool
     from labgen_ray.semantics.classes import Classes
     from labgen_ray.semantics.priors import Priors
+    from labgen_ray.semantics.recogniser import Recogniser
     from labgen_ray.semantics.segmenter import Question, Segmenter
 
 
@@ -34,6 +35,7 @@ class Workbench:
     progress: Progress = SILENT
     for_motion: bool = False
     """Whether the detector goes on from the result."""
+    recogniser: Recogniser | None = None
 
 
 class Method(Settings):
@@ -74,7 +76,8 @@ class Method(Settings):
 
     def unused(self, segmenter: SegmenterSettings) -> list[str]:
         """A warning, if a network was chosen for nothing."""
-        if self.needs_network or segmenter == DinoSettings():
+        for_any_network = {"device": "auto", "float32": False}
+        if self.needs_network or segmenter.model_copy(update=for_any_network) == DinoSettings():
             return []
         return [f"the method {self.name} runs no segmenter, so the settings for one do nothing"]
 

@@ -19,6 +19,7 @@ from labgen_ray.core.settings import Text
 from labgen_ray.datasets.mask_output import MASK, MATTE, Reel
 from labgen_ray.datasets.video import RESULTS, Video
 from labgen_ray.detection.detector import Detector
+from labgen_ray.detection.kinds import Kinds
 from labgen_ray.detection.moments import Moment
 from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.methods.auto import Auto
@@ -26,6 +27,8 @@ from labgen_ray.methods.base import Workbench
 from labgen_ray.motion.others import OURS, folder_name, is_own, start_detector
 from labgen_ray.motion.pictures import VIEW_FILES, ReportPictures
 from labgen_ray.motion.saving import Outputs
+from labgen_ray.semantics.settings import NetworkSettings, PeopleSettings
+from labgen_ray.semantics.stamps import network_stamp
 from labgen_ray.storage.delivery import Delivery, delivering
 from labgen_ray.storage.inventory import Inventory
 from labgen_ray.storage.location import Location
@@ -48,13 +51,17 @@ TAKEAWAY_FILES = (
 MASK_FILES = (f"{MASK}#.png", RECEIPT)
 
 
-class DetectionSettings(MotionSettings):
+class DetectionSettings(MotionSettings, PeopleSettings):
     detectors: tuple[Text, ...] = Field(min_length=1)
     options: dict[str, Any]
     foreground: bool
     tables: Literal["csv", "parquet"]
     erase: bool
     matte: bool
+
+    @property
+    def seeks_people(self) -> bool:
+        return self.erase and not self.moving_only
 
     def pictures(self) -> dict[str, Location]:
         named = {"background": self.background, "region": self.region}
@@ -69,7 +76,7 @@ class Detected:
     notes: list[str]
     seconds: float | None = None
     tracks: int | None = None
-    events: list[Sequence[float]] = field(default_factory=list)
+    events: list[Sequence[Any]] = field(default_factory=list)
     views: list[tuple[str, str]] = field(default_factory=list)
     basis: str = ""
     """Changes with the video and with what is found in it, but not with what is written."""
@@ -100,13 +107,22 @@ def detect_all(
         name: (source_stamp(name), settings.options) if is_own(name) else (name,)
         for name in settings.detectors
     }
+    recogniser = settings.recogniser_like(NetworkSettings())
+    recognises = OURS in recipes and (settings.needs_kinds or settings.seeks_people)
     if OURS in recipes:
-        recipes[OURS] = looking, [file.stamp() for file in pictures.values()]
+        recipes[OURS] = (
+            looking,
+            [file.stamp() for file in pictures.values()],
+            settings.needs_kinds and network_stamp(recogniser),
+        )
         OutputFolder.create(output.location / TAKEAWAYS)
     settings = settings.model_copy(update={key: str(file) for key, file in pictures.items()})  # as full paths
     with pool_for([Auto()], videos, cluster) as (pool, _):
         costs = pool.measure(lambda video: video.frames().estimate_length(), videos)
-        return pool.map(_Work(settings, recipes, output, redo), videos, progress, costs)
+        if recognises:
+            pool.recognise(recogniser)
+        seeker = network_stamp(recogniser) * settings.seeks_people
+        return pool.map(_Work(settings, recipes, seeker, output, redo), videos, progress, costs)
 
 
 @dataclass(frozen=True)
@@ -128,6 +144,8 @@ class _Work:
 
     settings: DetectionSettings
     recipes: Mapping[str, object]
+    seeker: str
+    """The stamp of the recogniser that erasing uses."""
     output: OutputFolder
     redo: bool
 
@@ -161,7 +179,7 @@ class _Work:
         if name != OURS:
             return _Record(Receipt(masks.folder / RECEIPT, basis), [masks])
         takeaways = self.output.inventory(root / takeaway_path(video), (*TAKEAWAY_FILES, *VIEW_FILES, DONE))
-        wishes = settings.foreground, settings.tables, settings.erase, settings.matte
+        wishes = settings.foreground, settings.tables, settings.erase, settings.matte, self.seeker
         return _Record(
             Receipt(takeaways.folder / DONE, work_stamp(basis, wishes)),
             [takeaways, masks] if settings.foreground or masks.files() else [takeaways],
@@ -169,7 +187,6 @@ class _Work:
 
     def _detect(self, video: Video, names: Sequence[str], bench: Workbench, delivery: Delivery) -> Detected:
         frames = video.frames()
-        detector = Detector(frames, self.settings)
         with ExitStack() as opened:
             others = [
                 (
@@ -189,15 +206,25 @@ class _Work:
             if OURS not in names:
                 shots = bench.progress.track(shared(Viewed(frames).shots()), frames.estimate_length())
                 return Detected(sum(1 for _ in shots), frames.notes())
-            moments = detector.moments(bench.tiles, bench.tiles.cores, bench.progress, share=shared)
-            detected = self._take_away(video, frames, moments, delivery)
+            detector = Detector(
+                frames, self.settings, recogniser=bench.recogniser, seeks_people=bool(self.seeker)
+            )
+            moments = detector.moments(
+                bench.tiles, bench.tiles.cores, bench.progress, erases=self.settings.erase, share=shared
+            )
+            detected = self._take_away(video, frames, moments, detector.kinds, delivery)
         return replace(detected, notes=frames.notes() + detector.notes + frames.timing_notes())
 
     def _masks(self, name: str, video: Video) -> Reel:
         return Reel(self.output.location / mask_path(name, video), MASK)
 
     def _take_away(
-        self, video: Video, frames: OpenVideo, moments: Iterator[Moment], delivery: Delivery
+        self,
+        video: Video,
+        frames: OpenVideo,
+        moments: Iterator[Moment],
+        kinds: Kinds | None,
+        delivery: Delivery,
     ) -> Detected:
         settings, folder = self.settings, self.output.location / takeaway_path(video)
         outputs = Outputs(
@@ -209,6 +236,8 @@ class _Work:
         )
         with TemporaryDirectory() as scratch:
             views = ReportPictures(Path(scratch))
-            events = outputs.save(views.watch(moments), frames, delivery)
+            events = outputs.save(views.watch(moments), frames, delivery, kinds)
             shown = views.write(folder, events, delivery)
-        return Detected(views.frames, [], views.seconds, views.tracks, list(events), shown)
+        return Detected(
+            views.frames, [], views.seconds, kinds.count() if kinds else views.tracks, list(events), shown
+        )

@@ -81,7 +81,8 @@ class ReportPictures:
                 folder / (name := f"views/event{number}.jpg"),
                 (self._scratch / str(seconds[areas[seconds].argmax()])).read_bytes(),
             )
-            shown.append((name, f"Event {number}: {clock(event.start)} to {clock(event.end)}"))
+            kind = f", {event.kind}" if event.kind else ""
+            shown.append((name, f"Event {number}: {clock(event.start)} to {clock(event.end)}{kind}"))
         return shown
 
     def _draw(self, moment: Moment) -> None:

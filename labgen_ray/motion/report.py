@@ -9,7 +9,7 @@ from labgen_ray.motion.pictures import MOST_PICTURES
 from labgen_ray.report.page import Gallery, export_tables, write_page
 from labgen_ray.report.tables import Table, failures_table
 from labgen_ray.storage.location import Location
-from labgen_ray.tracking.events import Event
+from labgen_ray.tracking.events import Event, as_row, counts_by_kind, kinds_text
 
 
 def write_motion_report(
@@ -33,6 +33,7 @@ def write_motion_report(
                 "events": len(one.events),
                 "seconds_in_events": in_events(one),
                 "tracks": one.tracks,
+                "kinds": kinds_text(counts_by_kind(Event(*row).kind for row in one.events)),
             }
             if one.views
             else {}
@@ -51,8 +52,6 @@ def write_motion_report(
     )
     if with_events:
         events = [
-            {"video": video.key, **Event._make(row)._asdict()}
-            for video, one in outcomes.done
-            for row in one.events
+            {"video": video.key, **as_row(Event(*row))} for video, one in outcomes.done for row in one.events
         ]
         export_tables(folder, {"events": Table("Events", events)})

@@ -1,14 +1,16 @@
 """Writing all that was asked for, in one pass over a video's moments."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 
 from labgen_ray.core.arrays import Array, Shape
 from labgen_ray.core.pictures import resized_plane
 from labgen_ray.datasets.claims import Claims, labelled_shape
 from labgen_ray.datasets.mask_output import MASK, MATTE, Reel
+from labgen_ray.detection.kinds import Kinds, rows_of
 from labgen_ray.detection.moments import Moment
 from labgen_ray.motion.settings import MotionFiles
 from labgen_ray.storage.delivery import Delivery
@@ -46,7 +48,9 @@ class Outputs:
         reels = ((self.masks, 1), (self.erased, 3), (self.mattes, 4))
         return sum(writing_bytes(reel.place, math.prod(shape), channels) for reel, channels in reels if reel)
 
-    def save(self, moments: Iterable[Moment], video: OpenVideo, delivery: Delivery) -> list[Event]:
+    def save(
+        self, moments: Iterable[Moment], video: OpenVideo, delivery: Delivery, kinds: Kinds | None
+    ) -> list[Event]:
         from labgen_ray.motion.tables import table_writer  # a background alone does without pyarrow
 
         mask_shape, finder = (self.masks and labelled_shape(video)) or video.shape(), EventFinder()
@@ -61,16 +65,20 @@ class Outputs:
                 for reel, make in makers
                 if reel
             ]
-            add_objects = self.objects and opened.enter_context(
-                table_writer(self.objects, "objects", MovingObject, delivery)
-            )
-            for moment in moments:
-                for add, make in reels:
-                    add(replace(moment.detection.shot, pixels=make(moment)))
+            table = partial(table_writer, delivery=delivery, with_kinds=bool(kinds))
+            add_objects = self.objects and opened.enter_context(table(self.objects, "objects", MovingObject))
+
+            def filmed() -> Iterator[Moment]:
+                for moment in moments:
+                    for add, make in reels:
+                        add(replace(moment.detection.shot, pixels=make(moment)))
+                    yield moment
+
+            for time, objects in rows_of(filmed(), kinds):
                 if add_objects:
-                    add_objects(moment.objects)
-                finder.add(moment.time, moment.objects)
+                    add_objects(objects)
+                finder.add(time, objects)
             events = finder.finish()
             if self.events:
-                opened.enter_context(table_writer(self.events, "events", Event, delivery))(events)
+                opened.enter_context(table(self.events, "events", Event))(events)
         return events

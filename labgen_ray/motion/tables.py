@@ -20,17 +20,20 @@ BATCH_ROWS = 20_000
 
 @contextmanager
 def table_writer(
-    file: Location, kind: str, row: type, delivery: Delivery
+    file: Location, kind: str, row: type, delivery: Delivery, *, with_kinds: bool
 ) -> Iterator[Callable[[Iterable[Any]], None]]:
-    """For named tuples of numbers."""
+    """For named tuples of numbers, which end in a kind and its score."""
     columns = {name: pa.int64() if one is int else pa.float64() for name, one in get_type_hints(row).items()}
+    columns["kind"] = pa.string()
+    if not with_kinds:
+        del columns["kind"], columns["score"]
     schema, waiting = pa.schema(columns, metadata_of(kind, FORMAT_VERSION)), list[Any]()
 
     def add(rows: Iterable[Any], least: int = BATCH_ROWS) -> None:
         waiting.extend(rows)
         if len(waiting) >= least:
             with explained("write to", file):
-                writer.write_table(pa.table(list(zip(*waiting, strict=True)), schema=schema))
+                writer.write_table(pa.table(list(zip(*waiting, strict=True))[: len(columns)], schema=schema))
             waiting.clear()
 
     def close() -> None:

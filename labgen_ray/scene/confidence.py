@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Box, Image, Plane, Shape
-from labgen_ray.core.pictures import between_captions, grey, stretch
+from labgen_ray.core.pictures import between_captions, grey, scaled_box, stretch
 from labgen_ray.scene.difference import colour_distance
+from labgen_ray.scene.figures import painted
 from labgen_ray.scene.swaying import RESTLESS
 from labgen_ray.scene.verdicts import Verdicts
 
@@ -20,9 +21,14 @@ LEAST_AREA = 0.002
 
 
 def confidence_of(
-    draft: Image, pictures: Sequence[Image], verdicts: Verdicts, changes: Plane, shape: Shape
-) -> tuple[Plane, list[Box]]:
-    """An 8-bit map of this `shape`, and the boxes of the leftovers in it, the largest first.
+    draft: Image,
+    pictures: Sequence[Image],
+    verdicts: Verdicts,
+    changes: Plane,
+    people: Sequence[Box],
+    shape: Shape,
+) -> tuple[Plane, list[Box], list[Box]]:
+    """An 8-bit map of this `shape`, and in it the boxes of the leftovers, by size, and of the `people`.
 
     A place is trusted if the judge finds nothing in it, and the clean `pictures` have one colour there.
     """
@@ -36,18 +42,27 @@ def confidence_of(
     # Thin things, such as a tape that flutters, and a camera's clock are not worth a warning.
     square = np.ones((1 + min(foreground.shape) // 40,) * 2, np.uint8)
     flagged = (foreground > FLAGGED).view(np.uint8) * between_captions(foreground.shape)
+    trust[is_someone := painted(people, foreground.shape)] = 0
     _, patches, boxes, _ = cv2.connectedComponentsWithStats(cv2.morphologyEx(flagged, cv2.MORPH_OPEN, square))
-    scale, leftovers = np.tile(np.divide(shape, foreground.shape)[::-1], 2), []
+    leftovers = []
     for k in 1 + np.argsort(-boxes[1:, cv2.CC_STAT_AREA]):
         if boxes[k, cv2.CC_STAT_AREA] < LEAST_AREA * patches.size:
             break
         patch = patches == k
         near = cv2.dilate(patch.view(np.uint8), square, iterations=4) > 0
         # Leaves are restless all around, and someone who fidgets only within.
-        if changes[near].mean() < RESTLESS and _is_a_thing(patch, draft, pictures, verdicts):
+        if (
+            not is_someone[patch].any()
+            and changes[near].mean() < RESTLESS
+            and _is_a_thing(patch, draft, pictures, verdicts)
+        ):
             trust[near & (foreground > FLAGGED / 2)] = 0
-            leftovers.append(tuple(np.round(scale * boxes[k, :4]).astype(int).tolist()))
-    return stretch(np.round(255 * trust).astype(np.uint8), shape), leftovers
+            leftovers.append(scaled_box(tuple(boxes[k, :4]), foreground.shape, shape))
+    return (
+        stretch(np.round(255 * trust).astype(np.uint8), shape),
+        leftovers,
+        [scaled_box(one, foreground.shape, shape) for one in people],
+    )
 
 
 def _is_a_thing(

@@ -8,13 +8,12 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Box, Image, Plane
-from labgen_ray.core.frames import VERY_SHORT
+from labgen_ray.core.frames import VERY_SHORT, Place
 from labgen_ray.scene.blend import as_scores, blend_pictures
 from labgen_ray.scene.candidates import Candidate, find_candidates
 from labgen_ray.scene.confidence import confidence_of
 from labgen_ray.scene.difference import mismatch
-from labgen_ray.scene.figures import costs_of_figures, outline_figures, passers_by
-from labgen_ray.semantics.recogniser import Recogniser
+from labgen_ray.scene.figures import Crowd, costs_of_figures
 from labgen_ray.scene.levelling import Montage
 from labgen_ray.scene.montage import unlike_montage
 from labgen_ray.scene.steps import Steps
@@ -22,6 +21,7 @@ from labgen_ray.scene.survey import UNSEEN_COST, Survey
 from labgen_ray.scene.swaying import Unrest
 from labgen_ray.scene.verdicts import Verdicts, foreground_among
 from labgen_ray.selection.tiles import TilePool
+from labgen_ray.semantics.recogniser import Recogniser
 
 ROUNDS, SETTLED = 2, 0.4
 """Of judging and composing. A draft whose mismatch with the one before stays below this is the last."""
@@ -44,7 +44,9 @@ class Draft:
     """How far a true sample of the scene strays from the picture: by noise, and in leaves or water."""
     confidence: Plane
     leftovers: list[Box]
-    """Both at the video's size."""
+    people: list[Box]
+    """These three are at the video's size."""
+    figures: dict[Place, Plane]
 
     def cost_of(self, picture: Image) -> Plane:
         """Flat within the leeway, so that true samples are averaged alike, and steep beyond it."""
@@ -61,8 +63,9 @@ def make_draft(survey: Survey, tiles: TilePool, steps: Steps, recogniser: Recogn
     candidates, few = find_candidates(frames), len(frames) <= VERY_SHORT
     with ThreadPoolExecutor(tiles.cores) as threads:
         foregrounds = [foreground_among(candidates, threads.map)] if few else []
+        crowd = None
         if few and recogniser:
-            candidates = _with_whole_figures(candidates, foregrounds[0], recogniser)
+            candidates, crowd = _among_figures(candidates, foregrounds[0], recogniser)
         picture = _compose(candidates, foregrounds[0], tiles, steps).picture if few else unrest.usual
         verdicts = Verdicts.of(judged := picture, candidates, threads.map)
         # The cleaner the draft, the surer the verdicts against it.
@@ -76,18 +79,26 @@ def make_draft(survey: Survey, tiles: TilePool, steps: Steps, recogniser: Recogn
             judged = montage.levelled() if rounds_left else picture
             verdicts = Verdicts.of(judged, candidates, threads.map)
     sways, pictures = unrest.swaying(picture) & steps.swaying, [one.picture for one in candidates]
-    confidence = confidence_of(picture, pictures, verdicts, unrest.changes, survey.shape)
+    people = crowd.people_in(picture) if crowd else []
+    confidence = confidence_of(picture, pictures, verdicts, unrest.changes, people, survey.shape)
+    figures = (
+        {one.place: share == 1 for one, share in zip(frames, crowd.shares, strict=True)} if crowd else {}
+    )
     picture = np.where(sways[..., None], unrest.usual, picture)
     clean = np.maximum(verdicts.agreement() ** 2, sways)
     strays = (clean * [mismatch(one, picture) for one in pictures]).sum(axis=0) / (clean.sum(axis=0) + 1)
-    return Draft(picture, (LEEWAY + RESTLESS_LEEWAY * strays).astype(np.float32), *confidence)
+    return Draft(picture, (LEEWAY + RESTLESS_LEEWAY * strays).astype(np.float32), *confidence, figures)
 
 
-def _with_whole_figures(candidates: Sequence[Candidate], foreground: Array, recogniser: Recogniser) -> list[Candidate]:
+def _among_figures(
+    candidates: Sequence[Candidate], foreground: Array, recogniser: Recogniser
+) -> tuple[list[Candidate], Crowd]:
     pictures, penalties = [one.picture for one in candidates], np.stack([one.penalty for one in candidates])
-    figures = outline_figures(pictures, list(map(passers_by, recogniser.look(pictures))), penalties < UNSEEN_COST / 2, foreground)
-    crowding = costs_of_figures(figures, penalties + FOREGROUND_COST / 2 * foreground)
-    return [replace(one, crowding=cost) for one, cost in zip(candidates, crowding, strict=True)]
+    crowd = Crowd.of(pictures, penalties < UNSEEN_COST / 2, foreground, recogniser)
+    if not any(crowd.sightings):
+        return list(candidates), crowd
+    crowding = costs_of_figures(crowd.shares, penalties + FOREGROUND_COST / 2 * foreground)
+    return [replace(one, crowding=cost) for one, cost in zip(candidates, crowding, strict=True)], crowd
 
 
 def _compose(candidates: Sequence[Candidate], foreground: Array, tiles: TilePool, steps: Steps) -> Montage:

@@ -1,23 +1,24 @@
 """People, animals and bicycles in photographs: from the recogniser's boxes to their outlines."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Box, Image, Plane, Shape, shape_of
+from labgen_ray.core.pictures import resized_plane, shrink
 from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.montage import FINENESS, MAX_PAIRS, cheapest_labels
-from labgen_ray.core.pictures import resized_plane, shrink
 from labgen_ray.scene.survey import UNSEEN_COST
-from labgen_ray.semantics.recogniser import Sighting, overlap_of
+from labgen_ray.semantics.recogniser import Recogniser, Sighting, distinct, overlap_of
 
 LIKELY = 0.5
 """The score or verdict from which something is taken to be there."""
 MARGIN, LEAST_MARGIN = 0.03, 2
 """Around a box, which may cut off hair and shoes: in shares of its sides, and in pixels."""
 ALIKE, SAME_PLACE = 20, 0.3
-"""Levels within which two pictures show the same, and the overlap from which two boxes may hold one person."""
+"""Levels within which two pictures show the same, and the overlap from which two boxes are one person."""
 FIGURE_COST, OVERRULING, CUT_COST = np.float32(30), np.float32(60), 4000
 """Per cell: of a figure, of another picture where one stays, and of a seam through one."""
 SCRAP_COST = 800
@@ -28,9 +29,41 @@ SPINE = 0.15
 """Of a box's width, around its middle. That is the figure, even where it looks like the scene."""
 
 
-def passers_by(sightings: Iterable[Sighting]) -> list[Box]:
-    likely = (one for one in sightings if one.score >= LIKELY)
-    return [one.box for one in likely if one.kind in ("person", "animal") or one.label == "bicycle"]
+@dataclass(frozen=True)
+class Crowd:
+    """The figures of a few aligned pictures."""
+
+    pictures: Sequence[Image]
+    sightings: list[list[Sighting]]
+    shares: Array
+    """(pictures, H, W): 1 on a figure, and less in the rest of its box."""
+
+    @classmethod
+    def of(cls, pictures: Sequence[Image], seen: Array, foreground: Array, recogniser: Recogniser) -> Crowd:
+        """`foreground` is the judge's verdict on each."""
+        sightings = [
+            [
+                one
+                for one in found
+                if one.score >= LIKELY and (one.kind in ("person", "animal") or one.label == "bicycle")
+            ]
+            for found in recogniser.look(pictures)
+        ]
+        return cls(
+            pictures,
+            sightings,
+            _outlines(pictures, [[one.box for one in own] for own in sightings], seen, foreground),
+        )
+
+    def people_in(self, draft: Image, shown: float = 0.85) -> list[Box]:
+        """Those of whose figure it has this share, the largest first."""
+        found = []
+        for picture, own, share in zip(self.pictures, self.sightings, self.shares, strict=True):
+            is_shown = colour_distance(picture, draft) < ALIKE
+            for one in (one for one in own if one.kind == "person"):
+                figure = painted([one.box], shape_of(draft)) & (share == 1)
+                found += [one] * bool(is_shown[figure].sum() > shown * figure.sum())
+        return sorted((one.box for one in distinct(found)), key=lambda box: -box[2] * box[3])
 
 
 def widened(box: Box, share: float = MARGIN) -> Box:
@@ -45,8 +78,10 @@ def painted(boxes: Iterable[Box], shape: Shape) -> Plane:
     return canvas.view(bool)
 
 
-def outline_figures(pictures: Sequence[Image], boxes: Sequence[Sequence[Box]], seen: Array, foreground: Array) -> Array:
-    """(pictures, H, W), and 1 on them. A place in a box is no figure if another picture looks alike there, and has none."""
+def _outlines(
+    pictures: Sequence[Image], boxes: Sequence[Sequence[Box]], seen: Array, foreground: Array
+) -> Array:
+    """A place in a box is no figure if another picture looks alike there, and has none."""
     shape, smooth = shape_of(pictures[0]), [cv2.blur(one, (3, 3)) for one in pictures]
     spines = np.zeros(seen.shape, np.uint8)
     for plane, own in zip(spines, boxes, strict=True):
@@ -90,15 +125,22 @@ def costs_of_figures(shares: Array, costs: Array, *, cells: int = 16_000, sweeps
         return np.zeros_like(costs)
     box, count = np.s_[y : y + height, x : x + width], len(figures)
     cells = min(cells, MAX_PAIRS // 3 // count**2)
-    inside, own = (np.stack([shrink(one[box].astype(np.float32), cells) for one in planes], -1) for planes in (figures, costs))
+    inside, own = (
+        np.stack([shrink(one[box].astype(np.float32), cells) for one in planes], -1)
+        for planes in (figures, costs)
+    )
     # The last label is the ground, from whichever picture shows it.
     is_hidden = ((inside > LIKELY) | (own > UNSEEN_COST / 2)).all(axis=2)
     own = np.dstack([own + FIGURE_COST * inside + 1, own.min(axis=2) + SCRAP_COST * is_hidden])
     is_figure = np.pad(inside > LIKELY, [(0, 0), (0, 0), (0, 1)])
-    seams = np.where(is_figure[..., None] | is_figure[..., None, :], CUT_COST, 1) * ~np.eye(count + 1, dtype=bool)
+    seams = np.where(is_figure[..., None] | is_figure[..., None, :], CUT_COST, 1) * ~np.eye(
+        count + 1, dtype=bool
+    )
     labels = cheapest_labels((FINENESS * own).astype(np.int32), seams.astype(np.uint16), sweeps)
     stays = np.zeros_like(figures)
     for k, (figure, plane) in enumerate(zip(figures, stays, strict=True)):
         chosen = ((labels == k) & is_figure[..., k]).view(np.uint8)
-        plane[box] = resized_plane(cv2.dilate(chosen, np.ones((3, 3), np.uint8)), (height, width)) & figure[box]
+        plane[box] = (
+            resized_plane(cv2.dilate(chosen, np.ones((3, 3), np.uint8)), (height, width)) & figure[box]
+        )
     return FIGURE_COST * shares * ~stays + OVERRULING * (stays.any(axis=0) & ~stays)

@@ -61,7 +61,7 @@ def in_each_lighting(
     if (fits and not lightings[1:]) or (own := fit(nearest)) is None:
         return [Reference(mend(picture), shown[nearest])]
     plain = np.asarray if fits else _without_colour
-    behind = Reference(plain(picture)).match(pyramid(plain(own))).empty()
+    behind = Reference(plain(picture)).match(pyramid(plain(own))).empty(plain(picture))
     things = _things_in(plain(own), behind)
     is_clear = halved_to(things, GRID_CELLS) == 0
     references = [Reference(mend(picture), shown[nearest])] if fits else []

@@ -1,7 +1,7 @@
 """What is known of an empty scene, whichever method made its picture."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # `labgen --help` does without NumPy
@@ -10,7 +10,14 @@ if TYPE_CHECKING:  # `labgen --help` does without NumPy
     from labgen_ray.scene.survey import Survey
     from labgen_ray.semantics.priors import Priors
 
-_LEFT = "something may be left in the scene at"
+_LEFT, _REMAINS = "something may be left in the scene at", "someone remains in the scene at"
+
+
+def listed(boxes: Sequence[Box], most: int = 5) -> str:
+    places = [",".join(map(str, box)) for box in boxes[:most]] + [f"{len(boxes) - most} more"] * bool(
+        boxes[most:]
+    )
+    return f"{' and '.join(places)} (X,Y,W,H)"
 
 
 @dataclass(frozen=True)
@@ -30,15 +37,19 @@ class Scene:
     """The picture as `auto` made it from that survey."""
     priors: Priors | None = None
     """Those that a selection by semantic scores used."""
+    people: tuple[Box, ...] = ()
+    """Those who are known to remain in it, the largest first. They are no `leftovers`."""
+    figures: Mapping[Place, Plane] = field(default_factory=dict)
+    """Of each photograph in which they were sought, at the survey's size."""
 
-    def with_leftovers(self, boxes: Iterable[Box]) -> Scene:
-        """And with the warning of them, in place of the earlier one."""
-        notes, leftovers = [note for note in self.notes if not note.startswith(_LEFT)], tuple(boxes)
-        places = [",".join(map(str, box)) for box in leftovers[:5]] + ["more"] * bool(leftovers[5:])
-        notes += [f"{_LEFT} {' and '.join(places)} (X,Y,W,H), which was never clearly seen empty"] * bool(
-            places
-        )
-        return replace(self, notes=tuple(notes), leftovers=leftovers)
+    def with_leftovers(self, boxes: Iterable[Box], people: Iterable[Box] = ()) -> Scene:
+        """And with the warnings of them, in place of the earlier ones."""
+        notes = [note for note in self.notes if not note.startswith((_LEFT, _REMAINS))]
+        if remaining := tuple(people):
+            notes.append(f"{_REMAINS} {listed(remaining, 20)}: remove people to have them filled in")
+        if leftovers := tuple(boxes):
+            notes.append(f"{_LEFT} {listed(leftovers)}, which was never clearly seen empty")
+        return replace(self, notes=tuple(notes), leftovers=leftovers, people=remaining)
 
     @property
     def reference(self) -> Place | None:

@@ -37,5 +37,5 @@ def auto(
     picture = refine(survey, draft, tiles, steps, progress.part(0.8, 1))
     survey.sample.held.clear()
     return Scene(
-        picture, draft.confidence, tuple(survey.notes()), survey=survey, fitted=picture
-    ).with_leftovers(draft.leftovers)
+        picture, draft.confidence, tuple(survey.notes()), survey=survey, fitted=picture, figures=draft.figures
+    ).with_leftovers(draft.leftovers, draft.people)

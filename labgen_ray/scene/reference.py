@@ -94,12 +94,12 @@ class MatchedFrame:
         aligned = frame[box] if self.pose is None else self.pose.align_onto(frame, empty[box], top, left)
         return without_gain(aligned, empty[box], self.gain, shape_of(frame), top, left)
 
-    def empty(self, level: int = 0) -> Image:
-        """The scene in this frame's pose and light."""
+    def empty(self, picture: Image) -> Image:
+        """A picture of the scene, of any size, in this frame's pose and light."""
         if not self.is_exact:
-            return self.reference.match(self.levels).empty(level)
-        lit = relit(self.reference.levels[level], self.gain)
+            return self.reference.match(self.levels).empty(picture)
+        lit = relit(picture, self.gain)
         return lit if self.pose is None else self.pose.undo(lit, shape_of(lit))
 
     def is_same_view(self) -> bool:
-        return Appearance(self.levels[-1]).is_same_view(Appearance(self.empty(-1)))
+        return Appearance(self.levels[-1]).is_same_view(Appearance(self.empty(self.reference.levels[-1])))

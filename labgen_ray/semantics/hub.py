@@ -49,7 +49,11 @@ def load_detector(name: str) -> Any:
     transformers.logging.set_verbosity_error()  # it would list every weight that only training uses
     config, names = _cached_first(transformers.AutoConfig.from_pretrained, name), None
     backbone = getattr(config, "backbone_config", None)
-    if getattr(backbone, "backbone", None) == "resnet50" and not getattr(config, "dilation", False):
+    if (
+        backbone
+        and getattr(backbone, "backbone", None) == "resnet50"
+        and not getattr(config, "dilation", False)
+    ):
         config.backbone_config = transformers.ResNetConfig(out_indices=list(backbone.out_indices))
         names = _RESNET_NAMES
     model, found = _cached_first(

@@ -85,9 +85,8 @@ def load_network(settings: AnyNetwork, device: torch.device) -> Network:
             "\nUse the method labgen_p, which needs no model, or name a local copy: with --model for labgen, "
             "model= in Python, or segmenter.model= in a job."
         ) * (settings.name != "recogniser")
-        raise ModelError(
-            f"cannot {'download' if from_hub else 'load'} the model {plugin_name(settings.model)}: {cause}{advice}"
-        ) from error
+        verb = "download" if from_hub else "load"
+        raise ModelError(f"cannot {verb} the model {plugin_name(settings.model)}: {cause}{advice}") from error
 
 
 def _load_dino(settings: DinoSettings, device: torch.device) -> Network:

@@ -26,6 +26,10 @@ KIND_OF = {label: kind for kind, labels in _LABELS.items() for label in labels.s
 """By the labels of COCO and its kin. COCO's "mouse" is a computer's."""
 LOOK_PIXELS = 720 * 480
 """At which the network sees a picture or a tile. Its time grows with them."""
+CLOSE_UP_PIXELS = 224 * 224
+"""The same for a cutting around one thing."""
+LEAST_SCALE = 0.6
+"""A picture that it would see smaller is also searched in tiles."""
 LEAST_SCORE = 0.3
 """Weaker sightings are not passed on."""
 
@@ -50,13 +54,13 @@ class Sighting:
 class Recogniser:
     """It loads nothing until it is first asked."""
 
-    settings: RecogniserSettings
+    model: str
     start_hosts: Callable[[], Sequence[Host]]
     """Each keeps a `NetworkKeeper`."""
 
     @classmethod
     def in_process(cls, settings: RecogniserSettings, threads: int | None = None) -> Recogniser:
-        return cls(settings, partial(hosts_in_process, settings, threads))
+        return cls(settings.model, partial(hosts_in_process, settings, threads))
 
     @cached_property
     def _hosts(self) -> Sequence[Host]:
@@ -67,8 +71,12 @@ class Recogniser:
         """Raises `ModelError` if the model cannot be had."""
         classes, _ = self._hosts[0].submit("describe").result()
         if not any(KIND_OF.get(label) for label in map(canonical_label, classes.labels)):
-            raise ModelError(f"no class of the model {self.settings.model} is a person, vehicle or animal")
+            raise ModelError(f"no class of the model {self.model} is a person, vehicle or animal")
         return list(map(canonical_label, classes.labels))
+
+    def load(self) -> None:
+        """Now, so that a model that cannot be had costs no work."""
+        _ = self.labels
 
     def look(self, pictures: Iterable[Image], pixels: int = LOOK_PIXELS) -> Iterator[list[Sighting]]:
         """At each 8-bit picture as a whole, scaled to this many pixels. The surest sighting comes first."""
@@ -93,10 +101,11 @@ class Recogniser:
         return distinct(found)
 
 
-def tiles_of(shape: Shape, *, least_scale: float = 0.6, overlap: float = 0.1, most: int = 3) -> list[Box]:
+def tiles_of(
+    shape: Shape, least_scale: float = LEAST_SCALE, *, overlap: float = 0.1, most: int = 3
+) -> list[Box]:
     """The whole picture, and parts of it if the network would see that too small.
 
-    least_scale: at which it may see a picture.
     overlap: of two tiles, in shares of the picture.
     most: tiles along a side.
     """

@@ -70,6 +70,24 @@ class RecogniserSettings(NetworkSettings):
     model: Text = DEFAULT_RECOGNISER
 
 
+class PeopleSettings(Settings):
+    recogniser: Text = setting(
+        DEFAULT_RECOGNISER,
+        "the object detector that knows people: a Hugging Face name or a local folder",
+        "MODEL",
+    )
+    moving_only: bool = setting(
+        False,
+        "do not look for people in erased videos and in photographs, so that whoever stays still remains",
+    )
+
+    def recogniser_like(self, network: NetworkSettings) -> RecogniserSettings:
+        """On that network's device."""
+        return RecogniserSettings(
+            model=self.recogniser, device=network.device, float32=network.float32, cache_gb=0
+        )
+
+
 SegmenterSettings = Annotated[
     DinoSettings | Ade20kSettings | ExportedSettings | CustomSegmenterSettings, Field(discriminator="name")
 ]

@@ -2,11 +2,11 @@
 
 from labgen_ray.core.digest import digest
 from labgen_ray.core.plugins import source_stamp
-from labgen_ray.semantics.settings import SegmenterSettings
+from labgen_ray.semantics.settings import AnyNetwork
 from labgen_ray.storage.location import Location
 
 
-def network_stamp(segmenter: SegmenterSettings) -> str:
+def network_stamp(segmenter: AnyNetwork) -> str:
     files = None
     if segmenter.name == "custom":
         files = source_stamp(segmenter.model)

@@ -2,9 +2,10 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 STEP, LEAST_STEP = 0.25, 2
 """An object has moved once it is this share of its size away, and at least this many pixels."""
@@ -12,6 +13,8 @@ PAUSE_SECONDS, GAP_SECONDS = 30, 1
 """An event goes on through a pause of its object, and through a gap in which nothing is there."""
 PAUSE_FRAMES, GAP_FRAMES = 10, 2.5
 """The same, where those are longer, as in a time-lapse."""
+KINDS_IN_ORDER = "person", "vehicle", "animal", "other", None
+"""Someone who walks a dog is an event with a person."""
 
 
 class MovingObject(NamedTuple):
@@ -27,6 +30,9 @@ class MovingObject(NamedTuple):
     top: int
     width: int
     height: int
+    kind: str | None = None
+    score: float | None = None
+    """Its track's kind and the chance of that, if kinds were asked for."""
 
 
 class Event(NamedTuple):
@@ -41,6 +47,9 @@ class Event(NamedTuple):
     top: int
     width: int
     height: int
+    kind: str | None = None
+    score: float | None = None
+    """Of its tracks' kinds, the first in `KINDS_IN_ORDER`, and the best score of that kind."""
 
     def joined(self, other: Event) -> Event:
         first, last = min(self, other), max(self, other, key=lambda event: event.end)
@@ -58,7 +67,22 @@ class Event(NamedTuple):
             top,
             right - left,
             bottom - top,
+            *min(self, other, key=lambda one: (KINDS_IN_ORDER.index(one.kind), -(one.score or 0)))[-2:],
         )
+
+
+def counts_by_kind(kinds: Iterable[str | None]) -> dict[str, int]:
+    counts = Counter(kinds)
+    return {kind: counts[kind] for kind in KINDS_IN_ORDER if kind and counts[kind]}
+
+
+def kinds_text(counts: Mapping[str, int]) -> str | None:
+    return ", ".join(f"{kind}: {count}" for kind, count in counts.items()) or None
+
+
+def as_row(one: MovingObject | Event) -> dict[str, Any]:
+    """Without the columns that were not asked for."""
+    return {name: value for name, value in one._asdict().items() if value is not None}
 
 
 @dataclass
@@ -103,6 +127,8 @@ class EventFinder:
                 one.top,
                 one.width,
                 one.height,
+                one.kind,
+                one.score,
             )
             stay = self._stays.setdefault(one.track, _Stay(one, now, has_moved=False))
             if math.hypot(one.x - stay.anchor.x, one.y - stay.anchor.y) > max(

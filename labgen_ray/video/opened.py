@@ -11,7 +11,7 @@ from typing import Any
 import cv2
 
 from labgen_ray.core.arrays import EIGHT_BITS, Array, Image, Pixel, Shape, negative, shape_of
-from labgen_ray.core.frames import DEFAULT_RATE, Altered, Place, Shot, size_text, tone_of
+from labgen_ray.core.frames import DEFAULT_RATE, VERY_SHORT, Altered, Place, Shot, size_text, tone_of
 from labgen_ray.core.tone import Tone
 from labgen_ray.errors import SettingsError
 from labgen_ray.storage.location import Location
@@ -21,6 +21,8 @@ from labgen_ray.video.given_frames import as_picture
 from labgen_ray.video.joined import Joined
 from labgen_ray.video.metadata import Metadata, read_metadata
 from labgen_ray.video.reading import Reading
+
+LEAST_PHOTO_SIDE = 480
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,11 @@ class OpenVideo(Altered):
 
     def has_times(self) -> bool:
         return bool(self.reading.fps) or self.frames.has_times()
+
+    def is_burst(self) -> bool:
+        """A few colour photographs, rather than a video or measurements."""
+        is_large = min(self.whole_shape()) >= LEAST_PHOTO_SIDE and self.pixel().channels == (3,)
+        return not self._recording and is_large and 1 < self.estimate_length() <= VERY_SHORT
 
     def timing_notes(self) -> list[str]:
         """For whoever gives out its times."""

@@ -26,7 +26,9 @@ def along_chords(values: Image, missing: Plane, rough: Image) -> Image:
         _count_steps(missing, places, ways, steps)
         # An open end counts as far away, and takes the other's colours.
         probes = places + ways[:, None] * (steps + PROBES[:, None, None])[..., None]
-        rows, columns = np.moveaxis(probes.round().astype(np.intp).clip(0, np.subtract(missing.shape, 1)), -1, 0)
+        rows, columns = np.moveaxis(
+            probes.round().astype(np.intp).clip(0, np.subtract(missing.shape, 1)), -1, 0
+        )
         is_open, ends = steps == 0, known[rows, columns]
         ends = np.where(is_open[..., None], ends[:, ::-1], ends)
         lengths = np.where(is_open, 2 * steps[::-1] + 1, steps)

@@ -1,7 +1,8 @@
 """Making up a place that no frame shows, from its surroundings.
 
-The picture is laid over itself at the offsets by which parts of the hole's rim repeat, which run along its edges
-and patterns. A montage of those copies fills the hole (Pritch et al. 2009; He and Sun 2012).
+The picture is laid over itself at the offsets by which parts of the hole's rim repeat, which run along its
+edges and patterns. A montage of those copies fills the hole (Pritch et al. 2009; He and Sun 2012). It keeps
+to the rough colours that chords across the hole give.
 """
 
 from collections.abc import Sequence
@@ -43,8 +44,13 @@ class _Move(NamedTuple):
         matrix = np.zeros((2, 3))
         for axis, share in enumerate((self.down, self.across)):
             is_mirrored, side = axis in self.mirrored, picture.shape[axis]
-            matrix[1 - axis, [1 - axis, 2]] = 1 - 2 * is_mirrored, round(share * side) + is_mirrored * (side - 1)
-        return cv2.warpAffine(picture, matrix, picture.shape[1::-1], flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
+            matrix[1 - axis, [1 - axis, 2]] = (
+                1 - 2 * is_mirrored,
+                round(share * side) + is_mirrored * (side - 1),
+            )
+        return cv2.warpAffine(
+            picture, matrix, picture.shape[1::-1], flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+        )
 
 
 def fill(picture: Image, hole: Plane, tone: Tone, avoided: Plane | None = None, *, wild: int = 2550) -> Image:
@@ -65,7 +71,7 @@ def fill(picture: Image, hole: Plane, tone: Tone, avoided: Plane | None = None, 
     copies = [move.of(small) for move in moves]
     usable = [move.of((~missing).view(np.uint8)) > 0 for move in moves]
     tints = [_tint(smooth, copy, (rim | gap) & has, 6) for copy, has in zip(copies, usable, strict=True)]
-    tinted = [smooth, *map(np.add, copies, tints)]
+    tinted = [smooth, *map(np.add, copies, tints, strict=True)]
     labels = _montage(small, tinted, [np.ones_like(gap), *usable], gap, rim)
 
     made, weights = np.zeros_like(values), np.zeros(shape_of(values), np.float32)
@@ -78,7 +84,8 @@ def fill(picture: Image, hole: Plane, tone: Tone, avoided: Plane | None = None, 
         made += per_channel(weight, values) * copy
         weights += weight
     # The blur stands in wherever enlarging has left a copy short.
-    made = (made + 1e-4 * stretch(smooth, shape_of(values))) / per_channel(weights + 1e-4, values)
+    made += 1e-4 * stretch(smooth, shape_of(values))
+    made /= per_channel(weights + 1e-4, values)
     made += _tint(values, made, grown(hole, RIM) & ~unknown, 2)
     return np.where(
         per_channel(hole, picture), as_type(made / np.float64(tone.gain) + tone.black, picture.dtype), picture
@@ -113,7 +120,9 @@ def _moves(values: Image, guess: Image, hole: Plane, missing: Plane, *, places: 
         offset = np.where(np.isin([0, 1], mirrored), like + end - shape, like - corner)
         return [_Move(mirrored, *(offset / shape))] * bool(errors.min() < np.inf)
 
-    moves = [one for way in MIRRORS for one in best(points.min(axis=0), points.max(axis=0), 3 * RIM, way, 0.5)]
+    moves = [
+        one for way in MIRRORS for one in best(points.min(axis=0), points.max(axis=0), 3 * RIM, way, 0.5)
+    ]
     for turn, reach in enumerate(RIM + np.round(depth * np.array([1.5, 1, 0.5])).astype(int)):
         around = np.roll(points, turn * len(points) // (3 * places), axis=0)
         for point in around[evenly_spaced(len(points), places + 1)[1:]]:
@@ -155,11 +164,17 @@ def _montage(
     pictures = np.stack([np.atleast_3d(cells(one)) for one in copies], axis=-1)
     is_spoilt, inside = np.stack([cells(~one) > 0 for one in usable], axis=-1), cells(hole)[..., None] > 0
     off = np.stack([cells(np.abs(np.atleast_3d(one - own)).max(axis=2) * rim) for one in copies], axis=-1)
-    costs = 2 * off + inside * np.square(np.abs(pictures - pictures[..., :1]).max(axis=2) / detail).clip(max=2 * blur_cost)
+    costs = 2 * off + inside * np.square(np.abs(pictures - pictures[..., :1]).max(axis=2) / detail).clip(
+        max=2 * blur_cost
+    )
     costs[..., 0] += blur_cost
-    seams = np.stack([np.abs(pictures - one[..., None]).max(axis=2) for one in np.moveaxis(pictures, 3, 0)], -1)
+    seams = np.stack(
+        [np.abs(pictures - one[..., None]).max(axis=2) for one in np.moveaxis(pictures, 3, 0)], -1
+    )
     costs = np.where(is_spoilt, np.where(inside, FORBIDDEN, FINENESS * blur_cost), FINENESS * costs)
-    chosen = cheapest_labels(costs.astype(np.int32), (seams + 2 - 2 * np.eye(len(copies))).clip(max=255).astype(np.uint8))
+    chosen = cheapest_labels(
+        costs.astype(np.int32), (seams + 2 - 2 * np.eye(len(copies))).clip(max=255).astype(np.uint8)
+    )
     labels = np.full(hole.shape, -1, np.int16)
     labels[box] = cv2.resize(chosen.astype(np.int16), (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     return labels

@@ -35,6 +35,8 @@ class Alternative:
     seen: Plane
     frames: int
     """That look like it."""
+    figures: Plane | None = None
+    """Its people, animals and bicycles, if they are known."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ type Where = Sequence[int] | Array | str | os.PathLike[str]
 """A box as left, top, width and height; or a mask, as an array or a file that is white there."""
 type Which = Place | Array | str | os.PathLike[str]
 """A frame's number, its time, a photograph's name or path, or its pixels."""
+PEOPLE = "people"
+"""In place of a region to remove."""
 
 
 def regions_of(where: Where, video: OpenVideo) -> list[Region]:

@@ -11,15 +11,19 @@ from labgen_ray.core.arrays import Image, Plane, Shape, shape_of
 from labgen_ray.core.frames import Place
 from labgen_ray.core.pictures import shrink
 from labgen_ray.errors import SettingsError
+from labgen_ray.scene.figures import widened
 from labgen_ray.scene.fixes.cuttings import Cutter
 from labgen_ray.scene.fixes.regions import Region
 from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.scene.fixes.states import JUDGED_SIDES, find_states, objects_in
 from labgen_ray.scene.model import Scene
 from labgen_ray.scene.survey import AlignedFrame, Survey
+from labgen_ray.semantics.recogniser import common_area
 
 SOURCE_PIXELS = 3_000_000
 """Tiles are cut from copies of this size."""
+MOST_PEOPLE = 20
+"""Who get a row of their own."""
 CONSIDERED, SHOWN = 16, 5
 """Looks of a region that are judged, and those that get a tile."""
 TILE, CAPTION, GAP = (200, 280), 24, 6
@@ -57,11 +61,20 @@ def doubtful_regions(
     ]
 
 
+def _in_doubt(scene: Scene) -> list[Region]:
+    """Everyone who remains, and the doubtful places that are not about them."""
+    people = [widened(box) for box in scene.people[:MOST_PEOPLE]]
+    others = doubtful_regions(cast(Plane, scene.confidence))
+    return [Region.boxed(box, shape_of(scene.picture)) for box in people] + [
+        one for one in others if not any(common_area(one.box, box) for box in scene.people)
+    ]
+
+
 def contact_sheet(retoucher: Retoucher, scene: Scene, regions: Sequence[Region]) -> Image:
     """Without `regions`, of the doubtful ones."""
     if not regions and scene.confidence is None:
         raise SettingsError("only the method auto knows which regions are in doubt: name a box")
-    if not (regions := regions or doubtful_regions(cast(Plane, scene.confidence))):
+    if not (regions := regions or _in_doubt(scene)):
         return _captioned(np.full((0, TILE[1], 3), PAPER, np.uint8), "No region is in doubt.")
     video, picture = retoucher.video, shrink(scene.picture, SOURCE_PIXELS)
     _, survey = retoucher.surveyed(scene)
