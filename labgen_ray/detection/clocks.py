@@ -1,109 +1,96 @@
 """A clock that the camera has burnt into its frames: a line of text, of which some keeps changing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Image, Plane, Window
-from labgen_ray.core.pictures import grey
+from labgen_ray.core.arrays import Array, Box, Image, Plane, Shape, shape_of
+from labgen_ray.core.pictures import grey, scaled_box
+from labgen_ray.scene.figures import painted
 
-STROKE, INK = 50, 35
-"""Levels: by which a stroke stands out, and within which strokes have one ink."""
+STROKE, INK = 40, 170
+"""Levels: by which a stroke stands out, and the least of light ink. Dark ink is its negative."""
 LOWEST, HIGHEST = 6, 0.1
 """A digit's height, in pixels and in shares of the picture's."""
-CHANGING = 0.1, 0.9
-"""The shares of the frames between which a place has a stroke, if it is a running digit's."""
-LEAST_FRAMES = 4
-"""Fewer cannot show that."""
+ALWAYS, MOST_CHANGING = 0.88, 0.65
+"""The share of the frames that have a stroke which stays, and that of a line's columns which may change."""
+LEAST_FRAMES, LEAST_GLYPHS = 4, 3
+"""That it takes to tell a clock, and of its glyphs, those that stay."""
 
 
 @dataclass(frozen=True)
 class Clock:
-    window: Window
-    """In the frames' pixels."""
+    box: Box
     is_light: bool
+    """Its ink."""
 
     def keep_running(self, frame: Image, erased: Image, covered: Plane) -> None:
         """Puts it back into the `erased` frame. While something passes behind it, only its strokes."""
-        rows, columns = self.window
-        height = rows.stop - rows.start
-        # The clock's own footprint ends within this distance.
-        reach = height // 2 + len(frame) // 25
-        around = covered[max(0, rows.start - reach) : rows.stop + reach, columns]
-        if not (
-            (rows.start >= reach and around[0].any())
-            or (rows.stop + reach <= len(frame) and around[-1].any())
+        x, y, width, height = self.box
+        box, reach = np.s_[y : y + height, x : x + width], height // 3 + len(frame) // 25
+        # The clock's own footprint ends within that reach.
+        if not any(
+            covered[row, box[1]].any() for row in (y - reach, y + height + reach) if 0 <= row < len(frame)
         ):
-            erased[self.window] = frame[self.window]
+            erased[box] = frame[box]
             return
-        text, ground = frame[self.window], _without_strokes(erased[self.window], height // 2, self.is_light)
-        strokes = grey(cv2.absdiff(text, _without_strokes(text, height // 2, self.is_light)))
-        share = (2 * strokes.astype(np.float32) / STROKE - 1).clip(0, 1)
-        erased[self.window] = cv2.blendLinear(text, ground, share, 1 - share)
+        new, old = (
+            cv2.dilate(
+                _strokes(one if self.is_light else ~one, height // 4).view(np.uint8),
+                np.ones((3, 3), np.uint8),
+            )
+            for one in (grey(frame[box]), grey(erased[box]))
+        )
+        ground = cv2.copyTo(cv2.medianBlur(erased[box], min(255, height | 1)), old, erased[box].copy())
+        erased[box] = cv2.copyTo(frame[box], new, ground)
 
 
-def find_clocks(frames: Sequence[Image], zoom: float = 1) -> list[Clock]:
-    """From frames from all over a video, which is `zoom` times as large."""
+def find_clocks(frames: Sequence[Image], shape: Shape) -> list[Clock]:
+    """From frames from all over a video. The boxes are in a picture of this shape."""
     if len(frames) < LEAST_FRAMES:
         return []
-    levels, clocks = np.stack([grey(one) for one in frames]), []
-    for is_light in (True, False):
-        side = max(5, len(frames[0]) // 50)
-        strokes = np.stack(
-            [cv2.absdiff(one, _without_strokes(one, side, is_light)) > STROKE for one in levels]
-        )
-        share = strokes.mean(axis=0, dtype=np.float32)
-        changing = (share > CHANGING[0]) & (share < CHANGING[1]) & (np.ptp(levels, axis=0) > STROKE)
-        digits = cv2.morphologyEx(changing.view(np.uint8), cv2.MORPH_CLOSE, np.ones((side, side), np.uint8))
-        for x, y, width, height, _ in cv2.connectedComponentsWithStats(digits)[2][1:].tolist():
-            rows, margin = slice(y, y + height), 2 + height // 4
-            if LOWEST <= height <= HIGHEST * len(share) and (
-                ends := _line(levels[:, rows], strokes[:, rows], x, width)
-            ):
-                top, bottom, left, right = (
-                    max(0, round(zoom * one))
-                    for one in (y - margin, y + height + margin, ends[0] - margin, ends[1] + margin)
-                )
-                beside = np.r_[
-                    changing[max(0, y - height) : y, x : x + width].ravel(),
-                    changing[y + height : y + 2 * height, x : x + width].ravel(),
-                ]
-                if (
-                    beside.sum() < 0.1 * changing[rows, x : x + width].sum()
-                ):  # or it is part of something larger
-                    clocks.append(Clock(np.s_[top:bottom, left:right], is_light))
-    return list({repr(one): one for one in clocks}.values())
-
-
-def _line(levels: Array, strokes: Array, left: int, width: int) -> tuple[int, int] | None:
-    """The ends of the text around these columns of some rows. None unless it has several glyphs that stay."""
-    height, digit = levels.shape[1], np.s_[:, :, left : left + width]
-    inked = strokes & (np.abs(levels - np.median(levels[digit][strokes[digit]])) < INK)
-    share = inked.mean(axis=0)
-    has_ink = (share > CHANGING[0]).any(axis=0)
-    words = cv2.morphologyEx(
-        has_ink[None].view(np.uint8), cv2.MORPH_CLOSE, np.ones((1, 2 * height + 1), np.uint8)
+    levels, own = np.stack([grey(one) for one in frames]), shape_of(frames[0])
+    light = painted(_lines(levels), own)
+    _, lines, boxes, _ = cv2.connectedComponentsWithStats(
+        (light | painted(_lines(~levels), own)).view(np.uint8)
     )
-    parts = cv2.connectedComponents(words)[1][0]
-    columns = np.flatnonzero(has_ink & (parts == parts[left + width // 2]))
-    if not len(columns):
-        return None
-    steady = (share > CHANGING[1])[:, columns[0] : columns[-1] + 1]
-    glyphs = cv2.connectedComponentsWithStats(np.ascontiguousarray(steady).view(np.uint8))[2][1:]
-    is_text = (
-        np.sum((glyphs[:, cv2.CC_STAT_HEIGHT] > 0.7 * height) & (glyphs[:, cv2.CC_STAT_WIDTH] < 4 * height))
-        >= 2
-    )
-    is_uniform = inked[digit].sum() > 0.5 * strokes[digit].sum()
-    return (
-        (min(left, int(columns[0])), max(left + width, int(columns[-1]) + 1))
-        if is_text and is_uniform
-        else None
-    )
+    return [
+        Clock(scaled_box(tuple(boxes[k, :4]), own, shape), light[lines == k].any())
+        for k in range(1, len(boxes))
+    ]
 
 
-def _without_strokes(picture: Array, side: int, is_light: bool) -> Array:
-    square = np.ones((side | 1,) * 2, np.uint8)
-    return cv2.morphologyEx(picture, cv2.MORPH_OPEN if is_light else cv2.MORPH_CLOSE, square)
+def _strokes(levels: Plane, side: int) -> Plane:
+    """Of light ink, and thinner than this."""
+    square = np.ones((max(5, side) | 1,) * 2, np.uint8)
+    return (cv2.morphologyEx(levels, cv2.MORPH_TOPHAT, square) > STROKE) & (levels > INK)
+
+
+def _lines(levels: Array) -> Iterator[Box]:
+    """Those in light ink."""
+    share = np.mean([_strokes(one, len(one) // 50) for one in levels], axis=0, dtype=np.float32)
+    glyphs = cv2.connectedComponentsWithStats((share > ALWAYS).view(np.uint8))[2][1:]
+    heights = glyphs[:, cv2.CC_STAT_HEIGHT]
+    glyphs = glyphs[(heights >= LOWEST) & (heights <= HIGHEST * len(share)) & (glyphs[:, 2] <= 3 * heights)]
+    for y, height in np.unique(glyphs[:, [1, 3]], axis=0).tolist():
+        # The glyphs of one line begin and end in the same rows.
+        offsets = np.abs([glyphs[:, 1] - y, glyphs[:, 1] + glyphs[:, 3] - y - height]).max(axis=0)
+        if len(in_line := glyphs[offsets <= 1 + height // 16]) < LEAST_GLYPHS:
+            continue
+        rows = slice(y, y + height)
+        low, high = np.quantile(levels[:, rows], [1 - ALWAYS, ALWAYS], axis=0)
+        changing = (share[rows] > 1 - ALWAYS) & (share[rows] < ALWAYS) & (high - low > 1.5 * STROKE)
+        has_ink = changing.any(axis=0) | (share[rows] > ALWAYS).any(axis=0)
+        gap = np.ones((1, 2 * height + 1), np.uint8)
+        words = cv2.connectedComponents(cv2.morphologyEx(has_ink[None].view(np.uint8), cv2.MORPH_CLOSE, gap))[
+            1
+        ][0]
+        for word in np.flatnonzero(np.bincount(words[in_line[:, 0]]) >= LEAST_GLYPHS):
+            own, columns = changing & (words == word), np.flatnonzero(words == word)
+            # In a railing that shakes, every stroke changes.
+            is_steady = own.any(axis=0).sum() < MOST_CHANGING * has_ink[columns].sum()
+            if is_steady and own.sum() > height**2 / 16 and own.any(axis=1).mean() > 0.5:
+                across, down = height, 2 + height // 4
+                yield int(columns[0]) - across, y - down, len(columns) + 2 * across, height + 2 * down

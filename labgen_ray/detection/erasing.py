@@ -73,7 +73,7 @@ class Eraser:
     @cached_property
     def _clocks(self) -> list[Clock]:
         examples, self._examples = list(self._examples), ()
-        return find_clocks(examples, self._shape[0] / len(examples[0])) if examples else []
+        return find_clocks(examples, self._shape)
 
     def erased(self, detection: Detection, neighbours: Sequence[Detection]) -> Image:
         covered = footprint([detection, *neighbours])

@@ -4,6 +4,7 @@ From each span of frames it gets the one that is least like the scene, so that a
 """
 
 from dataclasses import dataclass
+from itertools import chain, repeat
 
 import cv2
 import numpy as np
@@ -65,20 +66,20 @@ class Inspection:
         if not suspects:
             return
         worst = max(suspects, key=lambda one: one.residue)
-        whole = [(worst, (0, 0, *worst.frame.shape[1::-1]))]
-        close_ups = [
+        looks = [(worst, (0, 0, *worst.frame.shape[1::-1]))]
+        looks += [
             (one, _around(one.place, one.frame)) for one in suspects if one.residue and one.place is not None
         ]
-        for looks, pixels in ((whole, LOOK_PIXELS), (close_ups, CLOSE_UP_PIXELS)):
-            cuttings = (one.frame[y : y + h, x : x + w] for one, (x, y, w, h) in looks)
-            for (one, box), found in zip(looks, self._recogniser.look(cuttings, pixels), strict=True):
-                ignored = np.zeros(shape_of(one.frame), bool) if one.filled is None else one.filled > 0
-                ignored |= self._region is not None and self._region.inside == 0
-                if people := people_among((each.moved(*box[:2]) for each in found), ignored, SURE):
-                    raise VideoError(
-                        f"someone is left in the erased video at {one.time:.1f} s, at {listed(people)}, so "
-                        "nothing is written. Remove that box from the scene, or give a background"
-                    )
+        cuttings = (one.frame[y : y + h, x : x + w] for one, (x, y, w, h) in looks)
+        sizes = chain([LOOK_PIXELS], repeat(CLOSE_UP_PIXELS))
+        for (one, box), found in zip(looks, self._recogniser.look(cuttings, sizes), strict=True):
+            ignored = np.zeros(shape_of(one.frame), bool) if one.filled is None else one.filled > 0
+            ignored |= self._region is not None and self._region.inside == 0
+            if people := people_among((each.moved(*box[:2]) for each in found), ignored, SURE):
+                raise VideoError(
+                    f"someone is left in the erased video at {one.time:.1f} s, at {listed(people)}, so "
+                    "nothing is written. Remove that box from the scene, or give a background"
+                )
 
 
 def _around(place: Plane, frame: Image) -> Box:

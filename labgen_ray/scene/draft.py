@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Box, Image, Plane
-from labgen_ray.core.frames import VERY_SHORT, Place
+from labgen_ray.core.frames import VERY_SHORT
 from labgen_ray.scene.blend import as_scores, blend_pictures
 from labgen_ray.scene.candidates import Candidate, find_candidates
 from labgen_ray.scene.confidence import confidence_of
 from labgen_ray.scene.difference import mismatch
-from labgen_ray.scene.figures import Crowd, costs_of_figures
+from labgen_ray.scene.figures import FIGURE_COST, Crowd, costs_of_figures
 from labgen_ray.scene.levelling import Montage
 from labgen_ray.scene.montage import unlike_montage
 from labgen_ray.scene.steps import Steps
@@ -46,7 +46,8 @@ class Draft:
     leftovers: list[Box]
     people: list[Box]
     """These three are at the video's size."""
-    figures: dict[Place, Plane]
+    emptiest: tuple[Image, Plane] | None
+    """If people remain: the picture if they need not stay whole, and where no photograph shows the scene."""
 
     def cost_of(self, picture: Image) -> Plane:
         """Flat within the leeway, so that true samples are averaged alike, and steep beyond it."""
@@ -81,13 +82,15 @@ def make_draft(survey: Survey, tiles: TilePool, steps: Steps, recogniser: Recogn
     sways, pictures = unrest.swaying(picture) & steps.swaying, [one.picture for one in candidates]
     people = crowd.people_in(picture) if crowd else []
     confidence = confidence_of(picture, pictures, verdicts, unrest.changes, people, survey.shape)
-    figures = (
-        {one.place: share == 1 for one, share in zip(frames, crowd.shares, strict=True)} if crowd else {}
-    )
+    emptiest = None
+    if crowd and people:
+        emptiest = _emptiest(
+            candidates, np.mean([*foregrounds, verdicts.foreground()], axis=0), crowd, tiles, steps
+        )
     picture = np.where(sways[..., None], unrest.usual, picture)
     clean = np.maximum(verdicts.agreement() ** 2, sways)
     strays = (clean * [mismatch(one, picture) for one in pictures]).sum(axis=0) / (clean.sum(axis=0) + 1)
-    return Draft(picture, (LEEWAY + RESTLESS_LEEWAY * strays).astype(np.float32), *confidence, figures)
+    return Draft(picture, (LEEWAY + RESTLESS_LEEWAY * strays).astype(np.float32), *confidence, emptiest)
 
 
 def _among_figures(
@@ -101,7 +104,27 @@ def _among_figures(
     return [replace(one, crowding=cost) for one, cost in zip(candidates, crowding, strict=True)], crowd
 
 
-def _compose(candidates: Sequence[Candidate], foreground: Array, tiles: TilePool, steps: Steps) -> Montage:
+def _emptiest(
+    candidates: Sequence[Candidate], foreground: Array, crowd: Crowd, tiles: TilePool, steps: Steps
+) -> tuple[Image, Plane]:
+    seen = np.stack([one.penalty < UNSEEN_COST / 2 for one in candidates])
+    shares = crowd.people_alone(seen)
+    apart = [
+        replace(one, crowding=2 * FIGURE_COST * share) for one, share in zip(candidates, shares, strict=True)
+    ]
+    return _compose(apart, foreground, tiles, steps, is_whole=False).picture, ((shares == 1) | ~seen).all(
+        axis=0
+    )
+
+
+def _compose(
+    candidates: Sequence[Candidate],
+    foreground: Array,
+    tiles: TilePool,
+    steps: Steps,
+    *,
+    is_whole: bool = True,
+) -> Montage:
     pictures, penalties = [one.picture for one in candidates], np.stack([one.penalty for one in candidates])
     foreground = _without_slivers(foreground, candidates) * steps.judge
     least = (foreground + penalties / (2 * FOREGROUND_COST)).min(axis=0).clip(max=1)
@@ -113,7 +136,7 @@ def _compose(candidates: Sequence[Candidate], foreground: Array, tiles: TilePool
     costs += np.stack([one.motion for one in candidates]) * motion_cost
     for cost, one in zip(costs, candidates, strict=True):
         cost += one.crowding
-    if np.ndim(candidates[0].crowding):
+    if is_whole and np.ndim(candidates[0].crowding):
         seam_cost = np.full_like(seam_cost, SEAM_COST_AMONG_FIGURES)
     if steps.seams:
         costs = penalties + costs / 2 + UNLIKE_COST * np.square(unlike_montage(pictures, costs, seam_cost))

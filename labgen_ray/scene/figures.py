@@ -55,6 +55,11 @@ class Crowd:
             _outlines(pictures, [[one.box for one in own] for own in sightings], seen, foreground),
         )
 
+    def people_alone(self, seen: Array) -> Array:
+        """Like `shares`, but without the judge's benefit of the doubt, and without parked bicycles."""
+        boxes = [[one.box for one in own if one.kind == "person"] for own in self.sightings]
+        return np.maximum(_outlines(self.pictures, boxes, seen, None), BESIDE * self.shares)
+
     def people_in(self, draft: Image, shown: float = 0.85) -> list[Box]:
         """Those of whose figure it has this share, the largest first."""
         found = []
@@ -78,27 +83,34 @@ def painted(boxes: Iterable[Box], shape: Shape) -> Plane:
     return canvas.view(bool)
 
 
+def spines(boxes: Iterable[Box], shape: Shape) -> Plane:
+    canvas = np.zeros(shape, np.uint8)
+    for x, y, width, height in boxes:
+        middle, axes = (x + width // 2, y + height // 2), (round(SPINE * width), round(0.45 * height))
+        cv2.ellipse(canvas, middle, axes, 0, 0, 360, 1, cv2.FILLED)
+    return canvas.view(bool)
+
+
 def _outlines(
-    pictures: Sequence[Image], boxes: Sequence[Sequence[Box]], seen: Array, foreground: Array
+    pictures: Sequence[Image], boxes: Sequence[Sequence[Box]], seen: Array, foreground: Array | None
 ) -> Array:
     """A place in a box is no figure if another picture looks alike there, and has none."""
     shape, smooth = shape_of(pictures[0]), [cv2.blur(one, (3, 3)) for one in pictures]
-    spines = np.zeros(seen.shape, np.uint8)
-    for plane, own in zip(spines, boxes, strict=True):
-        for x, y, width, height in own:
-            middle, axes = (x + width // 2, y + height // 2), (round(SPINE * width), round(0.45 * height))
-            cv2.ellipse(plane, middle, axes, 0, 0, 360, 1, cv2.FILLED)
     boxed = figures = np.stack([painted(map(widened, own), shape) for own in boxes]) & seen
     alike = [np.stack([colour_distance(one, other) < ALIKE for other in smooth]) for one in smooth]
-    is_cleanest = foreground <= np.where(seen, foreground, 1).min(axis=0).clip(max=LIKELY) + 0.05
+    is_cleanest = (
+        np.zeros_like(seen)
+        if foreground is None
+        else foreground <= np.where(seen, foreground, 1).min(axis=0).clip(max=LIKELY) + 0.05
+    )
     for _ in range(2):  # what is cleared in one picture can clear another
         free, outlines = seen & ~figures, []
-        for k, spine in enumerate(spines):
+        for k, own in enumerate(boxes):
             likes = alike[k] & seen
             # Someone who rests has the same box in each. Other boxes are around other people.
             is_ground = (likes & free).any(axis=0) | _is_shared(k, likes, boxes)
             is_ground |= is_cleanest[k] & ~free.any(axis=0)
-            outline: Plane = cv2.medianBlur((boxed[k] & ~is_ground).view(np.uint8), 5) | spine
+            outline: Plane = cv2.medianBlur((boxed[k] & ~is_ground).view(np.uint8), 5) | spines(own, shape)
             outlines.append(cv2.morphologyEx(outline, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)).view(bool))
         figures = np.stack(outlines) & seen
     return np.maximum(figures, BESIDE * boxed)

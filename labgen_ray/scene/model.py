@@ -1,7 +1,7 @@
 """What is known of an empty scene, whichever method made its picture."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # `labgen --help` does without NumPy
@@ -39,8 +39,8 @@ class Scene:
     """Those that a selection by semantic scores used."""
     people: tuple[Box, ...] = ()
     """Those who are known to remain in it, the largest first. They are no `leftovers`."""
-    figures: Mapping[Place, Plane] = field(default_factory=dict)
-    """Of each photograph in which they were sought, at the survey's size."""
+    emptiest: Callable[[], tuple[Image, Plane]] | None = None
+    """If `auto` kept people whole: its picture with as little of them as can be, and where that little is."""
 
     def with_leftovers(self, boxes: Iterable[Box], people: Iterable[Box] = ()) -> Scene:
         """And with the warnings of them, in place of the earlier ones."""

@@ -1,5 +1,8 @@
 """`auto`, from its steps."""
 
+from dataclasses import replace
+
+from labgen_ray.core.arrays import Image, Plane
 from labgen_ray.core.frames import FrameSource
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.scene.draft import make_draft
@@ -36,6 +39,18 @@ def auto(
     progress.report(0.8)
     picture = refine(survey, draft, tiles, steps, progress.part(0.8, 1))
     survey.sample.held.clear()
+
+    def emptiest() -> tuple[Image, Plane]:
+        assert draft.emptiest
+        return refine(
+            survey, replace(draft, picture=draft.emptiest[0]), tiles, steps, SILENT
+        ), draft.emptiest[1]
+
     return Scene(
-        picture, draft.confidence, tuple(survey.notes()), survey=survey, fitted=picture, figures=draft.figures
+        picture,
+        draft.confidence,
+        tuple(survey.notes()),
+        survey=survey,
+        fitted=picture,
+        emptiest=emptiest if draft.emptiest else None,
     ).with_leftovers(draft.leftovers, draft.people)

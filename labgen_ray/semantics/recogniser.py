@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import cycle, product
+from itertools import cycle, product, repeat
 
 import cv2
 import numpy as np
@@ -78,14 +78,17 @@ class Recogniser:
         """Now, so that a model that cannot be had costs no work."""
         _ = self.labels
 
-    def look(self, pictures: Iterable[Image], pixels: int = LOOK_PIXELS) -> Iterator[list[Sighting]]:
+    def look(
+        self, pictures: Iterable[Image], pixels: int | Iterable[int] = LOOK_PIXELS
+    ) -> Iterator[list[Sighting]]:
         """At each 8-bit picture as a whole, scaled to this many pixels. The surest sighting comes first."""
         labels, shapes = self.labels, deque[Shape]()
 
         def calls() -> Iterator[Pending]:
-            for host, picture in zip(cycle(self._hosts), pictures, strict=False):
+            sizes = repeat(pixels) if isinstance(pixels, int) else pixels
+            for host, picture, size in zip(cycle(self._hosts), pictures, sizes, strict=False):
                 shapes.append(shape_of(picture))
-                yield host.submit("features", [_scaled(picture, pixels)])
+                yield host.submit("features", [_scaled(picture, size)])
 
         for (answer,) in results_in_order(calls(), CALLS_PER_HOST * len(self._hosts)):
             yield _sightings(answer, labels, shapes.popleft())

@@ -12,8 +12,8 @@ UPRIGHT_BONUS = 4
 """In the weight of level and upright chords, as most edges are."""
 PROBES = np.array([0, 3, 6])
 """Pixels beyond each end, at which colours are compared."""
-AGREEMENT, OPEN_END = 10, 25
-"""Levels: ends that differ by less agree, and one outside the picture counts as differing by so many."""
+AGREEMENT, OPEN_END, DISAGREEMENT = 10, 25, 32
+"""Levels between two ends: that are nothing, that an open end counts as, and the most that count."""
 
 
 def along_chords(values: Image, missing: Plane, rough: Image) -> Image:
@@ -33,6 +33,8 @@ def along_chords(values: Image, missing: Plane, rough: Image) -> Image:
         ends = np.where(is_open[..., None], ends[:, ::-1], ends)
         lengths = np.where(is_open, 2 * steps[::-1] + 1, steps)
         error = np.square(ends - ends[0, ::-1]).mean(axis=(0, 1, 3)) + OPEN_END**2 * is_open.any(axis=0)
+        # Of two chords whose ends disagree, the shorter counts more, unless it runs from black to white.
+        error = error.clip(max=DISAGREEMENT**2) * (1 + error / (2 * DISAGREEMENT) ** 2)
         weight = ~is_open.all(axis=0) / ((error + AGREEMENT**2) ** 2 * lengths.sum(axis=0) ** 2)
         weight *= 1 + UPRIGHT_BONUS * np.cos(2 * angle) ** 16
         sums += (ends[0] * (weight * lengths[::-1] / lengths.sum(axis=0))[..., None]).sum(axis=0)

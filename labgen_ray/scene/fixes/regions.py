@@ -42,11 +42,11 @@ class Region:
         return cls((left, top, right - left, bottom - top), shape)
 
     @classmethod
-    def painted(cls, mask: Plane) -> list[Region]:
+    def painted(cls, mask: Plane, most: float = MOST_STROKES) -> list[Region]:
         """One for each group of strokes."""
         near = cv2.dilate(mask.view(np.uint8), np.ones((LEAST_CONTEXT // 2,) * 2, np.uint8))
         count, groups = cv2.connectedComponents(near)
-        if count - 1 > MOST_STROKES:
+        if count - 1 > most:
             raise SettingsError(
                 f"the mask has {count - 1} separate white patches, past the limit of {MOST_STROKES}"
             )

@@ -9,7 +9,12 @@ import numpy as np
 from labgen_ray.core.arrays import Image, Plane, shape_of
 from labgen_ray.scene.difference import colour_distance
 from labgen_ray.scene.fixes.cuttings import ALIKE
-from labgen_ray.scene.fixes.outlines import foreign_colours, off_a_plain_ground, outline_by_colour
+from labgen_ray.scene.fixes.outlines import (
+    beyond_smooth_ground,
+    is_still_there,
+    off_a_plain_ground,
+    roughness,
+)
 from labgen_ray.scene.fixes.regions import closed, grown, opened
 from labgen_ray.scene.fixes.states import objects_in
 
@@ -35,8 +40,6 @@ class Alternative:
     seen: Plane
     frames: int
     """That look like it."""
-    figures: Plane | None = None
-    """Its people, animals and bicycles, if they are known."""
 
 
 @dataclass(frozen=True)
@@ -92,26 +95,40 @@ def plan_removal(
     bared = [opened(there & clear, margin) for there, clear in verdicts]
     is_often_flagged = np.sum([nothing, *flagged], axis=0) > max(1, often * len(alternatives))
     thing = inside & np.any([is_often_flagged, *bared], axis=0)
+
+    def keeps_it(pieces: Sequence[Piece]) -> bool:
+        """Another state of the same thing is no scene."""
+        new, gone = own.copy(), nothing.copy()
+        for piece in pieces:
+            new[piece.wanted] = alternatives[piece.alternative].picture[piece.wanted]
+            gone |= piece.wanted & comparisons[piece.alternative].differs
+        return is_still_there(own, new, inside, gone)
+
     if not _may_be_meant(thing, inside):
-        if plan := _other_state(comparisons, inside):
+        if (plan := _other_state(comparisons, inside)) and not (plan.pieces and keeps_it(plan.pieces)):
             return plan
         thing = nothing
 
     pieces, rest = _pieces(thing, bared, free, [one.frames for one in alternatives], margin)
-    shown = np.any([nothing, *(piece.wanted for piece in pieces)], axis=0)
     standing_out = off_a_plain_ground(own, inside)
+    shown = np.any([nothing, *(piece.wanted for piece in pieces)], axis=0)
     if standing_out is not None and 2 * (shown & standing_out).sum() < standing_out.sum():
-        pieces, rest, shown = [], nothing, nothing  # they are about something else
+        pieces, rest = [], nothing  # they are about something else
+    if keeps_it(pieces):
+        pieces = []
     if pieces and not rest.any():
         return Plan(pieces, nothing)
-    if is_painted:
-        hole = inside
-    elif standing_out is not None:
-        hole = grown(standing_out | rest, 1.5 * margin) if (standing_out | rest).any() else inside
-    elif rest.any():
-        hole = grown(rest | foreign_colours(own, inside), margin)  # a part that never moves is not flagged
-    else:
-        hole = grown(outline_by_colour(own, inside), 1.5 * margin)
+    # Of a thing that never leaves, a piece that is much rougher than the surroundings shows another part.
+    usual = ALIKE / 4 + 2 * np.quantile(roughness(own)[~inside], 0.7)
+    pieces = [
+        one
+        for one in pieces
+        if np.median(roughness(alternatives[one.alternative].picture)[one.wanted]) < usual
+    ]
+    shown = np.any([nothing, *(piece.wanted for piece in pieces)], axis=0)
+    # A part that never moves is not flagged, and may have any colour.
+    found = thing | (beyond_smooth_ground(own, inside) if standing_out is None else standing_out)
+    hole = inside if is_painted or not found.any() else grown(found, 1.5 * margin)
     return Plan(pieces, hole & grown(inside, margin) & ~shown)
 
 

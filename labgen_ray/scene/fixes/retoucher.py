@@ -1,28 +1,38 @@
 """A scene with a region taken from a frame, or removed. The frames are not analysed again."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
-from labgen_ray.core.arrays import Box, Image, Plane, as_type, shape_of
-from labgen_ray.core.frames import Place
+from labgen_ray.core.arrays import Box, Image, Plane, Shape, as_type, shape_of
+from labgen_ray.core.frames import Place, evenly_spaced
 from labgen_ray.core.hosts import in_parallel
-from labgen_ray.core.pictures import resized_plane, shrink
+from labgen_ray.core.pictures import per_channel, resized_plane, shrink
 from labgen_ray.core.tone import BYTES, Tone
 from labgen_ray.errors import SettingsError
 from labgen_ray.scene.figures import LIKELY, painted, widened
-from labgen_ray.scene.fixes.clearing import Clearing, filling_notes, free_places, people_among, plan_clearing
+from labgen_ray.scene.fixes.clearing import (
+    PERSON_MARGIN,
+    Clearing,
+    filling_notes,
+    free_places,
+    left_at_their_feet,
+    people_among,
+    plan_clearing,
+    silhouettes,
+)
 from labgen_ray.scene.fixes.cuttings import ALIKE, Cutter, Cutting, distance
 from labgen_ray.scene.fixes.filling import fill
-from labgen_ray.scene.fixes.regions import Region
+from labgen_ray.scene.fixes.regions import Region, grown
 from labgen_ray.scene.fixes.removal import Alternative, Plan, plan_removal
 from labgen_ray.scene.fixes.seams import seam_around, splice
 from labgen_ray.scene.fixes.states import State, find_states
 from labgen_ray.scene.model import Scene
 from labgen_ray.scene.survey import Survey, survey_video
-from labgen_ray.semantics.recogniser import LEAST_SCALE, Recogniser, common_area, overlap_of, tiles_of
+from labgen_ray.semantics.recogniser import Recogniser, common_area, tiles_of
 from labgen_ray.video.blanks import WithoutBlanks
 from labgen_ray.video.opened import OpenVideo
 
@@ -32,8 +42,8 @@ PLANNED_PIXELS = 400 * 400
 """At which a removal is planned."""
 LEAST_ALIKE = 0.25
 """The share of a box's surroundings in which a frame must match, or its edge may show."""
-PERSON_MARGIN = 0.06
-"""Of the sides of their box, for what it cuts off."""
+SURE = 0.8
+"""The score of someone to remove from a burst. Doubtful shapes are far off, and a fill would show more."""
 FIXING_BYTES_PER_PIXEL = 20
 """For the picture's copies, and the frames that are cut from."""
 
@@ -94,37 +104,85 @@ class Retoucher:
             else replaced
         )
 
-    def remove_people(self, scene: Scene) -> Scene:
-        clearing = self.without_people(scene, least_scale=1)
-        notes = filling_notes(clearing.filled_in()) if clearing.people else ["nobody is found in the scene"]
-        return replace(clearing.scene, notes=(*clearing.scene.notes, *notes))
-
     @np.errstate(invalid="ignore")
-    def without_people(self, scene: Scene, *, least_scale: float = LEAST_SCALE, rounds: int = 3) -> Clearing:
-        """least_scale: at which the recogniser sees the picture.
+    def remove_people(self, scene: Scene) -> Scene:
+        """For a picture to look at, so as little as can be is made up."""
+        scene, survey = self.surveyed(scene)
+        holes, shape = np.zeros(shape_of(scene.picture), bool), shape_of(scene.picture)
+        everyone = scene.people
+        if scene.emptiest:
+            emptiest, hidden = scene.emptiest()
+            is_fixed = np.atleast_3d(scene.picture != scene.fitted).any(axis=2)
+            picture = np.where(per_channel(is_fixed, emptiest), scene.picture, emptiest)
+            scene, holes = (
+                replace(scene, picture=picture, emptiest=None),
+                grown(_at(hidden, picture), max(shape) / 300),
+            )
+            people = self._people_in(scene, np.zeros_like(holes), tiles_of(shape), SURE)
+        elif people := self._people_in(scene, holes, tiles_of(shape), LIKELY):
+            scene = self._bared(scene, people)[0]
+            people = self._people_in(scene, holes, tiles_of(shape), LIKELY)
+        else:
+            return replace(scene, notes=(*scene.notes, "nobody is found in the scene, so it stays as it is"))
+        frames = [one.picture for one in survey.frames]
+        holes, passing = silhouettes(self._tone.view(scene.picture), people, holes, frames)
+        scene = self._all_filled(self._mingled(scene, survey, passing), holes)
+        scene = self._all_filled(
+            scene, left_at_their_feet(self._tone.view(scene.picture), [*everyone, *people])
+        )
+        holes |= passing
+        notes = filling_notes([one.box for one in Region.painted(holes, math.inf)])
+        return replace(scene, notes=(*scene.notes, *notes)).with_leftovers(scene.leftovers)
+
+    def without_people(self, scene: Scene, *, rounds: int = 3) -> Clearing:
+        """For privacy, so whole boxes go.
 
         rounds: of searching. What was taken from a frame can hold someone too, so later ones only fill in.
         """
-        shape, everyone, known = shape_of(scene.picture), list[Box](), list(scene.people)
-        filled, tiles = np.zeros(shape, bool), tiles_of(shape, least_scale)
+        shape, everyone = shape_of(scene.picture), list[Box]()
+        filled, tiles = np.zeros(shape, bool), tiles_of(shape)
         for turn in range(rounds):
-            shown = scene.picture if self.is_shown else self.video.shown(scene.picture)
-            found = people_among(self.recogniser.search(shown, tiles), filled)
-            if not (people := known + [a for a in found if all(overlap_of(a, b) < LIKELY for b in known)]):
+            if not (people := self._people_in(scene, filled, tiles, LIKELY)):
                 break
-            holes = painted((widened(box, PERSON_MARGIN) for box in people), shape)
-            for region in Region.painted(holes) * (turn == 0):
-                scene, _ = self.surveyed(scene)
-                own = self._small(scene.picture[region.window])
-                scene, hole = self._replaced(
-                    scene, region, partial(self._clearing, own, _at(region.inside, own))
-                )
-                holes[region.window] = holes[region.window] & ~region.inside | hole
-            for region in Region.painted(holes):
-                scene = self._filled(scene, region, region.inside, holes[region.window])
-            everyone, known, filled = everyone + people, [], filled | holes
+            scene, holes = (scene, _boxes_of(people, shape)) if turn else self._bared(scene, people)
+            scene, everyone, filled = self._all_filled(scene, holes), everyone + people, filled | holes
             tiles = [tile for tile in tiles if any(common_area(tile, box) for box in people)]
-        return Clearing(scene.with_leftovers(scene.leftovers), everyone, filled)
+        return Clearing(scene, everyone, filled)
+
+    def _people_in(self, scene: Scene, filled: Plane, tiles: Sequence[Box], least_score: float) -> list[Box]:
+        shown = scene.picture if self.is_shown else self.video.shown(scene.picture)
+        return people_among(self.recogniser.search(shown, tiles), filled, least_score)
+
+    def _bared(self, scene: Scene, people: Sequence[Box]) -> tuple[Scene, Plane]:
+        """With what other frames show of their boxes, and the holes that are left."""
+        (scene, _), holes = self.surveyed(scene), _boxes_of(people, shape_of(scene.picture))
+        for region in Region.painted(holes, math.inf):
+            own = self._small(scene.picture[region.window])
+            scene, hole = self._replaced(scene, region, partial(self._clearing, own, _at(region.inside, own)))
+            holes[region.window] = holes[region.window] & ~region.inside | hole
+        return scene, holes
+
+    def _mingled(self, scene: Scene, survey: Survey, places: Plane) -> Scene:
+        """With the frames' median there. In a far crowd, that keeps the edges that a fill would bend."""
+        if not places.any():
+            return scene
+        frames = [survey.frames[k] for k in evenly_spaced(len(survey.frames), MOST_STATES)]
+        views = in_parallel(
+            lambda one: one.correct(self.video.frame(one.place), self._tone.black)[places],
+            frames,
+            self.threads,
+        )
+        (picture := scene.picture.copy())[places] = as_type(
+            np.median(list(views), axis=0), scene.picture.dtype
+        )
+        return _put(
+            scene, Region((0, 0, places.shape[1], len(places)), shape_of(places), places), picture, places, 0
+        )
+
+    def _all_filled(self, scene: Scene, holes: Plane) -> Scene:
+        for region in Region.painted(holes, math.inf):
+            scene = self._filled(scene, region, region.inside, holes[region.window])
+        return scene
 
     def cuttings(
         self, cutter: Cutter, wishes: Iterable[tuple[Place, Sequence[Region]]]
@@ -145,11 +203,11 @@ class Retoucher:
         assert scene.survey
         cutter, states = Cutter(scene.picture, self._tone), find_states(scene.survey, region, MOST_STATES)
         cuttings = list(self.cuttings(cutter, [(one.frames[0].place, [region]) for one in states]))
-        alternatives = []
-        for (cutting,), state in zip(cuttings, states, strict=True):
-            small, figures = self._small(cutting.pixels), scene.figures.get(state.frames[0].place)
-            figures = None if figures is None else _at(region.cut_from(figures), small)
-            alternatives.append(Alternative(small, _at(cutting.seen, small), len(state.frames), figures))
+        smalls = [self._small(cutting.pixels) for (cutting,) in cuttings]
+        alternatives = [
+            Alternative(small, _at(cutting.seen, small), len(state.frames))
+            for small, (cutting,), state in zip(smalls, cuttings, states, strict=True)
+        ]
         plan, inside = planner(alternatives), region.inside
         calmed = {
             k: self._calmed(cutter, region, states[k], *cuttings[k])
@@ -182,6 +240,10 @@ class Retoucher:
 
     def _small(self, window: Image) -> Image:
         return self._tone.view(shrink(window, PLANNED_PIXELS))
+
+
+def _boxes_of(people: Sequence[Box], shape: Shape) -> Plane:
+    return painted((widened(box, PERSON_MARGIN) for box in people), shape)
 
 
 def _at(mask: Plane, like: Image) -> Plane:
