@@ -21,7 +21,7 @@ CONTEXT, LEAST_SIDE = 2, 0.15
 """A view's side, in those of its object and in shares of the picture's short side."""
 AT_THE_EDGE = 0.1
 """How good a view of something that the picture's edge cuts off is."""
-SURE, LIKELY = 0.9, 0.4
+SURE, LIKELY = 0.9, 0.8
 """The score after which no more views are looked at, and that below which the kind is other."""
 MOST_WAITING = 200
 """Tracks whose views are held, before the older half is decided."""
