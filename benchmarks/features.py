@@ -47,7 +47,7 @@ FEATURES = {
     "`--method labgen`": (f"{TOOL} clip.mp4 --method labgen", "video clip.mp4"),
     "`--objects`": (f"{TOOL} clip.mp4 --objects out.csv", "video clip.mp4"),
     "`--foreground`": (f"{TOOL} clip.mp4 --foreground masks/roads/clip/", "to_masks clip.mp4"),
-    "`--erase`": (f"{TOOL} clip.mp4 --erase out.mp4", "to_video clip.mp4"),
+    "`--erase --moving-only`": (f"{TOOL} clip.mp4 --erase out.mp4 --moving-only", "to_video clip.mp4"),
     "`--matte`": (f"{TOOL} clip.mp4 --matte out.mkv", "to_lossless clip.mp4"),
     "`--online`": (f"{TOOL} clip.mp4 {LABGEN_P} --online out.mp4", "to_video clip.mp4"),
     "`--masks X.tar`": (f"{TOOL} clip.mp4 --method custom --masks masks.tar", "with_masks clip.mp4"),

@@ -91,7 +91,15 @@ def test_names_that_are_not_utf8(tmp_path, capsys):
     Path("in/clip.mkv").rename(f"in/{odd}.mkv")
     Path(f"in/{odd}.xyz").write_text("")
     Path("in").rename(odd)
-    outputs = ["-o", f"{odd}/{odd}.tif", "--erase", f"{odd}.mp4", "--objects", f"{odd}.parquet"]
+    outputs = [
+        "-o",
+        f"{odd}/{odd}.tif",
+        "--moving-only",
+        "--erase",
+        f"{odd}.mp4",
+        "--objects",
+        f"{odd}.parquet",
+    ]
     assert main([f"{odd}/{odd}.mkv", "-q", *outputs]) == 0
     assert main([f"{odd}/{odd}.mkv", "-q", "--background", outputs[1], "--events", "e.csv"]) == 0
     assert main([f"{odd}/{odd}.xyz"]) == 2

@@ -33,7 +33,7 @@ from labgen_ray.scene.reference import MatchedFrame
 from labgen_ray.scene.sample import EXAMPLES, example_bytes, finest
 from labgen_ray.scene.survey import Survey, survey_video
 from labgen_ray.selection.tiles import TilePool
-from labgen_ray.semantics.recogniser import Recogniser
+from labgen_ray.semantics.recogniser import LOOKING_BYTES, Recogniser
 from labgen_ray.tracking.tracks import AnimalTracks, Tracks, usual_area
 from labgen_ray.video.blanks import WithoutBlanks, colour_of
 from labgen_ray.video.opened import OpenVideo
@@ -78,9 +78,10 @@ class Detector:
 
     @property
     def bytes_needed(self) -> float:
-        if self._settings.threshold is not None:
-            return SURVEY_BYTES * (self._given is None)
-        return SURVEY_BYTES + 2 * example_bytes(self._video.shape(), self._video.estimate_length())
+        looking = LOOKING_BYTES * bool(self.kinds or self._seeker)
+        if self._settings.threshold is not None and not self._seeker:
+            return looking + SURVEY_BYTES * (self._given is None)
+        return looking + SURVEY_BYTES + 2 * example_bytes(self._video.shape(), self._video.estimate_length())
 
     def moments(
         self,
@@ -102,7 +103,7 @@ class Detector:
         self.notes += [f"what is left in the scene is {left}"] * bool(scene.leftovers or scene.people)
         rules: Iterable[Rule] = repeat(rule := partial(by_threshold, scene.picture, settings.threshold or 0))
         if settings.threshold is None:
-            survey = scene.survey or survey_video(self._sampled(), tiles.cores, for_motion=True)
+            survey = scene.survey or self._survey(tiles.cores)
             if self._given is not None:
                 check_view(self._given, survey)
             span = settings.settle * video.rate()
@@ -123,11 +124,11 @@ class Detector:
     def _eraser(self, scene: Scene, threads: int) -> Eraser:
         people = None
         if self._seeker:
-            # Fixes find a survey's frames in the video, which those of `_sampled` do not allow.
-            survey = (
-                None if scene.survey and isinstance(scene.survey.sample.source, ArrayFrames) else scene.survey
-            )
-            retoucher = Retoucher(self._video, threads, self._seeker, is_shown=True)
+            # The examples are at hand, where seeking other frames could take longer than all else.
+            survey = scene.survey if scene.survey and scene.survey.sample.examples else self._survey(threads)
+            examples = {survey.sample.places[index]: one for index, one in survey.sample.examples.items()}
+            survey = replace(survey, frames=[one for one in survey.frames if one.place in examples])
+            retoucher = Retoucher(self._video, threads, self._seeker, examples=examples)
             people = People(Scene(scene.picture, survey=survey), retoucher, self._region)
         return Eraser(self._examples(scene.survey), self._video.shape(), people)
 
@@ -149,6 +150,9 @@ class Detector:
         boxes = ((zoom * x, zoom * y, zoom * w, zoom * h) for x, y, w, h in scene.leftovers)
         self.notes += scene.with_leftovers(boxes).notes
         return scene
+
+    def _survey(self, threads: int) -> Survey:
+        return survey_video(self._sampled(), threads, for_motion=True)
 
     def _sampled(self) -> FrameSource:
         if math.prod(self._video.shape()) <= CHEAP_PIXELS:

@@ -87,7 +87,9 @@ def generate_all(
             )
             costs = pool.measure(lambda video: video.frames().estimate_length(), videos)
             few = [video for video, cost in zip(videos, costs, strict=True) if cost <= VERY_SHORT]
-            if finish.removes_people or (finish.in_bursts and few and any(pool.measure(_is_burst, few))):
+            if finish.removes_people or (
+                method.knows_people and finish.in_bursts and few and any(pool.measure(_is_burst, few))
+            ):
                 pool.recognise(finish.recogniser)
             outcomes = pool.map(work, videos, progress, costs)
         update_metrics(output.location, method.name, videos, with_metrics(outcomes))

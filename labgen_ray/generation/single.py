@@ -12,7 +12,7 @@ from labgen_ray.generation.machine import Budget, load_method
 from labgen_ray.generation.options import Options
 from labgen_ray.methods.base import PixelMethod, Workbench
 from labgen_ray.scene.model import Scene
-from labgen_ray.semantics.recogniser import Recogniser
+from labgen_ray.semantics.recogniser import LOADING_BYTES, LOOKING_BYTES, Recogniser
 from labgen_ray.video.frame_files import FrameFiles
 from labgen_ray.video.opened import OpenVideo
 from labgen_ray.video.opening import VideoInput, open_video
@@ -59,7 +59,11 @@ def find_background(
     _log.info("%s: about %d frames of %s", video.name, video.estimate_length(), size_text(shape))
     method, segmenter = load_method(options, budget)
     budget = budget.beside(method.running_bytes)
-    budget.check(shape, method.early_bytes(shape))
+    recogniser = recogniser if video.is_burst() and method.knows_people and not options.moving_only else None
+    remedy = "make the frames smaller" + ", or leave people unrecognised with moving_only" * bool(recogniser)
+    budget.check(
+        shape, method.early_bytes(shape) + (LOADING_BYTES + LOOKING_BYTES) * bool(recogniser), remedy
+    )
     _log.info("%r, within %.1f GB", method, budget.size / 1e9)
     try:
         background = method.run(
@@ -69,7 +73,7 @@ def find_background(
                 budget.tiles(shape),
                 progress,
                 for_motion,
-                None if options.moving_only else recogniser,
+                recogniser,
             ),
         )
     except TooFewFramesError as error:

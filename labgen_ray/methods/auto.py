@@ -20,6 +20,7 @@ class Auto(Method):
 
     name: str = "auto"
     gives_confidence = True
+    knows_people = True
 
     def early_bytes(self, shape: Shape) -> float:
         return SURVEY_BYTES

@@ -44,6 +44,8 @@ class Method(Settings):
     name: str
     needs_network: ClassVar[bool] = False
     gives_confidence: ClassVar[bool] = False
+    knows_people: ClassVar[bool] = False
+    """Whether it uses the recogniser on a burst of photographs."""
     runs_online: ClassVar[bool] = False
     """Only a `PixelMethod` can. It also says that the frames are read only once."""
     running_bytes: ClassVar[int] = 0

@@ -25,8 +25,9 @@ SCRAP_COST = 800
 """Per cell that no picture shows free, and that no whole figure covers."""
 BESIDE = np.float32(0.3)
 """How much the rest of a box counts as its figure. A dark coat can pass for dark ground."""
-SPINE = 0.15
-"""Of a box's width, around its middle. That is the figure, even where it looks like the scene."""
+SPINE, TRUNK = 0.15, 0.4
+"""Of a box's width, on either side of its middle. The first is the figure even where it looks like the scene.
+In the second only a picture without a box there says otherwise, since someone who rests passes for scene."""
 
 
 @dataclass(frozen=True)
@@ -83,10 +84,10 @@ def painted(boxes: Iterable[Box], shape: Shape) -> Plane:
     return canvas.view(bool)
 
 
-def spines(boxes: Iterable[Box], shape: Shape) -> Plane:
+def spines(boxes: Iterable[Box], shape: Shape, share: float = SPINE) -> Plane:
     canvas = np.zeros(shape, np.uint8)
     for x, y, width, height in boxes:
-        middle, axes = (x + width // 2, y + height // 2), (round(SPINE * width), round(0.45 * height))
+        middle, axes = (x + width // 2, y + height // 2), (round(share * width), round(0.45 * height))
         cv2.ellipse(canvas, middle, axes, 0, 0, 360, 1, cv2.FILLED)
     return canvas.view(bool)
 
@@ -107,9 +108,12 @@ def _outlines(
         free, outlines = seen & ~figures, []
         for k, own in enumerate(boxes):
             likes = alike[k] & seen
-            # Someone who rests has the same box in each. Other boxes are around other people.
-            is_ground = (likes & free).any(axis=0) | _is_shared(k, likes, boxes)
-            is_ground |= is_cleanest[k] & ~free.any(axis=0)
+            is_likely = (
+                (likes & free).any(axis=0)
+                | _is_shared(k, likes, boxes)
+                | (is_cleanest[k] & ~free.any(axis=0))
+            )
+            is_ground = (likes & ~boxed).any(axis=0) | (is_likely & ~spines(own, shape, TRUNK))
             outline: Plane = cv2.medianBlur((boxed[k] & ~is_ground).view(np.uint8), 5) | spines(own, shape)
             outlines.append(cv2.morphologyEx(outline, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)).view(bool))
         figures = np.stack(outlines) & seen

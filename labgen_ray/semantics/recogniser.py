@@ -28,6 +28,8 @@ LOOK_PIXELS = 720 * 480
 """At which the network sees a picture or a tile. Its time grows with them."""
 CLOSE_UP_PIXELS = 224 * 224
 """The same for a cutting around one thing."""
+LOADING_BYTES, LOOKING_BYTES = 1e9, 0.5e9
+"""That torch and the default model take, and two looks at once."""
 LEAST_SCALE = 0.6
 """A picture that it would see smaller is also searched in tiles."""
 LEAST_SCORE = 0.3

@@ -169,6 +169,6 @@ def test_motion_events_have_the_time_of_day(hourly):
 
 
 def test_a_cameras_name_stays_text_for_prometheus():
-    lines = as_metrics({'a"} 9\nb\\': ["frozen"]}, {}, 5).splitlines()
+    lines = as_metrics({'a"} 9\nb\\': ["frozen"]}, {}, {}, 5).splitlines()
     assert 'labgen_camera_alert{camera="a\\"} 9\\nb\\\\",alert="frozen"} 1' in lines
     assert all(line.startswith(("# ", "labgen_")) for line in lines)

@@ -86,7 +86,7 @@ def test_a_copy_of_an_output_is_as_much_ours(capsys):
     ("line", "names"),
     [
         (
-            "detect_motion erase=true matte=true",
+            "detect_motion erase=true moving_only=true matte=true",
             "objects.csv events.csv erased.mp4 matte/matte000004.png done.json",
         ),
         ("generate_all", "background.png confidence.png views/frame.jpg done.json"),
@@ -109,7 +109,7 @@ def test_outputs_that_are_not_asked_for_again_stay_only_while_they_are_true(tmp_
             if path.suffix in (".mp4", ".csv", ".png")
         }
 
-    assert run("detect_motion erase=true matte=true") == 0
+    assert run("detect_motion erase=true moving_only=true matte=true") == 0
     everything = there()
     assert {"erased.mp4", "objects.csv", "matte000009.png", "bin000009.png"} <= everything
     assert (run("detect_motion foreground=false tables=parquet"), there()) == (0, everything)

@@ -18,6 +18,7 @@ from labgen_ray.core.frames import Shot
 from labgen_ray.datasets.demo import DemoScene
 from labgen_ray.datasets.painted import read_painted
 from labgen_ray.motion.others import start_detector
+from labgen_ray.tracking.events import as_row
 from labgen_ray.video.opening import open_video
 from labgen_ray.video.writer import write_video
 from tests.commands import run_here
@@ -44,7 +45,7 @@ def rows_of(file):
 def test_the_tool_and_python_give_the_same():
     assert main(["clip.mkv", "--objects=o.csv", "--events=e.csv", "--foreground=m.mkv"]) == 0
     events, moments = save_motion("clip.mkv", objects=Path("o.parquet")), list(detect_motion("clip.mkv"))
-    objects = [one._asdict() for moment in moments for one in moment.objects]
+    objects = [as_row(one) for moment in moments for one in moment.objects]
     assert rows_of("o.csv") == pq.read_table("o.parquet").to_pylist() == objects
     assert Path("o.csv").read_text().startswith("frame,time,track,x,y,area,left,top,width,height\n")
     assert json.loads(pq.read_schema("o.parquet").metadata[b"labgen_ray"]) == {
@@ -52,7 +53,7 @@ def test_the_tool_and_python_give_the_same():
         "version": 1,
     }
     assert [one["time"] for one in objects] == pytest.approx(TIMES)
-    assert rows_of("e.csv") == [event._asdict() for event in events]
+    assert rows_of("e.csv") == [as_row(event) for event in events]
     assert [(event.start, event.end) for event in events] == [pytest.approx((0, TIMES[-1]))]
     assert np.array_equal([mask[..., 0] for mask in open_video("m.mkv")], [moment.mask for moment in moments])
     assert Path("background.png").exists()
@@ -77,7 +78,7 @@ def test_the_erased_video_keeps_the_times_and_nothing_else():
         for packet in (packet for packet in source.demux() if packet.size):
             packet.stream = video
             copy.mux(packet)
-    assert main(["sound.mkv", "--erase", "empty.mp4"]) == 0
+    assert main(["sound.mkv", "--erase", "empty.mp4", "--moving-only"]) == 0
     shots = list(open_video("empty.mp4").shots())
     assert [shot.time for shot in shots] == pytest.approx(TIMES)
     assert (
@@ -156,7 +157,13 @@ def test_the_job_feeds_the_sweep_and_resumes_for_each_detector(ray_cluster, tmp_
     def detect(detectors, *more):
         assert (
             run_here(
-                "detect_motion", *dataset, f"detectors=[{detectors}]", "output=masks", "erase=true", *more
+                "detect_motion",
+                *dataset,
+                f"detectors=[{detectors}]",
+                "output=masks",
+                "erase=true",
+                "moving_only=true",
+                *more,
             )
             == 0
         )
@@ -207,7 +214,11 @@ def test_the_job_refuses_before_it_starts(capsys, setting, message):
 
 def test_players_take_what_is_written_of_an_odd_size():
     save_motion(
-        [with_figure(ROOM, x)[:159, :221] for x in PLACES], erase="e.mp4", foreground="m.mov", matte="c.mov"
+        [with_figure(ROOM, x)[:159, :221] for x in PLACES],
+        erase="e.mp4",
+        moving_only=True,
+        foreground="m.mov",
+        matte="c.mov",
     )
     for name, form in {"e.mp4": "h264 High", "m.mov": "h264 High", "c.mov": "prores 4444"}.items():
         with av.open(name) as file:

@@ -91,10 +91,22 @@ def test_a_disk_that_fills_changes_nothing_and_the_right_file_is_named(
         "objects": "o.csv",
         "events": "v.csv",
     }
-    assert main(["clip.mkv", "-q", "-o", "b.png", *(f"--{key}={name}" for key, name in files.items())]) == 2
+    assert (
+        main(
+            [
+                "clip.mkv",
+                "-q",
+                "-o",
+                "b.png",
+                "--moving-only",
+                *(f"--{key}={name}" for key, name in files.items()),
+            ]
+        )
+        == 2
+    )
     assert "e.mp4: No space left" in capsys.readouterr().err
     with pytest.raises(LabgenError, match=r"e\.mp4: No space left"):
-        save_motion("clip.mkv", **files)
+        save_motion("clip.mkv", moving_only=True, **files)
     assert snapshot(tmp_path) == before
 
 

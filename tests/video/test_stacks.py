@@ -127,7 +127,7 @@ def test_where_low_values_are_white_both_values_and_look_survive(capsys, gain, a
     plate = make_plate("in", "median")
     assert np.array_equal(np.atleast_3d(plate.picture)[..., 0], scene)
     assert error(plate.rendering(), look) == 0
-    assert main(["in", "-q", "--method", "median", "--erase", "e.mkv"]) == 0
+    assert main(["in", "-q", "--method", "median", "--erase", "e.mkv", "--moving-only"]) == 0
     assert run_here("generate_all", "+dataset=folder", "dataset.root=in", "method=median", "output=out") == 0
     for file in ("background.tif", "out/in/background.tif"):
         with tifffile.TiffFile(file) as tiff:

@@ -85,7 +85,7 @@ def test_a_guessed_rate_is_said_where_it_reaches_a_table(tmp_path, capsys):
         for line, is_said in (
             ("--events e.csv", True),
             ("--events e.csv --fps 30", False),
-            ("--erase e.mp4", False),
+            ("--erase e.mp4 --moving-only", False),
         ):
             assert main([video, "-q", *line.split()]) == 0
             assert ("counted at 25 frames a second" in capsys.readouterr().err) == is_said
@@ -125,7 +125,7 @@ def test_a_stacks_interval(options, interval):
     ]
     assert read_video("a.tif").fps == pytest.approx(1 / interval)
     assert places("a.tif", start=9.5 * interval) == places("a.tif")[10:]
-    (event,) = save_motion("a.tif", events="e.csv", erase="e.mp4")
+    (event,) = save_motion("a.tif", events="e.csv", erase="e.mp4", moving_only=True)
     assert (event.start, event.end) == pytest.approx((0, 11 * interval))
     assert times_of("e.mp4")[1] == pytest.approx(12 / 25)
 
@@ -175,6 +175,8 @@ def test_huge_and_tiny_values_work_or_are_refused(tmp_path, flag):
     for value in ("1e308", "9" * 400, "1000000000", "0.000001", "1e-320", "nan"):
         for video in ("a.mp4", "frames --fps 9"):
             with warnings.catch_warnings(action="ignore"):
-                status = main(f"{video} -q --erase e.mp4 --foreground m.avi --{flag} {value}".split())
+                status = main(
+                    f"{video} -q --erase e.mp4 --moving-only --foreground m.avi --{flag} {value}".split()
+                )
             assert status in (0, 2)
             assert status or open_video("e.mp4").rate() > Fraction(1, 2000)

@@ -95,7 +95,12 @@ def left_at_their_feet(
                 and max(wide, high) < 0.8 * height
             ):
                 around = grown(things == k, height / 25) & (things != k)
-                chosen[k] = (things[around] > 0).mean() < calm
+                # A corner of a large surface stands out too.
+                is_like = (
+                    np.abs(small - np.median(small[stands_out & (things == k)], axis=0)).max(axis=2)
+                    < ALIKE / 2
+                )
+                chosen[k] = max((things[around] > 0).mean(), is_like[around].mean()) < calm
         found[top : top + down, left : left + across] |= (
             resized_plane(np.take(chosen, things.astype(np.intp)).view(np.uint8), shape_of(part)) > 0
         )

@@ -1,7 +1,7 @@
 """A scene with a region taken from a frame, or removed. The frames are not analysed again."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -54,12 +54,12 @@ class Retoucher:
     threads: int
     recogniser: Recogniser
     for_motion: bool = False
-    is_shown: bool = False
-    """Whether the scenes are in 8 bits, as people see the frames."""
+    examples: Mapping[Place, Image] | None = None
+    """The survey's frames in 8 bits, to be used in place of the video's, for a scene like them."""
 
     @property
     def _tone(self) -> Tone:
-        return BYTES if self.is_shown else self.video.tone
+        return BYTES if self.examples else self.video.tone
 
     def surveyed(self, scene: Scene) -> tuple[Scene, Survey]:
         """Only `auto` has made a survey already."""
@@ -150,7 +150,7 @@ class Retoucher:
         return Clearing(scene, everyone, filled)
 
     def _people_in(self, scene: Scene, filled: Plane, tiles: Sequence[Box], least_score: float) -> list[Box]:
-        shown = scene.picture if self.is_shown else self.video.shown(scene.picture)
+        shown = scene.picture if self.examples else self.video.shown(scene.picture)
         return people_among(self.recogniser.search(shown, tiles), filled, least_score)
 
     def _bared(self, scene: Scene, people: Sequence[Box]) -> tuple[Scene, Plane]:
@@ -187,11 +187,8 @@ class Retoucher:
     def cuttings(
         self, cutter: Cutter, wishes: Iterable[tuple[Place, Sequence[Region]]]
     ) -> Iterator[list[Cutting]]:
-        def cut(wish: tuple[Place, Sequence[Region]]) -> list[Cutting]:
-            frame = self.video.frame(wish[0])
-            return cutter.cut(self.video.shown(frame) if self.is_shown else frame, wish[1])
-
-        return in_parallel(cut, wishes, self.threads)
+        frame_at = self.examples.__getitem__ if self.examples else self.video.frame
+        return in_parallel(lambda wish: cutter.cut(frame_at(wish[0]), wish[1]), wishes, self.threads)
 
     def _clearing(self, own: Image, inside: Plane, alternatives: Sequence[Alternative]) -> Plan:
         return plan_clearing(inside, free_places(own, inside, alternatives, self.recogniser))
