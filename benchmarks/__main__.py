@@ -22,6 +22,7 @@ MORE = (
     "auto",
     "depth",
     "motion",
+    "people",
     "grid",
     "cluster",
     "stages",
@@ -35,7 +36,9 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("--video", help="such as OpenCV's vtest.avi")
     parser.add_argument(
-        "--data", help="a folder that holds sbi/, cdnet/, cdnet_masks/, cdnet_whole/, photos/ and videos/"
+        "--data",
+        help="a folder that holds sbi/, cdnet/, cdnet_masks/, cdnet_whole/, cctv/, photos/, still_people/ "
+        "and videos/",
     )
     parser.add_argument(
         "--peer",

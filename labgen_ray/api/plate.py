@@ -12,6 +12,7 @@ from labgen_ray.core.pictures import shrink
 from labgen_ray.datasets.claims import Claims
 from labgen_ray.errors import warn_of
 from labgen_ray.scene.fixes.layers import LAYER, write_layers
+from labgen_ray.scene.fixes.people import remove_people
 from labgen_ray.scene.fixes.requests import PEOPLE, Where, Which, frame_of, regions_of
 from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.scene.fixes.sheet import contact_sheet
@@ -70,7 +71,7 @@ class Plate:
             where: A box around the thing, a mask as an array or a file, or "people" for everyone.
         """
         if isinstance(where, str) and where == PEOPLE:
-            return Plate(self._retoucher.remove_people(self._background), self._retoucher)
+            return Plate(remove_people(self._retoucher, self._background), self._retoucher)
         background = self._background
         for region in regions_of(where, self._retoucher.video):
             background = self._retoucher.remove(background, region)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from labgen_ray.scene.fixes.people import remove_people
 from labgen_ray.scene.fixes.requests import PEOPLE, frame_of, photograph_named, place_in, regions_of
 from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.scene.model import Scene
@@ -26,7 +27,7 @@ class Fixes:
     def applied_to(self, scene: Scene, retoucher: Retoucher) -> Scene:
         for region, frame in self._steps:
             if region is None:
-                scene = retoucher.remove_people(scene)
+                scene = remove_people(retoucher, scene)
             else:
                 scene = (
                     retoucher.remove(scene, region) if frame is None else retoucher.take(scene, region, frame)

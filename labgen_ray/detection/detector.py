@@ -27,13 +27,14 @@ from labgen_ray.errors import ModelError, SettingsError
 from labgen_ray.scene import SURVEY_BYTES
 from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.scene.lightings import check_view
-from labgen_ray.scene.model import Scene
+from labgen_ray.scene.model import Scene, with_leftover_notes
 from labgen_ray.scene.pipeline import auto
 from labgen_ray.scene.reference import MatchedFrame
 from labgen_ray.scene.sample import EXAMPLES, example_bytes, finest
 from labgen_ray.scene.survey import Survey, survey_video
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.recogniser import LOOKING_BYTES, Recogniser
+from labgen_ray.semantics.settings import Kind
 from labgen_ray.tracking.tracks import AnimalTracks, Tracks, usual_area
 from labgen_ray.video.blanks import WithoutBlanks, colour_of
 from labgen_ray.video.opened import OpenVideo
@@ -72,9 +73,11 @@ class Detector:
         self._region = None if region is None else RegionOfInterest(read_painted(region, "the region", video))
         self.notes: list[str] = []
         self.kinds = (
-            Kinds(_loaded(recogniser, "telling kinds apart"), settings.only) if settings.needs_kinds else None
+            Kinds(_loaded(recogniser, "telling kinds apart", None), settings.only)
+            if settings.needs_kinds
+            else None
         )
-        self._seeker = _loaded(recogniser, "erasing", MOVING_ONLY) if seeks_people else None
+        self._seeker = _loaded(recogniser, "erasing", "person", MOVING_ONLY) if seeks_people else None
 
     @property
     def bytes_needed(self) -> float:
@@ -98,9 +101,9 @@ class Detector:
 
         If it `erases`, the caller takes every erased picture, and a run that leaves someone ends in an error.
         """
-        video, settings, scene = self._video, self._settings, self._shown(scene, tiles)
-        left = "not found, and only people among it are erased" if self._seeker else "not found, nor erased"
-        self.notes += [f"what is left in the scene is {left}"] * bool(scene.leftovers or scene.people)
+        video, settings, is_own = self._video, self._settings, scene is None
+        scene = self._shown(scene, tiles)
+        notes, leftovers = scene.notes * is_own, [*scene.leftovers, *scene.people]
         rules: Iterable[Rule] = repeat(rule := partial(by_threshold, scene.picture, settings.threshold or 0))
         if settings.threshold is None:
             survey = scene.survey or self._survey(tiles.cores)
@@ -120,6 +123,9 @@ class Detector:
             progress.track(detections, video.estimate_length()), video, settings, tracks, eraser
         )
         self.notes += eraser.finish()
+        leftovers = [box for box in leftovers if not eraser.has_filled_in(box)]
+        self.notes += with_leftover_notes(notes, leftovers) * is_own
+        self.notes += ["what is left in the scene is not found, nor erased"] * bool(leftovers)
 
     def _eraser(self, scene: Scene, threads: int) -> Eraser:
         people = None
@@ -148,8 +154,7 @@ class Detector:
         scene = auto(self._frames if by_rule else self._sampled(), tiles, for_motion=not by_rule)
         zoom = round(self._video.shape()[0] / len(scene.picture))
         boxes = ((zoom * x, zoom * y, zoom * w, zoom * h) for x, y, w, h in scene.leftovers)
-        self.notes += scene.with_leftovers(boxes).notes
-        return scene
+        return replace(scene, leftovers=tuple(boxes))
 
     def _survey(self, threads: int) -> Survey:
         return survey_video(self._sampled(), threads, for_motion=True)
@@ -192,10 +197,10 @@ class Detector:
             )
 
 
-def _loaded(recogniser: Recogniser | None, purpose: str, advice: str = "") -> Recogniser:
+def _loaded(recogniser: Recogniser | None, purpose: str, kind: Kind | None, advice: str = "") -> Recogniser:
     assert recogniser
     try:
-        recogniser.load()
+        recogniser.load(kind)
     except ModelError as error:
         raise ModelError(f"{purpose} needs the recogniser: {error}{advice}") from error
     return recogniser

@@ -8,16 +8,16 @@ from weakref import finalize
 import numpy as np
 
 from labgen_ray.core.arrays import Box, Image, Plane, Shape, shape_of
-from labgen_ray.core.pictures import resized_plane, scaled_box
+from labgen_ray.core.pictures import is_blank, resized_plane, scaled_box
 from labgen_ray.detection.clocks import Clock, find_clocks
 from labgen_ray.detection.cutting import erased, footprint
 from labgen_ray.detection.frame import Detection, RegionOfInterest
 from labgen_ray.detection.inspection import Inspection
 from labgen_ray.scene.figures import SAME_PLACE, painted, widened
-from labgen_ray.scene.fixes.clearing import filling_notes
+from labgen_ray.scene.fixes.people import clear_of_people, filling_notes
 from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.scene.model import Scene
-from labgen_ray.semantics.recogniser import overlap_of
+from labgen_ray.semantics.recogniser import common_area, overlap_of
 
 ROOM = 0.35
 """Around someone who stays, in shares of their box. They may fidget there, so it is always replaced."""
@@ -39,7 +39,7 @@ class People:
     def __init__(self, scene: Scene, retoucher: Retoucher, region: RegionOfInterest | None) -> None:
         self._scene, self._retoucher = scene, retoucher
         self._shape, self._known = retoucher.video.shape(), dict[int, _Cleared | None]()
-        self._filled_in: list[Box] = []
+        self.filled_in: list[Box] = []
         self.inspection = Inspection(retoucher.recogniser, retoucher.video.estimate_length(), region)
 
     def cleared(self, picture: Image) -> _Cleared | None:
@@ -49,15 +49,18 @@ class People:
             finalize(picture, self._known.pop, key)
         return self._known[key]
 
-    def notes(self) -> list[str]:
-        return filling_notes(self._filled_in)
+    def finish(self) -> list[str]:
+        self.inspection.finish()
+        return filling_notes(self.filled_in)
 
     def _clear(self, picture: Image) -> _Cleared | None:
-        clearing = self._retoucher.without_people(replace(self._scene, picture=picture))
+        if is_blank(picture):  # each blank frame brings its own
+            return None
+        clearing = clear_of_people(self._retoucher, replace(self._scene, picture=picture))
         if not clearing.people:
             return None
         for box in (scaled_box(one, shape_of(picture), self._shape) for one in clearing.filled_in()):
-            self._filled_in += [box] * all(overlap_of(box, other) < SAME_PLACE for other in self._filled_in)
+            self.filled_in += [box] * all(overlap_of(box, other) < SAME_PLACE for other in self.filled_in)
         room = painted((widened(box, ROOM) for box in clearing.people), shape_of(picture))
         room, filled = (
             resized_plane(255 * one.view(np.uint8), self._shape) for one in (room, clearing.filled)
@@ -87,9 +90,11 @@ class Eraser:
             self._people.inspection.offer(detection, frame, covered, cleared.filled if cleared else None)
         return frame
 
+    def has_filled_in(self, box: Box) -> bool:
+        """Whether most of this box was someone's."""
+        people = self._people.filled_in if self._people else []
+        return any(2 * common_area(box, one) > box[2] * box[3] for one in people)
+
     def finish(self) -> list[str]:
         """Raises `VideoError` if someone is left. Returns its notes."""
-        if not self._people:
-            return []
-        self._people.inspection.finish()
-        return self._people.notes()
+        return self._people.finish() if self._people else []

@@ -21,6 +21,7 @@ from labgen_ray.generation.views import VIEWS, diagnose, write_views
 from labgen_ray.methods.auto import UNRECOGNISED
 from labgen_ray.methods.base import Method, Workbench
 from labgen_ray.scene.fixes.layers import LAYER, write_layers
+from labgen_ray.scene.fixes.people import remove_people
 from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.scoring.metrics import Metrics, best_truth, on_one_scale, score_background
 from labgen_ray.scoring.metrics_file import update_metrics
@@ -166,7 +167,7 @@ class _Work:
             frames, bench.tiles.cores, bench.recogniser or Recogniser.in_process(self.finish.recogniser)
         )
         if self.finish.removes_people:
-            background = retoucher.remove_people(background)
+            background = remove_people(retoucher, background)
         with delivering() as delivery:
             if self.finish.layers:
                 write_layers(folder / LAYERS, retoucher, background, delivery)

@@ -20,6 +20,17 @@ def listed(boxes: Sequence[Box], most: int = 5) -> str:
     return f"{' and '.join(places)} (X,Y,W,H)"
 
 
+def with_leftover_notes(
+    notes: Iterable[str], leftovers: Sequence[Box], people: Sequence[Box] = ()
+) -> tuple[str, ...]:
+    """In place of the earlier ones."""
+    return (
+        *(note for note in notes if not note.startswith((_LEFT, _REMAINS))),
+        *[f"{_REMAINS} {listed(people, 20)}: remove people to have them filled in"] * bool(people),
+        *[f"{_LEFT} {listed(leftovers)}, which was never clearly seen empty"] * bool(leftovers),
+    )
+
+
 @dataclass(frozen=True)
 class Scene:
     """A fix replaces its picture, and keeps the rest."""
@@ -43,13 +54,14 @@ class Scene:
     """If `auto` kept people whole: its picture with as little of them as can be, and where that little is."""
 
     def with_leftovers(self, boxes: Iterable[Box], people: Iterable[Box] = ()) -> Scene:
-        """And with the warnings of them, in place of the earlier ones."""
-        notes = [note for note in self.notes if not note.startswith((_LEFT, _REMAINS))]
-        if remaining := tuple(people):
-            notes.append(f"{_REMAINS} {listed(remaining, 20)}: remove people to have them filled in")
-        if leftovers := tuple(boxes):
-            notes.append(f"{_LEFT} {listed(leftovers)}, which was never clearly seen empty")
-        return replace(self, notes=tuple(notes), leftovers=leftovers, people=remaining)
+        """And with the warnings of them."""
+        leftovers, remaining = tuple(boxes), tuple(people)
+        return replace(
+            self,
+            notes=with_leftover_notes(self.notes, leftovers, remaining),
+            leftovers=leftovers,
+            people=remaining,
+        )
 
     @property
     def reference(self) -> Place | None:

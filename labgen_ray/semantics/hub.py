@@ -46,7 +46,6 @@ def load_detector(name: str) -> Any:
     import transformers
 
     transformers.logging.disable_progress_bar()
-    transformers.logging.set_verbosity_error()  # it would list every weight that only training uses
     config, names = _cached_first(transformers.AutoConfig.from_pretrained, name), None
     backbone = getattr(config, "backbone_config", None)
     if (
@@ -56,14 +55,17 @@ def load_detector(name: str) -> Any:
     ):
         config.backbone_config = transformers.ResNetConfig(out_indices=list(backbone.out_indices))
         names = _RESNET_NAMES
-    model, found = _cached_first(
+    verbosity, build = (
+        transformers.logging.get_verbosity(),
         transformers.AutoModelForObjectDetection.from_pretrained,
-        name,
-        config=config,
-        key_mapping=names,
-        dtype=torch.float32,
-        output_loading_info=True,
     )
+    transformers.logging.set_verbosity_error()  # it would list every weight that only training uses
+    try:
+        model, found = _cached_first(
+            build, name, config=config, key_mapping=names, dtype=torch.float32, output_loading_info=True
+        )
+    finally:
+        transformers.logging.set_verbosity(verbosity)
     if missing := found["missing_keys"]:  # they would be random, and see nobody
         raise ValueError(f"it lacks {len(missing)} of a detector's weights, such as {min(missing)}")
     return model.eval()

@@ -70,15 +70,14 @@ class Recogniser:
 
     @cached_property
     def labels(self) -> list[str]:
-        """Raises `ModelError` if the model cannot be had."""
         classes, _ = self._hosts[0].submit("describe").result()
-        if not any(KIND_OF.get(label) for label in map(canonical_label, classes.labels)):
-            raise ModelError(f"no class of the model {self.model} is a person, vehicle or animal")
         return list(map(canonical_label, classes.labels))
 
-    def load(self) -> None:
-        """Now, so that a model that cannot be had costs no work."""
-        _ = self.labels
+    def load(self, kind: Kind | None = "person") -> None:
+        """Raises `ModelError` unless the model can be had, and knows this kind, or for None any."""
+        known = {KIND_OF[label] for label in self.labels if label in KIND_OF}
+        if not known or (kind and kind not in known):
+            raise ModelError(f"no class of the model {self.model} is a {kind or 'person, vehicle or animal'}")
 
     def look(
         self, pictures: Iterable[Image], pixels: int | Iterable[int] = LOOK_PIXELS

@@ -12,7 +12,7 @@ from labgen_ray.detection.clocks import find_clocks
 from tests.commands import run_here
 from tests.files import at, save_frames, save_video
 from tests.motion.drawing import noisy
-from tests.people.stand_in import BLUE, RED, ground, shows, with_thing
+from tests.people.stand_in import BLUE, LABELS, RED, ground, shows, with_thing
 from tests.scenes import error, mosaic, shifted
 
 pytestmark = pytest.mark.filterwarnings("ignore::labgen_ray.LabgenWarning")
@@ -50,6 +50,18 @@ def test_a_frame_that_shows_their_place_is_used_before_a_fill(by_colour):
 def test_each_lighting_is_searched(by_colour):
     dark = [with_thing(GROUND // 3, 150, 40)] * 12
     assert not shows(erased(noisy([GROUND] * 20 + dark)), RED).any()
+
+
+def test_blank_frames_are_not_searched_and_someone_may_fill_the_picture(by_colour):
+    erased([np.zeros_like(GROUND)] * 10 + SITTING)
+    assert by_colour.looks < 10
+    assert not shows(erased(noisy([with_thing(GROUND, 2, 2, size=(220, 156))] * 5)), RED).any()
+
+
+def test_a_model_that_knows_no_people_is_refused(by_colour, monkeypatch):
+    monkeypatch.delitem(LABELS, "person")
+    with pytest.raises(LabgenError, match=r"no class of the model .* is a person"):
+        erased(SITTING)
 
 
 def test_moving_only_loads_no_model(no_model):

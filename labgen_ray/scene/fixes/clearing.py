@@ -1,7 +1,6 @@
-"""Taking people out of a picture: what frames show of the places behind them, and what none does."""
+"""What of a picture is its people, and which frames show the places behind them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -15,7 +14,6 @@ from labgen_ray.scene.fixes.outlines import by_colour
 from labgen_ray.scene.fixes.regions import Region, closed, grown, opened
 from labgen_ray.scene.fixes.removal import Alternative, Piece, Plan
 from labgen_ray.scene.fixes.states import objects_in
-from labgen_ray.scene.model import Scene, listed
 from labgen_ray.semantics.recogniser import CLOSE_UP_PIXELS, Recogniser, Sighting
 
 MOST_LOOKS, LEAST_CHANGE = 4, 0.3
@@ -26,23 +24,6 @@ USUAL = 0.4
 """The share of the frames that must show the same, for it to be no passer-by."""
 MADE_UP = 0.7
 """The share of a box that was filled in, from which it holds nobody."""
-
-
-@dataclass(frozen=True)
-class Clearing:
-    scene: Scene
-    people: list[Box]
-    """Those who were taken out."""
-    filled: Plane
-    """What no frame shows."""
-
-    def filled_in(self) -> list[Box]:
-        return [(x, y, w, h) for x, y, w, h in self.people if self.filled[y : y + h, x : x + w].any()]
-
-
-def filling_notes(people: Sequence[Box]) -> list[str]:
-    who = f"{len(people)} people" if people[1:] else "1 person"
-    return [f"filled in {who} at {listed(people)}, where no frame shows the scene"] * bool(people)
 
 
 def people_among(sightings: Iterable[Sighting], filled: Plane, least_score: float = LIKELY) -> list[Box]:
@@ -107,7 +88,7 @@ def left_at_their_feet(
     return found
 
 
-def free_places(
+def _free_places(
     own: Image, inside: Plane, alternatives: Sequence[Alternative], recogniser: Recogniser
 ) -> list[Plane]:
     """Where each shows nobody. One that looks much like the picture shows the same people."""
@@ -125,7 +106,13 @@ def free_places(
 
 
 def plan_clearing(
-    inside: Plane, free: Sequence[Plane], *, margin_share: float = 1 / 120, least_share: float = 0.01
+    own: Image,
+    inside: Plane,
+    alternatives: Sequence[Alternative],
+    *,
+    recogniser: Recogniser,
+    margin_share: float = 1 / 120,
+    least_share: float = 0.01,
 ) -> Plan:
     """The frame that shows the most comes first.
 
@@ -133,7 +120,9 @@ def plan_clearing(
     least_share: of the region, for a piece.
     """
     margin, pieces, rest = max(1.5, margin_share * max(inside.shape)), [], inside
-    offers = [opened(~grown(~one, margin), margin) for one in free]
+    offers = [
+        opened(~grown(~one, margin), margin) for one in _free_places(own, inside, alternatives, recogniser)
+    ]
     while offers and (areas := [cv2.countNonZero((rest & one).view(np.uint8)) for one in offers]):
         if areas[best := int(np.argmax(areas))] <= least_share * inside.sum():
             break

@@ -97,7 +97,7 @@ def _moves(values: Image, guess: Image, hole: Plane, missing: Plane, *, places: 
 
     places: on the rim, for each of three sizes of patch.
     """
-    depth = cv2.distanceTransform(hole.view(np.uint8), cv2.DIST_L2, 3).max()
+    depth = cv2.distanceTransform(hole.view(np.uint8), cv2.DIST_L2, 3).max().clip(max=max(hole.shape))
     outlines = cv2.findContours(hole.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     points, shape = np.concatenate(outlines)[:, 0, ::-1], np.array(hole.shape)
     near = cv2.distanceTransform((~hole).view(np.uint8), cv2.DIST_L2, 3)
