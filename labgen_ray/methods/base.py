@@ -78,7 +78,7 @@ class Method(Settings):
 
     def unused(self, segmenter: SegmenterSettings) -> list[str]:
         """A warning, if a network was chosen for nothing."""
-        for_any_network = {"device": "auto", "float32": False}
+        for_any_network = {"device": "auto", "float32": False} if self.knows_people else {}
         if self.needs_network or segmenter.model_copy(update=for_any_network) == DinoSettings():
             return []
         return [f"the method {self.name} runs no segmenter, so the settings for one do nothing"]

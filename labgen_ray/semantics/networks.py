@@ -75,12 +75,13 @@ def load_network(settings: AnyNetwork, device: torch.device) -> Network:
     except LabgenError:
         raise
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
         from_hub = (
             isinstance(error, OSError)
             and settings.name in ("dino", "ade20k", "recogniser")
             and not Path(str(settings.model)).exists()
         )
+        # transformers' own words on a failed download are about folders, and hide what the network said.
+        cause = str((from_hub and error.__context__) or error).strip().partition("\n")[0]
         advice = (
             "\nUse the method labgen_p, which needs no model, or name a local copy: with --model for labgen, "
             "model= in Python, or segmenter.model= in a job."

@@ -16,8 +16,6 @@ from labgen_ray.scene.pipeline import auto
 from labgen_ray.scene.steps import Steps
 from labgen_ray.scoring.metrics import score_background
 from labgen_ray.selection.tiles import TilePool
-from labgen_ray.video.images import write_image
-from labgen_ray.video.opening import open_video
 from tests.files import at, noise
 from tests.scenes import STREET, dimmed, error, mosaic, seen_from, shifted, street_frames, with_box
 
@@ -132,14 +130,6 @@ def test_someone_who_stays_is_removed_also_mirrored_and_with_a_later_start(share
     pictures = run(frames).picture, mirrored, run(frames[5:]).picture
     scores = [score_background(picture, video.truths()).cqm for picture in pictures]
     assert (min(scores) > least, np.ptp(scores) < 0.5) == (True, True), scores
-
-
-@pytest.mark.slow
-def test_photographs_taken_by_hand_confirm_their_background(shared, tmp_path):
-    folder = shared / "data/photos/handheld_crowd"
-    write_image(at(tmp_path / "plate.png"), auto(open_video(folder), TilePool()).picture)
-    command = [sys.executable, shared / "tools/plate_check.py", folder, tmp_path / "plate.png"]
-    assert float(subprocess.check_output(command)) >= 0.74
 
 
 @pytest.mark.filterwarnings("ignore::labgen_ray.LabgenWarning")

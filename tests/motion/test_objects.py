@@ -87,7 +87,7 @@ def rest(first, last, x):
 
 def test_an_event_runs_from_an_objects_first_frame_to_its_last():
     first, second = events_of(walk(20, 60, 10), walk(50, 80, 200), walk(300, 310))
-    assert first == (2, 8, 20, 80, 200, 5, 45, 230, 10)
+    assert first[:-2] == (2, 8, 20, 80, 200, 5, 45, 230, 10)
     assert second[:5] == (30, 31, 300, 310, 100)
 
 

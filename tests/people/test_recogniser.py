@@ -1,11 +1,14 @@
 """The real detector, and other architectures with tiny random weights."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labgen_ray import LabgenWarning, read_video, save_motion
+from labgen_ray import LabgenWarning, make_plate, read_video, save_motion
 from labgen_ray.cluster.pool import worker_pool
 from labgen_ray.cluster.settings import ClusterSettings
 from labgen_ray.errors import ModelError
@@ -18,7 +21,7 @@ PICTURE = np.random.default_rng(0).integers(0, 256, (60, 90, 3), np.uint8)
 
 
 @pytest.fixture(scope="module")
-def detr():
+def detr_hosts():
     recogniser = Recogniser.in_process(RecogniserSettings())
     try:
         recogniser.load()
@@ -26,11 +29,16 @@ def detr():
         if isinstance(error.__cause__, OSError):
             pytest.skip(f"DETR cannot be downloaded here: {error}")
         raise
-    return recogniser
+    return recogniser._hosts
 
 
-def test_the_four_in_the_classroom_are_erased(shared, detr, monkeypatch):
-    monkeypatch.setattr("labgen_ray.semantics.recogniser.hosts_in_process", lambda *_: detr._hosts)
+@pytest.fixture
+def detr(detr_hosts, monkeypatch):
+    """Loaded once, in place of once per call."""
+    monkeypatch.setattr("labgen_ray.semantics.recogniser.hosts_in_process", lambda *_: detr_hosts)
+
+
+def test_the_four_in_the_classroom_are_erased(shared, detr):
     video = shared / "data/still_people/classroom.mp4"
     with pytest.warns(LabgenWarning) as notes:
         save_motion(video, erase="e.mkv", step=2)
@@ -40,6 +48,16 @@ def test_the_four_in_the_classroom_are_erased(shared, detr, monkeypatch):
     )
     before, after = ((red > green + 25) & (red > blue + 20))[:, 120:230, 40:350].sum(axis=(1, 2))
     assert before > 500 and after < before / 50  # skin
+
+
+@pytest.mark.filterwarnings("ignore::labgen_ray.LabgenWarning")
+def test_photographs_taken_by_hand_lose_the_mans_back_and_confirm_their_plate(shared, detr):
+    folder = shared / "data/photos/handheld_dam"
+    (plate := make_plate(folder)).save("plate.png")
+    assert (plate.picture[650:850, 1480:1590, 0] > 70).mean() > 0.1  # stripes of sun, where his coat is dark
+    assert plate.notes[0].startswith("someone remains")
+    command = [sys.executable, shared / "tools/plate_check.py", folder, "plate.png"]
+    assert float(subprocess.check_output(command)) >= 0.81
 
 
 def tiny(architecture, folder):
