@@ -27,11 +27,11 @@ COMMANDS = (
     "4k.mp4 --remove 1000,600,400,400 --candidates sheet.jpg",
     "4k.mp4 --method labgen_p --online online.mp4",
     "4k.mp4 --threshold 30 --objects objects.csv",
-    "4k.mp4 --erase empty.mp4 --matte cut.mov --foreground masks.mkv",
-    "3_megapixels",
+    "4k.mp4 --erase empty.mp4 --matte cut.mov --foreground masks.mkv --moving-only",
+    "3_megapixels --moving-only",
     "3_megapixels --objects objects.csv",
-    "24_megapixels",
-    "24_megapixels --remove 2000,1500,600,600",
+    "24_megapixels --moving-only",
+    "24_megapixels --remove 2000,1500,600,600 --moving-only",
 )
 
 

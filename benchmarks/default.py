@@ -48,9 +48,9 @@ def measure(inputs: Inputs) -> Iterator[Row]:
         for source, name, limit in (
             (video, video.name, 0.8),
             (spiders, spiders.name, 1.2),
-            (large, "eight 24-megapixel photographs", 2),
+            (large, "eight 24-megapixel photographs, with `--moving-only`", 2),
         ):
-            peak = peak_of(str(source), "-o", f"{scratch}/background.png")
+            peak = peak_of(str(source), "--moving-only", "-o", f"{scratch}/background.png")
             yield bounded(f"Peak memory on {name}", peak, "GB", at_most=limit)
 
         earlier = [inputs.need("earlier"), "--quiet"]
