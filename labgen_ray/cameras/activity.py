@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import accumulate, groupby
 from typing import Any
@@ -29,8 +29,8 @@ from labgen_ray.video.opening import open_video
 class Watching:
     """How motion is looked for."""
 
-    settings: MotionSettings = field(default_factory=MotionSettings)
-    recogniser: RecogniserSettings = field(default_factory=RecogniserSettings)
+    settings: MotionSettings
+    recogniser: RecogniserSettings
 
     def stamp(self) -> object:
         return (self.settings.only, network_stamp(self.recogniser)) if self.settings.needs_kinds else True

@@ -37,17 +37,8 @@ class OwnProcess:
     ) -> Outcomes[Item, T]:
         (video,) = videos
         try:
-            return Outcomes(
-                [
-                    (
-                        video,
-                        work(
-                            video, Workbench(self.segmenter, TilePool(), progress, recogniser=self.recogniser)
-                        ),
-                    )
-                ],
-                [],
-            )
+            bench = Workbench(self.segmenter, TilePool(), progress, recogniser=self.recogniser)
+            return Outcomes([(video, work(video, bench))], [])
         except Exception as error:
             (failure := Failure.of(error)).end_if_outage()
             return Outcomes([], [(video, failure.logged(video))])

@@ -103,7 +103,7 @@ class Detector:
         """
         video, settings, is_own = self._video, self._settings, scene is None
         scene = self._shown(scene, tiles)
-        notes, leftovers = scene.notes * is_own, [*scene.leftovers, *scene.people]
+        notes, leftovers = scene.notes, [*scene.leftovers, *scene.people]
         rules: Iterable[Rule] = repeat(rule := partial(by_threshold, scene.picture, settings.threshold or 0))
         if settings.threshold is None:
             survey = scene.survey or self._survey(tiles.cores)

@@ -113,9 +113,9 @@ def by_network(lightings: Sequence[Reference], shot: Shot, region: RegionOfInter
     if lightings[1:]:
         colours = colour_grid(levels[-1])
         scene = min(lightings, key=lambda one: remoteness(colours - one.colours))
-    excess, is_unfamiliar = (match := scene.as_it_is(levels)).excess(), False
+    excess, is_unfamiliar = (match := scene.as_it_is(levels)).excess, False
     if cv2.countNonZero(excess) > QUIET_SHARE * excess.size:
-        excess = (match := scene.match(levels)).excess()
+        excess = (match := scene.match(levels)).excess
         is_unfamiliar = cv2.countNonZero(excess) > MUCH * excess.size and not match.is_same_view()
     if region and match.pose is None:
         excess = cv2.min(excess, region.coarsest)

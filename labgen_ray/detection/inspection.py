@@ -46,7 +46,7 @@ class Inspection:
         """The next finished frame, with what was `covered` by the scene, and what of that was `filled` in."""
         place = None
         if isinstance(detection.scene, MatchedFrame):
-            excess = detection.scene.excess()
+            excess = detection.scene.excess
             place = cv2.erode(
                 cv2.subtract(excess, resized_plane(covered, shape_of(excess))), np.ones((2, 2), np.uint8)
             )

@@ -100,8 +100,7 @@ def rows_of(moments: Iterable[Moment], kinds: Kinds | None) -> Iterator[tuple[fl
 def _best_views(views: Sequence[_View], moment: Moment, blob: Blob) -> list[_View]:
     """The largest first."""
     shape, (height, width) = shape_of(moment.picture), blob.stencil.shape
-    is_cut = min(blob.top, blob.left, shape[0] - blob.top - height, shape[1] - blob.left - width) <= 0
-    worth = blob.area * (AT_THE_EDGE if is_cut else 1)
+    worth = blob.area * (1 if blob.is_within(shape) else AT_THE_EDGE)
     others = [one for one in views if moment.time - one.time > APART_SECONDS]
     if any(one.worth >= worth for one in views[MOST_VIEWS - 1 :]) or any(
         one.worth >= worth and moment.time - one.time <= APART_SECONDS for one in views

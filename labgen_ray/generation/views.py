@@ -38,7 +38,8 @@ def write_views(
     `shown` and `truth` are in 8 bits, on one scale.
     """
     views = {"thumbnail": shrink(shown, THUMBNAIL_PIXELS), **diagnosis}
-    if not is_png_for_show:  # a browser shows no TIFF, and a report that is passed on must carry no EXIF
+    # A browser shows no TIFF, and measured values as one flat grey. And a report must carry no EXIF.
+    if not is_png_for_show:
         views["rendering"] = shown
     if "frame" not in views:
         views["frame"] = _some_frame(frames)

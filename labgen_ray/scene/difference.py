@@ -9,6 +9,8 @@ from labgen_ray.simd.compiling import kernel
 
 DIFFERENT = 16
 """Levels from which they differ by more than noise and compression."""
+ALIKE = 20
+"""Levels within which two pictures show the same."""
 _SATURATING = np.tanh(np.arange(256, dtype=np.float32) / 21)
 
 

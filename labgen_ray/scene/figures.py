@@ -8,7 +8,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Box, Image, Plane, Shape, shape_of
 from labgen_ray.core.pictures import resized_plane, shrink
-from labgen_ray.scene.difference import colour_distance
+from labgen_ray.scene.difference import ALIKE, colour_distance
 from labgen_ray.scene.montage import FINENESS, MAX_PAIRS, cheapest_labels
 from labgen_ray.scene.survey import UNSEEN_COST
 from labgen_ray.semantics.recogniser import Recogniser, Sighting, distinct, overlap_of
@@ -17,8 +17,8 @@ LIKELY = 0.5
 """The score or verdict from which something is taken to be there."""
 MARGIN, LEAST_MARGIN = 0.03, 2
 """Around a box, which may cut off hair and shoes: in shares of its sides, and in pixels."""
-ALIKE, SAME_PLACE = 20, 0.3
-"""Levels within which two pictures show the same, and the overlap from which two boxes are one person."""
+SAME_PLACE = 0.3
+"""The overlap from which two boxes are one person."""
 FIGURE_COST, OVERRULING, CUT_COST = np.float32(30), np.float32(60), 4000
 """Per cell: of a figure, of another picture where one stays, and of a seam through one."""
 SCRAP_COST = 800
@@ -104,15 +104,12 @@ def _outlines(
         if foreground is None
         else foreground <= np.where(seen, foreground, 1).min(axis=0).clip(max=LIKELY) + 0.05
     )
+    shared = [_is_shared(k, likes & seen, boxes) for k, likes in enumerate(alike)]
     for _ in range(2):  # what is cleared in one picture can clear another
         free, outlines = seen & ~figures, []
         for k, own in enumerate(boxes):
             likes = alike[k] & seen
-            is_likely = (
-                (likes & free).any(axis=0)
-                | _is_shared(k, likes, boxes)
-                | (is_cleanest[k] & ~free.any(axis=0))
-            )
+            is_likely = (likes & free).any(axis=0) | shared[k] | (is_cleanest[k] & ~free.any(axis=0))
             is_ground = (likes & ~boxed).any(axis=0) | (is_likely & ~spines(own, shape, TRUNK))
             outline: Plane = cv2.medianBlur((boxed[k] & ~is_ground).view(np.uint8), 5) | spines(own, shape)
             outlines.append(cv2.morphologyEx(outline, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)).view(bool))

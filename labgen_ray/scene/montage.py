@@ -23,6 +23,8 @@ SWEEPS, SWEEPS_FOR_FEW = 5, 40
 """Of passing messages. Photographs get more, since no average hides a seam in them."""
 FINENESS = 16
 """Steps of a cost per step of a seam, since both are whole numbers."""
+FORBIDDEN = 1 << 20
+"""A cost that nothing outweighs."""
 _HUGE = np.iinfo(np.int32).max // 2
 _VISIBILITY = (255 * np.tanh((np.arange(256) - 4).clip(0) / 40)).astype(np.uint8)
 """Of a seam, by the levels across it: noise is none, and beyond 40 it hardly gets worse."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -77,6 +78,7 @@ class MatchedFrame:
     is_exact: bool = True
     """If not, its pose and light are only known to be close to the scene's."""
 
+    @cached_property
     def excess(self) -> Plane:
         """At the coarsest size, how far each pixel is past the gate."""
         return cv2.subtract(colour_distance(self.coarsest, self.reference.levels[-1]), self.reference.gate)

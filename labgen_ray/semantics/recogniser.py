@@ -105,15 +105,13 @@ class Recogniser:
         return distinct(found)
 
 
-def tiles_of(
-    shape: Shape, least_scale: float = LEAST_SCALE, *, overlap: float = 0.1, most: int = 3
-) -> list[Box]:
+def tiles_of(shape: Shape, *, overlap: float = 0.1, most: int = 3) -> list[Box]:
     """The whole picture, and parts of it if the network would see that too small.
 
     overlap: of two tiles, in shares of the picture.
     most: tiles along a side.
     """
-    across = min(most, math.ceil(least_scale * math.sqrt(math.prod(shape) / LOOK_PIXELS)))
+    across = min(most, math.ceil(LEAST_SCALE * math.sqrt(math.prod(shape) / LOOK_PIXELS)))
     height, width = (math.ceil(side * (1 + (across - 1) * overlap) / across) for side in shape)
     tops, lefts = (
         np.linspace(0, room, across).astype(int).tolist() for room in np.subtract(shape, (height, width))

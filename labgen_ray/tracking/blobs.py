@@ -55,6 +55,11 @@ class Blob:
     def size(self) -> int:
         return max(self.stencil.shape)
 
+    def is_within(self, shape: Shape) -> bool:
+        """Whether it keeps off the edges of a picture of this shape."""
+        bottom, right = np.add(self.stencil.shape, (self.top, self.left))
+        return bool(min(self.top, self.left, shape[0] - bottom, shape[1] - right) > 0)
+
     def distance_to(self, place: Array) -> float:
         """From its box."""
         corner = np.array([self.left, self.top])

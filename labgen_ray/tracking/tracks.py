@@ -91,16 +91,12 @@ def usual_area(frames: Sequence[Sequence[Blob]], animals: int, shape: Shape) -> 
     A hand reaches in from the edge, and leaves again. So blobs off the edge count, if they are seen more.
     """
 
-    def is_within(blob: Blob) -> bool:
-        bottom, right = np.add(blob.stencil.shape, (blob.top, blob.left))
-        return min(blob.top, blob.left, shape[0] - bottom, shape[1] - right) > 0
-
     def sightings(area: float) -> int:
         return sum(
             min(animals, sum(1 / UNLIKE < one.area / area < UNLIKE for one in blobs)) for blobs in frames
         )
 
-    choices = (frames, [list(filter(is_within, blobs)) for blobs in frames])
+    choices = (frames, [[one for one in blobs if one.is_within(shape)] for blobs in frames])
     areas = ([one.area for blobs in choice for one in blobs[:animals]] for choice in choices)
     return max((float(np.median(some)) for some in areas if some), key=sightings, default=None)
 

@@ -92,8 +92,9 @@ class OpenVideo(Altered):
 
     def is_burst(self) -> bool:
         """A few colour photographs, rather than a video or measurements."""
-        is_large = min(self.whole_shape()) >= LEAST_PHOTO_SIDE and self.pixel().channels == (3,)
-        return not self._recording and is_large and 1 < self.estimate_length() <= VERY_SHORT
+        if self._recording or not 1 < self.estimate_length() <= VERY_SHORT:  # known without decoding
+            return False
+        return min(self.whole_shape()) >= LEAST_PHOTO_SIDE and self.pixel().channels == (3,)
 
     def timing_notes(self) -> list[str]:
         """For whoever gives out its times."""

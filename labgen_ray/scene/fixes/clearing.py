@@ -7,9 +7,8 @@ import numpy as np
 
 from labgen_ray.core.arrays import Box, Image, Plane, shape_of
 from labgen_ray.core.pictures import resized_plane, shrink, stretch
-from labgen_ray.scene.difference import colour_distance
+from labgen_ray.scene.difference import ALIKE, colour_distance
 from labgen_ray.scene.figures import LIKELY, painted, spines, widened
-from labgen_ray.scene.fixes.cuttings import ALIKE
 from labgen_ray.scene.fixes.outlines import by_colour
 from labgen_ray.scene.fixes.regions import Region, closed, grown, opened
 from labgen_ray.scene.fixes.removal import Alternative, Piece, Plan

@@ -19,8 +19,6 @@ ALIGNED_PIXELS = 400_000
 """At which poses are found."""
 MAX_PARALLAX = 0.03
 """How far a window may be from the whole picture's pose, in shares of its long side."""
-ALIKE = 20
-"""Levels within which two pictures show the same."""
 
 
 @dataclass(frozen=True)

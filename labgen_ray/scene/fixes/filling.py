@@ -18,7 +18,7 @@ from labgen_ray.core.tone import Tone
 from labgen_ray.scene.fixes.chords import along_chords
 from labgen_ray.scene.fixes.regions import grown
 from labgen_ray.scene.fixes.seams import spread
-from labgen_ray.scene.montage import FINENESS, cheapest_labels
+from labgen_ray.scene.montage import FINENESS, FORBIDDEN, cheapest_labels
 
 RIM = 3
 """Pixels around the hole, at the working size, that a copy must match."""
@@ -28,8 +28,6 @@ MIRRORS = (), (0,), (1,)
 """The axes along which a copy may be turned over, which completes arches and rings."""
 GUESS_WEIGHT = 0.03
 """Of the hole's rough colours against its rim, in the search for a patch's like."""
-FORBIDDEN = 1 << 20
-"""A cost that nothing outweighs."""
 
 
 class _Move(NamedTuple):

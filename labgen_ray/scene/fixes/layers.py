@@ -8,8 +8,7 @@ from labgen_ray.core.frames import evenly_spaced
 from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.pictures import stretch
 from labgen_ray.datasets.mask_output import earlier_masks
-from labgen_ray.scene.difference import colour_distance
-from labgen_ray.scene.fixes.cuttings import ALIKE
+from labgen_ray.scene.difference import ALIKE, colour_distance
 from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.scene.model import Scene
 from labgen_ray.scene.survey import UNSEEN_COST, AlignedFrame

@@ -7,8 +7,7 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, shape_of
-from labgen_ray.scene.difference import colour_distance
-from labgen_ray.scene.fixes.cuttings import ALIKE
+from labgen_ray.scene.difference import ALIKE, colour_distance
 from labgen_ray.scene.fixes.outlines import (
     beyond_smooth_ground,
     is_still_there,

@@ -12,7 +12,8 @@ from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.pictures import resized_plane, shrink
 from labgen_ray.core.tone import BYTES, Tone
 from labgen_ray.errors import SettingsError
-from labgen_ray.scene.fixes.cuttings import ALIKE, Cutter, Cutting, distance
+from labgen_ray.scene.difference import ALIKE
+from labgen_ray.scene.fixes.cuttings import Cutter, Cutting, distance
 from labgen_ray.scene.fixes.filling import fill
 from labgen_ray.scene.fixes.regions import Region
 from labgen_ray.scene.fixes.removal import Alternative, Plan, plan_removal

@@ -6,8 +6,9 @@ import numpy as np
 from labgen_ray.core.arrays import Array, Image, Plane, as_type, shape_of
 from labgen_ray.core.pictures import halved, per_channel, resized_plane, shrink, stretch
 from labgen_ray.core.tone import Tone
-from labgen_ray.scene.fixes.cuttings import ALIKE, distance
-from labgen_ray.scene.montage import cheapest_labels
+from labgen_ray.scene.difference import ALIKE
+from labgen_ray.scene.fixes.cuttings import distance
+from labgen_ray.scene.montage import FORBIDDEN, cheapest_labels
 
 FEATHER, LEAST_FEATHER = 1 / 150, 1.0
 """In shares of the window's long side, and in pixels."""
@@ -22,17 +23,15 @@ def seam_around(
     *,
     cells: int = 40_000,
     area_cost: int = 60,
-    forbidden: int = 1 << 20,
 ) -> Plane:
     """What to take from `other`: all that is `wanted`, and more, up to where both agree.
 
     cells: among which the seam is sought.
     area_cost: per cell that is taken. A glaring seam costs about 8,000 per cell.
-    forbidden: a cost that nothing outweighs.
     """
     visible = shrink(cv2.dilate(distance(own, other, tone), np.ones((3, 3), np.uint8)), cells)
     must, may = (shrink(mask.astype(np.float32), cells) for mask in (wanted, allowed))
-    costs = np.stack([forbidden * (must > 0), area_cost + forbidden * ((may < 1) & (must == 0))], axis=-1)
+    costs = np.stack([FORBIDDEN * (must > 0), area_cost + FORBIDDEN * ((may < 1) & (must == 0))], axis=-1)
     seams = np.zeros((*visible.shape, 2, 2), np.uint8)
     seams[..., 0, 1] = seams[..., 1, 0] = 2 + 253 * np.tanh((visible / (2 * ALIKE)) ** 2)
     labels = cheapest_labels(costs.astype(np.int32), seams).astype(np.uint8)

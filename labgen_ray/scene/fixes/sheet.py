@@ -9,7 +9,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Image, Plane, Shape, shape_of
 from labgen_ray.core.frames import Place
-from labgen_ray.core.pictures import shrink
+from labgen_ray.core.pictures import scaled_box, shrink
 from labgen_ray.errors import SettingsError
 from labgen_ray.scene.figures import widened
 from labgen_ray.scene.fixes.cuttings import Cutter
@@ -51,12 +51,9 @@ def doubtful_regions(
     _, parts, boxes, _ = cv2.connectedComponentsWithStats((small < doubtful).view(np.uint8))
     patches = [k for k in range(1, len(boxes)) if boxes[k, cv2.CC_STAT_AREA] >= least_share * small.size]
     patches.sort(key=lambda k: (small[parts == k].min() // 16, -boxes[k, cv2.CC_STAT_AREA]))
-    scale = np.tile(np.divide(confidence.shape, small.shape)[::-1], 2)
+    shape, padded = shape_of(confidence), boxes[:, :4] + np.array([-2, -2, 4, 4])
     return [
-        Region.boxed(
-            np.round(scale * (boxes[k, :4] + np.array([-2, -2, 4, 4]))).astype(int).tolist(),
-            shape_of(confidence),
-        )
+        Region.boxed(scaled_box(tuple(padded[k]), shape_of(small), shape), shape)
         for k in sorted(patches[:most])
     ]
 
