@@ -91,7 +91,9 @@ class ReadingSettings(Reading):
         return None if math.isinf(end) else end
 
     def reading(self) -> Reading:
-        return Reading(**{key: getattr(self, key) for key in Reading.model_fields})
+        return Reading(
+            **{key: getattr(self, key) for key in Reading.model_fields.keys() & self.model_fields_set}
+        )
 
 
 def run_job[S: Settings](name: str, schema: type[S], job: Callable[[S], bool]) -> None:

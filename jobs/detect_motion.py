@@ -11,7 +11,6 @@ from labgen_ray.motion.others import OURS, check_detectors, folder_name
 from labgen_ray.motion.report import write_motion_report
 from labgen_ray.report.console import progress_bar, say, show_failures, show_lines
 from labgen_ray.report.page import table_files
-from labgen_ray.video.losses import passed_over_notes
 
 
 class DetectMotionSettings(DetectionSettings, ReadingSettings):
@@ -26,19 +25,22 @@ def main(settings: DetectMotionSettings) -> bool:
     if (dataset := settings.dataset) is None:
         raise SettingsError("choose a dataset: +dataset=demo, sbmnet, sbi, cdnet or folder")
     check_detectors(names := settings.detectors)
-    if OURS not in names and (settings.erase or settings.matte or settings.needs_kinds):
-        raise SettingsError(f"erase, matte, kinds and only need {OURS} among the detectors")
+    if OURS not in names and (
+        settings.erase or settings.matte or settings.overlay or settings.exports or settings.needs_kinds
+    ):
+        raise SettingsError(f"erase, matte, overlay, exports, kinds and only need {OURS} among the detectors")
     if not settings.foreground and names != (OURS,):
         raise SettingsError(f"only {OURS} writes anything but masks, so foreground=false is for it alone")
     for key, file in settings.pictures().items():
         if not file.exists():
             raise SettingsError(f"{key}: {file} does not exist")
     found = find_dataset(dataset, settings.data, settings.reading())
-    videos, notes = found.videos, passed_over_notes(found.passed_over)
+    videos, notes = found.videos, found.notes()
     location = output_location(settings.output, f"detect_motion/{dataset.name}")
-    files = [f"{folder_name(name)}/" for name in names] + [f"{TAKEAWAYS}/", *table_files("events")] * (
-        OURS in names
-    )
+    files = [f"{folder_name(name)}/" for name in names] + [
+        f"{TAKEAWAYS}/",
+        *table_files("events", "summary"),
+    ] * (OURS in names)
     parts = [*map(takeaway_path, videos), *(mask_path(name, video) for name in names for video in videos)]
     title = f"{', '.join(map(folder_name, names))} on {dataset.name}"
     with open_output(

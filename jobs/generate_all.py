@@ -4,7 +4,7 @@ import time
 from typing import Literal
 
 from jobs._command_line import ReadingSettings, open_output, output_location, run_job
-from labgen_ray.cameras.activity import Watching
+from labgen_ray.cameras.activity import Watching, with_setups
 from labgen_ray.cameras.archive import BOOKMARKS, Archive
 from labgen_ray.cameras.catalogue import Schedule
 from labgen_ray.cameras.driver import update_cameras
@@ -22,9 +22,9 @@ from labgen_ray.generation.submission import SBMNET_VIDEOS, SUBMISSION
 from labgen_ray.methods import AnyMethod
 from labgen_ray.report.console import progress_bar, say, show_failures, show_lines, show_table
 from labgen_ray.semantics.settings import PeopleSettings, SegmenterSettings
+from labgen_ray.setups.finding import setup_notes
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.names import results_path
-from labgen_ray.video.losses import passed_over_notes
 
 DEFAULT_LAST = 2 * 3600
 
@@ -63,7 +63,7 @@ def main(settings: GenerateAllSettings) -> bool:
     if settings.last or settings.every or settings.accept or settings.motion:
         raise SettingsError("last, every, accept and motion are for +dataset=cameras")
     found = find_dataset(dataset, settings.data, settings.reading())
-    videos, notes = found.videos, passed_over_notes(found.passed_over)
+    videos, notes = found.videos, found.notes()
     method = settings.method.prepared(settings.segmenter)
     location = output_location(settings.output, f"generate_all/{dataset.name}")
     inputs = [dataset_root(dataset, settings.data), *map(Location.parse, method.inputs())]
@@ -124,6 +124,7 @@ def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
     motion = Watching(looking, settings.recogniser_like(settings.segmenter)) if settings.motion else None
     archive.resume(location, recipe_of(method, schedule, motion), redo=settings.redo)
     cameras = pick(archive.cameras(), dataset.include, dataset.exclude)
+    cameras = with_setups(cameras, root) if motion else cameras
     accepted = [camera.name for camera in pick(cameras, settings.accept, ())] if settings.accept else []
     parts = [results_path(camera.name) for camera in cameras]
     files = [BOOKMARKS, *CAMERA_TABLES, *(f"{part}/" for part in parts)]
@@ -133,7 +134,11 @@ def update(settings: GenerateAllSettings, dataset: DatasetSettings) -> bool:
             outcomes = update_cameras(
                 archive, cameras, work, cluster=settings.cluster, tiles=settings.tiles, progress=progress
             )
-        notes = [*archive.notes, *(note for _, status in outcomes.done for note in status.notes)]
+        notes = [
+            *archive.notes,
+            *setup_notes(one.setup for one in cameras),
+            *(note for _, status in outcomes.done for note in status.notes),
+        ]
         show_table(write_camera_report(location, outcomes, schedule, now, notes))
     computed = sum(status.computed for _, status in outcomes.done)
     say("\n".join([*notes, f"{computed} periods computed; see {location / 'report.html'}"]))

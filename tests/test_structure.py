@@ -24,6 +24,7 @@ LAYERS = [
     "registration scoring semantics",
     "selection datasets",
     "simd video",
+    "setups",
     "storage",
     "core",
     "errors",

@@ -17,6 +17,7 @@ from labgen_ray.generation.machine import Budget, recogniser_for
 from labgen_ray.generation.online import OnlineSelection
 from labgen_ray.generation.options import Options
 from labgen_ray.generation.single import find_background, open_for
+from labgen_ray.scene.fixes.listed import Fixes
 from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.video.blanks import LiveBlanks
 from labgen_ray.video.given_frames import as_frame
@@ -101,11 +102,13 @@ def _plate(
     budget = Budget.of(options.memory_gb, baseline=memory_in_use())
     opened, budget = open_for(video, options, budget, is_read_again=is_read_again)
     recogniser = recogniser_for(options, budget)
+    fixes, retoucher = Fixes(opened), Retoucher(opened, budget.threads, recogniser)
     background = find_background(
         opened, options, budget, Progress(progress) if progress else SILENT, recogniser
     )
+    background = fixes.applied_to(background, retoucher)
     warn_of([*options.notes(), *background.notes], depth=3)
-    return Plate(background, Retoucher(opened, budget.threads, recogniser))
+    return Plate(background, retoucher)
 
 
 @with_keywords

@@ -33,6 +33,7 @@ class ReadingKeywords(TypedDict, total=False):
     crop: Sequence[Whole] | str | None
     scale: float | None
     accept_truncated: bool | None
+    setup: File | None
 
 
 class _Memory(TypedDict, total=False):
@@ -86,6 +87,7 @@ class OnlineKeywords(_Samples, _Semantics, _Memory, total=False):
 class MotionKeywords(ReadingKeywords, _Memory, _People, _Device, total=False):
     background: Picture | None
     region: Picture | None
+    arenas: Picture | None
     threshold: Whole | None
     min_area: Whole | None
     count: Whole | None
@@ -98,6 +100,8 @@ class SavingKeywords(MotionKeywords, total=False):
     foreground: File | None
     objects: File | None
     events: File | None
+    summary: File | None
+    overlay: File | None
     erase: File | None
     matte: File | None
 

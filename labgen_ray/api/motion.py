@@ -43,7 +43,8 @@ def detect_motion(
 
     Yields:
         For each frame: its `frame` number, `time`, `picture`, `mask` and `objects`, and on demand the picture
-        without them, `erased()`, or them alone, `matte()`. Track numbers can swap when objects touch.
+        without them, `erased()`, or them alone, `matte()`. Track numbers are given without a look ahead,
+        so they swap more often than in the table that `save_motion` writes.
 
     Raises:
         LabgenError: The video or a setting cannot be used.
@@ -64,14 +65,19 @@ def detect_motion(
     detector.notes += opened.timing_notes() if opened.files else []  # who hands over arrays knows that
     reporting = Progress(progress) if progress else SILENT
     read = _reader(opened, budget, detector)
-    return _with_kinds(read, detector.kinds, reporting) if detector.kinds else read(reporting)
+
+    def told() -> Iterator[Moment]:
+        yield from _with_kinds(read, detector.kinds, reporting) if detector.kinds else read(reporting)
+        warn_of(dict.fromkeys(opened.notes() + detector.notes))
+
+    return told()
 
 
 @with_keywords
 def save_motion(
     video: VideoInput, *, progress: Callable[[float], None] | None = None, **settings: Unpack[SavingKeywords]
 ) -> list[Event]:
-    """Write any of the masks, the tables, the erased video and the cut-outs, in one pass, as `labgen` does.
+    """Write any of the masks, the tables, the videos and the cut-outs, as `labgen` does.
 
     The erased video also lacks the people who never move. If someone is left in it, nothing is written.
 
@@ -86,18 +92,18 @@ def save_motion(
     arrays = _arrays_among(given := {**settings})
     files, looking = split_off(MotionFiles, given), split_off(MotionSettings, given)
     opened, budget, options = _open(video, given)
-    outputs = Outputs.claim(files, Claims(opened, [looking.background, looking.region]))
+    outputs = Outputs.claim(files, Claims(opened, [looking.background, looking.region, looking.arenas]))
     seeks_people = bool(files.erase) and not options.moving_only
     detector = Detector(
         opened, looking, arrays, recogniser=recogniser_for(options, budget), seeks_people=seeks_people
     )
     read = _reader(opened, budget, detector, outputs.bytes_needed(opened.shape()), erases=bool(files.erase))
     with delivering() as delivery:
-        events = outputs.save(
-            read(Progress(progress) if progress else SILENT), opened, delivery, detector.kinds
-        )
+        moments = read(Progress(progress) if progress else SILENT)
+        events = outputs.save(moments, opened, detector, delivery).events
     timing = opened.timing_notes() if outputs.need_objects else []
-    warn_of(timing + rendering_notes(opened, files.erase, files.matte), depth=2)
+    notes = opened.notes() + detector.notes + timing
+    warn_of(notes + rendering_notes(opened, files.erase, files.matte, files.overlay), depth=2)
     return events
 
 
@@ -114,15 +120,8 @@ def _open(video: VideoInput, settings: dict[str, Any]) -> tuple[OpenVideo, Budge
 def _reader(
     video: OpenVideo, budget: Budget, detector: Detector, writing_bytes: int = 0, *, erases: bool = False
 ) -> Callable[[Progress], Iterator[Moment]]:
-    shape, told = video.whole_shape(), set[str]()
-    budget.check(shape, detector.bytes_needed + writing_bytes)
-
-    def read(progress: Progress) -> Iterator[Moment]:
-        yield from detector.moments(budget.tiles(shape), budget.threads, progress, erases=erases)
-        warn_of([note for note in video.notes() + detector.notes if note not in told])
-        told.update(video.notes() + detector.notes)
-
-    return read
+    budget.check(shape := video.whole_shape(), detector.bytes_needed + writing_bytes)
+    return lambda progress: detector.moments(budget.tiles(shape), budget.threads, progress, erases=erases)
 
 
 def _with_kinds(
@@ -130,4 +129,6 @@ def _with_kinds(
 ) -> Iterator[Moment]:
     """A track's best frames may be its last, so the video is read twice."""
     deque(kinds.learn(read(progress.part(0, 0.5))), maxlen=0)
-    yield from (replace(one, objects=kinds.given(one.objects)) for one in read(progress.part(0.5, 1)))
+    known = kinds.of()
+    for one in read(progress.part(0.5, 1)):
+        yield replace(one, followed=replace(one.followed, kinds=known))

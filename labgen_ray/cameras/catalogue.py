@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from labgen_ray.cameras.naming import time_name
 from labgen_ray.core.digest import digest
+from labgen_ray.setups.schema import NO_SETUP, Setup
 from labgen_ray.storage.location import Location
 
 
@@ -30,6 +31,7 @@ class Camera:
     """Files that wait until their time has come."""
     clock_went_back: float = 0
     """The seconds by which the file that was written last is dated before the newest."""
+    setup: Setup = field(default_factory=lambda: NO_SETUP)
 
     @property
     def names(self) -> tuple[str, ...]:

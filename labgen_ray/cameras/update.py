@@ -78,7 +78,7 @@ class _Run:
         )
         self._records: MutableMapping[str, Period] = self._ledger if repeats else self._state.recent
         self._pictures = self._folder if repeats else self._folder / RECENT
-        self._recipe = recipe_of(update.method, update.schedule, update.motion)
+        self._recipe = recipe_of(update.method, update.schedule, update.motion) + camera.setup.stamp()
         self._watch, self._failure = Watch(self._state.health, self._folder), ""
         self._notes: list[str] = []
 
@@ -169,7 +169,9 @@ class _Run:
             self._publish(name, period, made)
             if made.background and (motion := self._update.motion) and not period.flaw:
                 file = self._folder / f"motion/{name}.csv"
-                kinds = write_motion(file, recordings, made.background.picture, motion.settings, bench)
+                kinds = write_motion(
+                    file, recordings, made.background.picture, motion.settings, self._camera.setup, bench
+                )
                 period.motion_events = len(kinds)
                 period.motion_kinds = counts_by_kind(kinds) if motion.settings.needs_kinds else None
         if period.unavailable and self._update.schedule.repeats and name not in state.pending:

@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from labgen_ray.cli.fixing import Fix, Fixes
 from labgen_ray.cli.panels import four_panels
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.frames import Shot
@@ -28,6 +27,7 @@ from labgen_ray.motion.settings import MotionFiles
 from labgen_ray.report.console import progress_bar
 from labgen_ray.scene import SURVEY_BYTES
 from labgen_ray.scene.fixes.layers import LAYER, write_layers
+from labgen_ray.scene.fixes.listed import Fix, Fixes
 from labgen_ray.scene.fixes.retoucher import FIXING_BYTES_PER_PIXEL, Retoucher
 from labgen_ray.scene.fixes.sheet import contact_sheet
 from labgen_ray.scene.model import Scene
@@ -38,6 +38,8 @@ from labgen_ray.video.metadata import Metadata
 from labgen_ray.video.opened import OpenVideo, rendering_notes
 from labgen_ray.video.own_pictures import PICTURE_FORMATS, is_signed, usual_suffix, write_signed
 from labgen_ray.video.writer import VIDEO_FORMATS, video_writer, writing_bytes
+
+MOTION_FLAGS = "--foreground, --objects, --events, --summary, --overlay, --erase or --matte"
 
 
 def run(
@@ -64,21 +66,20 @@ def run(
         raise SettingsError(f"{'--panels' if panels else '--max-age'} needs --online VIDEO")
     seeks_motion, is_auto = bool(files.model_fields_set), options.method.name == "auto"
     if not seeks_motion and (key := min(looking.model_fields_set - {"threshold"}, default=None)):
-        raise SettingsError(
-            f"--{key.replace('_', '-')} needs --foreground, --objects, --events, --erase or --matte"
-        )
-    if looking.needs_kinds and not (files.objects or files.events):
+        raise SettingsError(f"--{key.replace('_', '-')} needs {MOTION_FLAGS}")
+    if looking.needs_kinds and not (files.objects or files.events or files.summary or files.overlay):
         raise SettingsError(f"{'--only' if looking.only else '--kinds'} needs --objects or --events")
-    is_needed = layers or confidence or candidates or fixes or online or not seeks_motion
-    makes_picture = output or is_needed or (not looking.background and (files.foreground or not is_auto))
-
-    is_asked_for = bool(output or is_needed)
-
     budget = Budget.of(options.memory_gb, baseline=0)
     video, budget = open_for(videos, options, budget)
+    for file in video.setup.files * (not quiet):
+        print(legible(f"labgen: using {file}"), file=sys.stderr)
+    looking = video.setup.beneath(looking) if seeks_motion else looking
+    is_needed = layers or confidence or candidates or fixes or online or not seeks_motion
+    makes_picture = output or is_needed or (not looking.background and (files.foreground or not is_auto))
+    is_asked_for = bool(output or is_needed)
     notes = options.notes()
     if looking.threshold is not None and not seeks_motion:
-        notes.append("--threshold does nothing without --foreground, --objects, --events, --erase or --matte")
+        notes.append(f"--threshold does nothing without {MOTION_FLAGS}")
     if makes_picture and not output:
         output = f"background{usual_suffix(video.pixel().dtype, Metadata(is_inverted=video.is_inverted()))}"
         if (usual := Location.parse(output)).exists() and not usual.is_folder() and not is_signed(usual):
@@ -87,8 +88,8 @@ def run(
                 raise SettingsError(problem)
             notes, output = [*notes, problem], None
             makes_picture = is_needed or not is_auto
-    by_hand = Fixes(fixes, video)
-    claims = Claims(video, [*videos, looking.background, looking.region, *by_hand.inputs])
+    by_hand = Fixes(video, fixes)
+    claims = Claims(video, [*videos, looking.background, looking.region, looking.arenas, *by_hand.inputs])
     picture, sureness, sheet = (
         claims.file(name, PICTURE_FORMATS) if name else None for name in (output, confidence, candidates)
     )
@@ -97,7 +98,7 @@ def run(
     shape, recogniser = video.whole_shape(), recogniser_for(options, budget)
     if by_hand.need_people:
         recogniser.load()
-    if fixes or candidates or layers:
+    if fixes or video.setup.fixes or candidates or layers:
         budget = replace(budget, later_growth=SURVEY_BYTES + FIXING_BYTES_PER_PIXEL * math.prod(shape))
     if evolving:
         shown = 4 * math.prod(video.shape()) if panels else math.prod(video.shape())
@@ -158,9 +159,9 @@ def run(
                 with_objects=outputs.need_objects,
                 erases=bool(outputs.erased),
             )
-            outputs.save(moments, video, delivery, detector.kinds)
+            outputs.save(moments, video, detector, delivery)
             notes += detector.notes + video.timing_notes() * outputs.need_objects
-    notes += rendering_notes(video, online, files.erase, files.matte)
+    notes += rendering_notes(video, online, files.erase, files.matte, files.overlay)
     for note in dict.fromkeys(video.notes() + notes):
         print(legible(f"labgen: warning: {note}"), file=sys.stderr)
     if not quiet:

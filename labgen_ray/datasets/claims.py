@@ -34,7 +34,7 @@ class Claims:
 
     def __init__(self, source: OpenVideo, other_inputs: Iterable[str | None] = ()) -> None:
         self._source, self._folders = source, list[Location]()
-        self._taken = [Location.parse(text) for text in other_inputs if text]
+        self._taken = [Location.parse(text) for text in (*other_inputs, *source.setup.pictures()) if text]
         if not source.folder:
             self._taken += source.files
 

@@ -54,7 +54,7 @@ class DemoVideo(Video):
     """The scene, encoded and read back, so that the demo shows whether this machine can read video."""
 
     def frames(self) -> OpenVideo:
-        return open_video(_recording(), self.reading)
+        return open_video(_recording(), self.reading, setup=self.setup)
 
     def labelled_frames(self) -> LabelledFrames:
         return DemoScene()

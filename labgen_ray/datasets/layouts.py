@@ -13,6 +13,8 @@ from labgen_ray.datasets.demo import DEMO
 from labgen_ray.datasets.settings import DatasetSettings
 from labgen_ray.datasets.video import WHOLE, Video, plain_name
 from labgen_ray.errors import DatasetError, VideoError
+from labgen_ray.setups.finding import SetupFinder, setup_notes
+from labgen_ray.setups.schema import NO_SETUP
 from labgen_ray.storage.location import Location
 from labgen_ray.storage.marker import is_output_folder
 from labgen_ray.video.file import is_video
@@ -26,7 +28,7 @@ from labgen_ray.video.folders import (
     is_truth,
     passed_over,
 )
-from labgen_ray.video.losses import Losses
+from labgen_ray.video.losses import Losses, passed_over_notes
 from labgen_ray.video.reading import Reading
 from labgen_ray.video.stacks import list_pages
 
@@ -51,18 +53,26 @@ class Dataset:
     passed_over: list[Location]
     """Files that belong to no video."""
 
+    def notes(self) -> list[str]:
+        return passed_over_notes(self.passed_over) + setup_notes(video.setup for video in self.videos)
+
 
 def find_videos(dataset: DatasetSettings, data: str | None = None) -> list[Video]:
-    return find_dataset(dataset, data).videos
+    """Whole, as their labels are: setup files do not apply."""
+    return [replace(video, setup=NO_SETUP) for video in find_dataset(dataset, data).videos]
 
 
 def find_dataset(dataset: DatasetSettings, data: str | None = None, reading: Reading = WHOLE) -> Dataset:
     if dataset.name == "cameras":
         raise DatasetError("+dataset=cameras is for jobs.generate_all")
+    setups = SetupFinder(reading.setup)
     if dataset.name == "demo":
-        return Dataset(pick([replace(DEMO, reading=reading)], dataset.include, dataset.exclude), [])
+        return Dataset(
+            pick([replace(DEMO, reading=reading, setup=setups.of(None))], dataset.include, dataset.exclude),
+            [],
+        )
     root = dataset_root(dataset, data)
-    found = list(_contents(root, dataset.name))
+    found = list(_contents(root, dataset.name, setups))
     if not (videos := [one for one in found if isinstance(one, Video)]):
         problem = "has no videos in that layout" if root.exists() else "does not exist"
         raise DatasetError(
@@ -72,19 +82,21 @@ def find_dataset(dataset: DatasetSettings, data: str | None = None, reading: Rea
         )
     if dataset.accept_truncated:
         reading = reading.model_copy(update={"accept_truncated": True})
-    if reading != WHOLE:
-        videos = [replace(video, reading=reading) for video in videos]
-    others = [one for one in found if isinstance(one, Location)]
-    return Dataset(pick(videos, dataset.include, dataset.exclude), others)
+    videos = [
+        replace(video, reading=reading, setup=setups.of(video.place, is_folder=video.is_folder))
+        for video in pick(videos, dataset.include, dataset.exclude)
+    ]
+    used = {file for video in videos for file in (*video.setup.files, *video.setup.pictures())}
+    return Dataset(videos, [one for one in found if isinstance(one, Location) and str(one) not in used])
 
 
-def _contents(root: Location, layout: str) -> Iterator[Video | Location]:
+def _contents(root: Location, layout: str, setups: SetupFinder) -> Iterator[Video | Location]:
     """The videos, and the files that are passed over."""
     if not root.is_folder():
         if layout == "folder" and root.exists():
             yield Video("folder", "", root.stem, root, is_folder=False)
     elif layout == "folder":
-        yield from _loose_videos(root, ())
+        yield from _loose_videos(root, (), setups)
     else:
         yield from _sbi_videos(root) if layout == "sbi" else _categorised_videos(root, layout)
 
@@ -166,8 +178,11 @@ def _sbi_videos(root: Location) -> Iterator[Video | Location]:
             yield Video("sbi", "", folder.name, folder, outside_truths=own)
 
 
-def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Video | Location]:
+def _loose_videos(
+    folder: Location, below_root: tuple[str, ...], setups: SetupFinder
+) -> Iterator[Video | Location]:
     files, folders = folder.contents()
+    files = setups.others_in(folder, files)
     clips = clips_among(files, frames := frames_among(files))
     subfolders = _without_outputs(folders)
     has_input = (folder / INPUT) in subfolders and any(map(is_frame, (folder / INPUT).contents()[0]))
@@ -193,7 +208,7 @@ def _loose_videos(folder: Location, below_root: tuple[str, ...]) -> Iterator[Vid
         yield Video("folder", category, name, clip, is_folder=False)
     for subfolder in subfolders:
         if not subfolder.links_back():
-            yield from _loose_videos(subfolder, (*below_root, subfolder.name))
+            yield from _loose_videos(subfolder, (*below_root, subfolder.name), setups)
 
 
 def _is_stack(file: Location) -> bool:

@@ -1,7 +1,7 @@
 """One video of a dataset: its name, and where its frames, labels and true backgrounds are."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from labgen_ray.core.arrays import Image
 from labgen_ray.core.digest import digest
@@ -9,6 +9,7 @@ from labgen_ray.core.frames import LabelledFrames, Subject
 from labgen_ray.core.text import legible
 from labgen_ray.datasets.labels import LabelledFiles, read_temporal_roi
 from labgen_ray.errors import VideoError
+from labgen_ray.setups.schema import NO_SETUP, Setup
 from labgen_ray.storage.location import Location
 from labgen_ray.video.folders import LABELS, TRUTHS, frames_folder, frames_in, is_frame, is_truth
 from labgen_ray.video.images import IMAGE_SUFFIXES, is_image, read_image
@@ -39,6 +40,7 @@ class Video:
     """SBMnet's rule for the images beside `input/`; elsewhere a truth's name starts with `GT_`."""
     has_own_clips: bool = False
     reading: Reading = WHOLE
+    setup: Setup = field(default_factory=lambda: NO_SETUP)
 
     def __post_init__(self) -> None:
         for name in ("category", "name"):
@@ -62,7 +64,7 @@ class Video:
         return f"{self.dataset}/{self.key}"
 
     def frames(self) -> OpenVideo:
-        return open_video(self.place, self.reading, has_own_clips=self.has_own_clips)
+        return open_video(self.place, self.reading, has_own_clips=self.has_own_clips, setup=self.setup)
 
     def subject(self, frames: OpenVideo | None = None) -> Subject:
         frames = frames or self.frames()
@@ -75,7 +77,7 @@ class Video:
         """Empty if it has no motion labels."""
         if not self.has_labels():
             return []
-        files = replace(frames_in(self.place), reading=self.reading)
+        files = replace(frames_in(self.place), reading=self.setup.beneath(self.reading))
         frames, (labels, roi) = files.numbered(), self._labels()
         numbers = sorted(number for number in frames.keys() & labels.keys() if roi is None or number in roi)
         if labels and not numbers:

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby, islice, repeat
@@ -16,18 +16,21 @@ from labgen_ray.core.hosts import in_parallel
 from labgen_ray.core.pictures import stretch
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.tone import BYTES, FULL_RANGE, rendering_tone
-from labgen_ray.datasets.painted import read_painted
+from labgen_ray.datasets.ground import Ground
 from labgen_ray.detection.erasing import Eraser, People
 from labgen_ray.detection.frame import Detection, RegionOfInterest, by_network, by_threshold, unjudged
 from labgen_ray.detection.kinds import Kinds
-from labgen_ray.detection.moments import Moment, blobs_in, moments_of
+from labgen_ray.detection.moments import Moment, moments_of
+from labgen_ray.detection.outlining import Outliner
 from labgen_ray.detection.settings import MotionSettings
+from labgen_ray.detection.stills import without_stills
 from labgen_ray.detection.stretches import by_stretch
 from labgen_ray.errors import ModelError, SettingsError
 from labgen_ray.scene import SURVEY_BYTES
+from labgen_ray.scene.fixes.listed import Fixes
 from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.scene.lightings import check_view
-from labgen_ray.scene.model import Scene, with_leftover_notes
+from labgen_ray.scene.model import Scene, listed, with_leftover_notes
 from labgen_ray.scene.pipeline import auto
 from labgen_ray.scene.reference import MatchedFrame
 from labgen_ray.scene.sample import EXAMPLES, example_bytes, finest
@@ -35,7 +38,11 @@ from labgen_ray.scene.survey import Survey, survey_video
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.recogniser import LOOKING_BYTES, Recogniser
 from labgen_ray.semantics.settings import Kind
-from labgen_ray.tracking.tracks import AnimalTracks, Tracks, usual_area
+from labgen_ray.tracking.animals import UNLIKE, learn_build
+from labgen_ray.tracking.corrections import corrected
+from labgen_ray.tracking.doubts import count_notes
+from labgen_ray.tracking.following import Following
+from labgen_ray.tracking.tracks import Ledger, Tracks
 from labgen_ray.video.blanks import WithoutBlanks, colour_of
 from labgen_ray.video.opened import OpenVideo
 
@@ -47,7 +54,7 @@ MOVING_ONLY = (
     "\nName a local copy with --recogniser, or erase only what moves with --moving-only. In Python and in "
     "jobs, those are recogniser and moving_only."
 )
-PICTURES = ("background", "region")
+PICTURES = ("background", "region", "arenas")
 type Rule = Callable[[Shot, RegionOfInterest | None], Detection]
 
 
@@ -63,14 +70,16 @@ class Detector:
         recogniser: Recogniser | None = None,
         seeks_people: bool = False,
     ) -> None:
-        """`pictures` can hold the background and the region as arrays, in place of their files.
+        """`pictures` can hold the background, the region and the arenas as arrays, in place of their files.
 
         The `recogniser` gives kinds, and if it `seeks_people`, finds those whom erasing must not leave.
         """
+        settings = video.setup.beneath(settings)
         self._video, self._settings, self._frames = video, settings, WithoutBlanks(Viewed(video))
-        background, region = (pictures.get(key, getattr(settings, key)) for key in PICTURES)
+        background, region, arenas = (pictures.get(key, getattr(settings, key)) for key in PICTURES)
         self._given = None if background is None else _read_background(background, video)
-        self._region = None if region is None else RegionOfInterest(read_painted(region, "the region", video))
+        self.ground, self._recogniser = Ground.of(video, region, arenas), recogniser
+        self._region = None if self.ground.inside is None else RegionOfInterest(self.ground.inside)
         self.notes: list[str] = []
         self.kinds = (
             Kinds(_loaded(recogniser, "telling kinds apart", None), settings.only)
@@ -104,28 +113,78 @@ class Detector:
         video, settings, is_own = self._video, self._settings, scene is None
         scene = self._shown(scene, tiles)
         notes, leftovers = scene.notes, [*scene.leftovers, *scene.people]
-        rules: Iterable[Rule] = repeat(rule := partial(by_threshold, scene.picture, settings.threshold or 0))
         if settings.threshold is None:
-            survey = scene.survey or self._survey(tiles.cores)
+            scene = replace(scene, survey=(survey := scene.survey or self._survey(tiles.cores)))
             if self._given is not None:
                 check_view(self._given, survey)
-            span = settings.settle * video.rate()
-            overall, stretches = by_stretch(scene, survey, self._frames, span, tiles)
-            rule, rules = partial(by_network, overall), (partial(by_network, one) for one in stretches)
-            scene = replace(scene, survey=survey) if erases else scene
             del survey
+        outliner = Outliner(settings.min_area * video.reading.scale**2, self.ground.arenas)
+        rule, rules = self._rules(scene, tiles)
+        if settings.count and with_objects:
+            examples = [stretch(one, video.shape()) for one in self._examples(scene.survey)]
+            detections = [rule(Shot(one, 0), self._region) for one in examples]
+            outliner, picture = self._with_animals(outliner, detections, scene.picture)
+            if picture is not scene.picture:
+                rule, rules = self._rules(scene := replace(scene, picture=picture), tiles)
+            del examples, detections
         eraser = self._eraser(scene, tiles.cores) if erases else Eraser(self._examples(None), video.shape())
-        tracks = self._tracks(rule, scene) if with_objects else None
+        following = Following(video.framing(), self.ground.names, settings.count, outliner.build)
         del scene
-        calls = map(self._call_for, share(Viewed(video).shots()), rules, strict=False)
-        detections = self._without_other_views(in_parallel(operator.call, calls, threads))
-        yield from moments_of(
-            progress.track(detections, video.estimate_length()), video, settings, tracks, eraser
+        calls = map(
+            partial(self._call_for, outliner if with_objects else None),
+            share(Viewed(video).shots()),
+            rules,
+            strict=False,
         )
+        found = self._without_other_views(in_parallel(operator.call, calls, threads))
+        yield from moments_of(progress.track(found, video.estimate_length()), following, eraser)
         self.notes += eraser.finish()
         leftovers = [box for box in leftovers if not eraser.has_filled_in(box)]
         self.notes += with_leftover_notes(notes, leftovers) * is_own
         self.notes += ["what is left in the scene is not found, nor erased"] * bool(leftovers)
+
+    def tracks(self, moments: Iterable[Moment], ledger: Ledger) -> Tracks:
+        """Once all moments have passed: joined over the whole video, corrected, and with their kinds."""
+        video = self._video
+        for one in self.kinds.learn(moments) if self.kinds else moments:
+            ledger.add(one.frame, one.time, one.followed.bodies, one.followed.blobs)
+        tracks = ledger.tracks(video.shape(), video.framing(), self._settings.count, self.ground.names)
+        tracks, notes = corrected(tracks, video.setup.corrections)
+        self.notes += notes + count_notes(tracks)
+        return self.kinds.given_to(tracks, ledger.bodies["track"]) if self.kinds else tracks
+
+    def _rules(self, scene: Scene, tiles: TilePool) -> tuple[Rule, Iterable[Rule]]:
+        """For the video as a whole, and for each frame."""
+        if (threshold := self._settings.threshold) is not None:
+            return (rule := partial(by_threshold, scene.picture, threshold)), repeat(rule)
+        assert scene.survey
+        span = self._settings.settle * self._video.rate()
+        overall, stretches = by_stretch(scene, scene.survey, self._frames, span, tiles)
+        return partial(by_network, overall), (partial(by_network, one) for one in stretches)
+
+    def _with_animals(
+        self, outliner: Outliner, examples: Sequence[Detection], scene: Image
+    ) -> tuple[Outliner, Image]:
+        """They are learnt from all over the video, which may well begin with a hand.
+
+        With the scene, from which those that never move are taken out.
+        """
+
+        count, shape = self._settings.count or 1, self._video.shape()
+        build = learn_build(list(map(outliner.sighted, examples)), count, shape)
+        outliner = replace(outliner, build=build)
+        if not build or self._given is not None:
+            return outliner, scene
+        inside = self._region.inside if self._region else np.full(shape, 255, np.uint8)
+        picture, stills = without_stills(scene, outliner, examples, inside, count)
+        if not stills:
+            return outliner, picture
+        boxes = self._video.framing().boxes_to_input(np.array([one.box for one in stills])).tolist()
+        self.notes.append(
+            f"what rests at {listed(boxes, 20)} looks like the others, and is taken for an animal"
+        )
+        largest = max(build.areas[1], UNLIKE * max(one.area for one in stills))
+        return replace(outliner, build=replace(build, areas=(build.areas[0], largest))), picture
 
     def _eraser(self, scene: Scene, threads: int) -> Eraser:
         people = None
@@ -147,6 +206,10 @@ class Detector:
         """In 8 bits, as people see it."""
         if self._given is not None:
             return Scene(self._given)
+        if not scene and self._video.setup.fixes:
+            assert self._recogniser
+            fixes, retoucher = Fixes(self._video), Retoucher(self._video, tiles.cores, self._recogniser, True)
+            scene = fixes.applied_to(auto(WithoutBlanks(self._video), tiles, for_motion=True), retoucher)
         if scene:
             fitted = None if scene.fitted is None else self._video.shown(scene.fitted)
             return replace(scene, picture=self._video.shown(scene.picture), fitted=fitted)
@@ -164,18 +227,13 @@ class Detector:
             return self._frames
         return ArrayFrames([to_keep(finest(frame)) for frame in self._frames.sample(EXAMPLES)])
 
-    def _tracks(self, rule: Rule, scene: Scene) -> Tracks:
-        """How large the animals are is learnt from all over the video, which may well begin with a hand."""
-        shape, animals = self._video.shape(), self._settings.count
-        if not animals:
-            return Tracks(shape)
-        examples = (stretch(one, shape) for one in self._examples(scene.survey))
-        found = [blobs_in(rule(Shot(one, 0), self._region), self._video, self._settings) for one in examples]
-        return AnimalTracks(shape, animals, usual_area(found, animals, shape))
+    def _call_for(self, outliner: Outliner | None, shot: Shot, rule: Rule) -> Callable[[], Detection]:
+        def judged() -> Detection:
+            detection = rule(shot, self._region)
+            return replace(detection, blobs=outliner(detection)) if outliner else detection
 
-    def _call_for(self, shot: Shot, rule: Rule) -> partial[Detection]:
         if self._frames.counts(shot.pixels):
-            return partial(rule, shot, self._region)
+            return judged
         return partial(unjudged, shot, np.full_like(shot.pixels, colour_of(shot.pixels)))
 
     def _without_other_views(self, detections: Iterable[Detection]) -> Iterator[Detection]:

@@ -9,14 +9,14 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.core.frames import Shot
-from labgen_ray.core.pictures import stretch
+from labgen_ray.core.pictures import scaled_box, stretch
 from labgen_ray.detection.scores import EVEN, OBJECT, OBJECT_OR_SHADOW, likely, scores_in
 from labgen_ray.detection.windows import Window, plan_windows
 from labgen_ray.scene.difference import colour_distance
-from labgen_ray.scene.light import colour_grid, remoteness
+from labgen_ray.scene.light import colour_grid, relit, remoteness
 from labgen_ray.scene.lighting import MUCH
 from labgen_ray.scene.reference import MatchedFrame, Reference, pyramid
-from labgen_ray.tracking.blobs import Patch
+from labgen_ray.tracking.blobs import Blob, Patch
 
 QUIET_SHARE = 0.001
 """If no more of a frame differs from the scene, its pose and light cannot be far off."""
@@ -39,6 +39,8 @@ class Detection:
     region: RegionOfInterest | None = None
     is_unfamiliar: bool = False
     """Whether next to nothing of the scene shows in it."""
+    blobs: Sequence[Blob] = ()
+    """If objects are wanted."""
 
     @property
     def scene_picture(self) -> Image:
@@ -49,6 +51,30 @@ class Detection:
         picture = self.scene_picture if picture is None else picture
         shown = self.scene.empty(picture) if isinstance(self.scene, MatchedFrame) else picture
         return stretch(shown, shape_of(self.shot.pixels))
+
+    def behind(self, part: Patch) -> Image:
+        """That part of `empty`."""
+        match, shape = self.scene, shape_of(self.shot.pixels)
+        if not isinstance(match, MatchedFrame):
+            return part.within(match)
+        if match.pose or shape_of(self.scene_picture) != shape:
+            return part.within(self._empty)
+        return relit(part.within(self.scene_picture), match.gain, shape, part.top, part.left)
+
+    @cached_property
+    def _empty(self) -> Image:
+        return self.empty()
+
+    def searched(self) -> list[Patch]:
+        """255 wherever the network looked at a change."""
+        if not isinstance(self.scene, MatchedFrame):
+            return []
+        shape = shape_of(self.shot.pixels)
+        corners = ((one.left, one.top, *one.shape[::-1], 1 << one.level) for one, _ in self.verdicts)
+        finest = shape_of(self.scene_picture)
+        boxes = (scaled_box((k * x, k * y, k * w, k * h), finest, shape) for x, y, w, h, k in corners)
+        inside = self.region.inside if self.region else np.broadcast_to(np.uint8(255), shape)
+        return [Patch(inside[y : y + height, x : x + width], y, x) for x, y, width, height in boxes]
 
     def in_its_pose(self, plane: Plane) -> Plane:
         """From the scene's."""

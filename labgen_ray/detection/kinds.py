@@ -1,19 +1,19 @@
 """Whether a track is a person, a vehicle or an animal, from its few best frames."""
 
 import math
-import pickle
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from tempfile import TemporaryFile
+from dataclasses import dataclass, replace
 
-from labgen_ray.core.arrays import Box, Image, shape_of
+import numpy as np
+
+from labgen_ray.core.arrays import Array, Box, Image, shape_of
 from labgen_ray.core.pictures import scaled_box, shrink
 from labgen_ray.detection.moments import Moment
 from labgen_ray.semantics.recogniser import CLOSE_UP_PIXELS, Recogniser, Sighting, common_area, overlap_of
 from labgen_ray.semantics.settings import Kind
 from labgen_ray.tracking.blobs import Blob
-from labgen_ray.tracking.events import MovingObject
+from labgen_ray.tracking.tracks import Tracks
 
 MOST_VIEWS, APART_SECONDS = 3, 1.0
 """Of a track, and the time between two of them."""
@@ -43,28 +43,29 @@ class Kinds:
         self._known: dict[int, tuple[Kind, float]] = {}
 
     def learn(self, moments: Iterable[Moment]) -> Iterator[Moment]:
-        """The kinds are known once all have passed."""
         for moment in moments:
-            for one, blob in zip(moment.objects, moment.blobs, strict=True):
-                if one.track not in self._known:
-                    self._views[one.track] = _best_views(self._views.pop(one.track, []), moment, blob)
-            if len(self._views) > MOST_WAITING + len(moment.objects):
+            tracks = moment.followed.bodies["track"].tolist()
+            for track, blob in zip(tracks, moment.followed.blobs, strict=True):
+                if track not in self._known:
+                    self._views[track] = _best_views(self._views.pop(track, []), moment, blob)
+            if len(self._views) > MOST_WAITING + len(tracks):
                 self._decide(list(self._views)[: MOST_WAITING // 2])
             yield moment
-        self._decide(list(self._views))
 
-    def given(self, objects: Iterable[MovingObject]) -> list[MovingObject]:
-        """Those of the wanted kinds, with theirs."""
-        known = ((one, *self._known[one.track]) for one in objects)
-        return [
-            one._replace(kind=kind, score=score)
-            for one, kind, score in known
-            if not self._only or kind in self._only
-        ]
+    def of(self, tracks: Iterable[int] | None = None) -> dict[int, tuple[str, float]]:
+        """By the follower's track, once all moments have passed: at least these, if of a wanted kind."""
+        self._decide(list(self._views.keys() & (self._views if tracks is None else tracks)))
+        return {track: one for track, one in self._known.items() if not self._only or one[0] in self._only}
 
-    def count(self) -> int:
-        """Of the tracks of the wanted kinds."""
-        return sum(not self._only or kind in self._only for kind, _ in self._known.values())
+    def given_to(self, tracks: Tracks, origins: Array) -> Tracks:
+        """Each takes the kind of the follower's track that shows most of it. `origins` are by source."""
+        chosen = {}
+        for rows in tracks.each():
+            own, places = np.unique(origins[rows["source"]], return_inverse=True)
+            chosen[int(rows["track"][0])] = int(own[np.bincount(places, rows["area"]).argmax()])
+        known = self.of(chosen.values())
+        kinds = {track: known[origin] for track, origin in chosen.items() if origin in known}
+        return replace(tracks, rows=tracks.rows[np.isin(tracks.rows["track"], list(kinds))], kinds=kinds)
 
     def _decide(self, tracks: Sequence[int]) -> None:
         views = {track: self._views.pop(track) for track in tracks}
@@ -83,23 +84,9 @@ class Kinds:
             )
 
 
-def rows_of(moments: Iterable[Moment], kinds: Kinds | None) -> Iterator[tuple[float, list[MovingObject]]]:
-    """Each frame's time and objects. For their `kinds`, they wait in a file until all tracks are over."""
-    if not kinds:
-        yield from ((moment.time, moment.objects) for moment in moments)
-        return
-    with TemporaryFile() as spool:
-        for moment in kinds.learn(moments):
-            pickle.dump((moment.time, moment.objects), spool)
-        spool.seek(0)
-        while spool.peek(1):
-            time, objects = pickle.load(spool)
-            yield time, kinds.given(objects)
-
-
 def _best_views(views: Sequence[_View], moment: Moment, blob: Blob) -> list[_View]:
     """The largest first."""
-    shape, (height, width) = shape_of(moment.picture), blob.stencil.shape
+    shape, (height, width) = shape_of(moment.picture), blob.values.shape
     worth = blob.area * (1 if blob.is_within(shape) else AT_THE_EDGE)
     others = [one for one in views if moment.time - one.time > APART_SECONDS]
     if any(one.worth >= worth for one in views[MOST_VIEWS - 1 :]) or any(

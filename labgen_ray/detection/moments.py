@@ -2,20 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
-from typing import Any
-
-import numpy as np
 
 from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.detection.cutting import cut_out
 from labgen_ray.detection.erasing import Eraser
 from labgen_ray.detection.frame import Detection
-from labgen_ray.detection.settings import MotionSettings
-from labgen_ray.tracking.blobs import Blob, find_blobs, with_fragments_joined
 from labgen_ray.tracking.events import MovingObject
-from labgen_ray.tracking.tracks import Tracks
-from labgen_ray.video.opened import OpenVideo
+from labgen_ray.tracking.following import NOBODY, Followed, Following
 
 
 @dataclass(frozen=True)
@@ -26,12 +21,15 @@ class Moment:
     """Its number, which counts from 1."""
     time: float
     """Seconds from the start of the input."""
-    objects: list[MovingObject]
-    blobs: Sequence[Blob] = field(repr=False)
-    """Those of the objects."""
+    followed: Followed = field(repr=False)
     detection: Detection = field(repr=False)
     neighbours: Sequence[Detection] = field(repr=False)
     eraser: Eraser = field(repr=False)
+
+    @cached_property
+    def objects(self) -> list[MovingObject]:
+        """By their numbers, which are given without a look ahead."""
+        return self.followed.objects(self.frame, self.time)
 
     @property
     def picture(self) -> Image:
@@ -56,32 +54,13 @@ class Moment:
 
 
 def moments_of(
-    detections: Iterable[Detection],
-    video: OpenVideo,
-    settings: MotionSettings,
-    tracks: Tracks | None,
-    eraser: Eraser,
+    detections: Iterable[Detection], following: Following | None, eraser: Eraser
 ) -> Iterator[Moment]:
-    reading = video.reading
-    corner, size = np.reshape(reading.crop or (0, 0, *video.whole_shape()[::-1]), (2, 2))
-    zoom = size / video.shape()[::-1]
-
-    def in_the_input(blob: Blob) -> list[Any]:
-        centre = corner + zoom * (blob.centre + 0.5) - 0.5
-        box = np.round([corner + zoom * (blob.left, blob.top), zoom * blob.stencil.shape[::-1]]).astype(int)
-        return [*centre.round(2).tolist(), round(blob.area * zoom.prod()), *box.ravel().tolist()]
-
     for detection, neighbours in _with_neighbours(detections):
         shot = detection.shot
         time = round(shot.played or 0.0, 6)
-        followed = tracks.follow(blobs_in(detection, video, settings), time) if tracks else []
-        found = [MovingObject(shot.number, time, n, *in_the_input(blob)) for n, blob in followed]
-        yield Moment(shot.number, time, found, [blob for _, blob in followed], detection, neighbours, eraser)
-
-
-def blobs_in(detection: Detection, video: OpenVideo, settings: MotionSettings) -> list[Blob]:
-    """The largest first."""
-    return with_fragments_joined(find_blobs(detection.objects, settings.min_area * video.reading.scale**2))
+        followed = following.follow(detection.blobs, shot.pixels, time) if following else NOBODY
+        yield Moment(shot.number, time, followed, detection, neighbours, eraser)
 
 
 def _with_neighbours(detections: Iterable[Detection]) -> Iterator[tuple[Detection, list[Detection]]]:

@@ -63,7 +63,7 @@ def _promote_lone_shadows(
     scores: Array,
     flicker: Plane,
     *,
-    largest: int = 48,
+    largest: int = 96,
     clear: int = EVEN + 16,
     cast: Sequence[float] = (EVEN + 16, EVEN + 48),
 ) -> None:

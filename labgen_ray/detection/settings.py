@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from labgen_ray.core.settings import Count, Settings, Text, Time, setting
 from labgen_ray.semantics.settings import Kind
+from labgen_ray.setups.schema import MOST_ANIMALS
 
 SomeKinds = Annotated[
     tuple[Kind, ...],
@@ -21,7 +22,10 @@ class MotionSettings(Settings):
         None, "in place of the detector: foreground is what differs by more than this, such as 30", "LEVELS"
     )
     min_area: Count = setting(6, "the smallest object, in the input's pixels", "PIXELS")
-    count: Annotated[Count, Field(le=1000)] | None = setting(None, "the number of animals in an arena", "N")
+    count: Annotated[Count, Field(le=MOST_ANIMALS)] | None = setting(
+        None, "the number of animals, or that in each arena", "N"
+    )
+    arenas: Text | None = setting(None, "a picture with a white patch for each arena", "FILE")
     settle: Annotated[Time, Field(ge=1e-3)] = setting(
         900, "after this long, a lasting change becomes part of the scene; inf for never", "TIME"
     )

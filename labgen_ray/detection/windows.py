@@ -1,5 +1,6 @@
 """Where the network must look, and how closely: small changes at full size, large ones from afar."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -30,49 +31,54 @@ class Window:
 
 
 def plan_windows(
-    excess: Plane,
-    shapes: Sequence[Shape],
-    *,
-    close_side: int = 112,
-    close_pixels: int = 600_000,
-    faint: int = 16,
-    few: int = 6,
+    excess: Plane, shapes: Sequence[Shape], *, close_side: int = 112, faint: int = 16, few: int = 6
 ) -> list[Window]:
     """`excess` is above 0 where the coarsest size has changed. `shapes` are those of the pyramid.
 
     close_side: the pixels across to which a change is enlarged at most.
-    close_pixels: per frame. Changes past that are looked at from afar, the faintest first.
     faint: levels past the gate.
     few: small changes, after which faint ones are leaves, and get no look.
     """
     cells = cv2.dilate(excess, np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL].copy()
-    joined = cv2.dilate(cells, np.ones((3, 3), np.uint8), anchor=(0, 0))
-    outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     changes = []
-    for x, y, width, height in map(cv2.boundingRect, outlines):
+    for x, y, width, height in _boxes(cv2.dilate(cells, np.ones((3, 3), np.uint8), anchor=(0, 0))):
         part = cells[y : y + height, x : x + width]
         left, top, width, height = cv2.boundingRect(part)
         changes.append(
             (cv2.norm(part, cv2.NORM_INF), (y + top, x + left, y + top + height, x + left + width))
         )
-    close: list[Window] = []
-    coarsest, distant, spent = len(shapes) - 1, [], 0
+    coarsest, small = len(shapes) - 1, 0
+    by_level: dict[int, list[Sequence[int]]] = defaultdict(list)
     for peak, box in sorted(changes, reverse=True):
-        side = CELL * max(box[2] - box[0], box[3] - box[1])
-        closer = min(coarsest, (close_side // side).bit_length() - 1)
-        if closer > 0 and peak < faint and len(close) >= few:
-            continue
-        if closer > 0 and spent < close_pixels:
-            close.append(_around(box, coarsest - closer, shapes))
-            spent += close[-1].cost
-        else:
-            distant.append(box)
-    if not distant:
-        return close
-    tops, lefts, bottoms, rights = zip(*distant, strict=True)
-    together = _around((min(tops), min(lefts), max(bottoms), max(rights)), coarsest, shapes)
-    apart = [_around(box, coarsest, shapes) for box in distant]
-    return close + (apart if sum(window.cost for window in apart) < together.cost else [together])
+        side = _grain(excess[CELL * box[0] : CELL * box[2], CELL * box[1] : CELL * box[3]], faint)
+        closer = max(0, min(coarsest, (close_side // side).bit_length() - 1))
+        if not (closer and peak < faint and small >= few):
+            by_level[coarsest - closer].append(box)
+            small += bool(closer)
+    return [window for level, boxes in by_level.items() for window in _cheapest(boxes, level, shapes)]
+
+
+def _boxes(plane: Plane) -> list[Sequence[int]]:
+    return list(map(cv2.boundingRect, cv2.findContours(plane, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]))
+
+
+def _grain(change: Plane, faint: int, *, swarm: int = 4) -> int:
+    """Its pixels across, or in a `swarm` of at least so many clear things, those of the largest."""
+    boxes = _boxes(change)
+    sides = [
+        max(w, h) for x, y, w, h in boxes if cv2.norm(change[y : y + h, x : x + w], cv2.NORM_INF) >= faint
+    ]
+    if len(sides) < max(swarm, len(boxes) / 2):
+        return max(change.shape)
+    return CELL + max(sides)
+
+
+def _cheapest(boxes: Sequence[Sequence[int]], level: int, shapes: Sequence[Shape]) -> list[Window]:
+    """A window for each, or one for all."""
+    tops, lefts, bottoms, rights = zip(*boxes, strict=True)
+    together = _around((min(tops), min(lefts), max(bottoms), max(rights)), level, shapes)
+    apart = [_around(box, level, shapes) for box in boxes]
+    return apart if sum(window.cost for window in apart) < together.cost else [together]
 
 
 def _around(cells: Sequence[int], level: int, shapes: Sequence[Shape]) -> Window:

@@ -21,7 +21,8 @@ from labgen_ray.generation.views import VIEWS, diagnose, write_views
 from labgen_ray.methods.auto import UNRECOGNISED
 from labgen_ray.methods.base import Method, Workbench
 from labgen_ray.scene.fixes.layers import LAYER, write_layers
-from labgen_ray.scene.fixes.people import remove_people
+from labgen_ray.scene.fixes.listed import Fixes
+from labgen_ray.scene.fixes.requests import PEOPLE
 from labgen_ray.scene.fixes.retoucher import Retoucher
 from labgen_ray.scoring.metrics import Metrics, best_truth, on_one_scale, score_background
 from labgen_ray.scoring.metrics_file import update_metrics
@@ -88,8 +89,10 @@ def generate_all(
             )
             costs = pool.measure(lambda video: video.frames().estimate_length(), videos)
             few = [video for video, cost in zip(videos, costs, strict=True) if cost <= VERY_SHORT]
-            if finish.removes_people or (
-                method.knows_people and finish.in_bursts and few and any(pool.measure(_is_burst, few))
+            if (
+                finish.removes_people
+                or any(video.setup.removes_people for video in videos)
+                or (method.knows_people and finish.in_bursts and few and any(pool.measure(_is_burst, few)))
             ):
                 pool.recognise(finish.recogniser)
             outcomes = pool.map(work, videos, progress, costs)
@@ -130,6 +133,7 @@ class _Work:
                 self.recipe,
                 self.diagnostics,
                 self.finish.stamp(),
+                video.setup.stamp("start", "end", "fps", "fixes"),
             )
             receipt = Receipt(folder / DONE, stamp)
             stored = None if self.redo else receipt.result()
@@ -160,14 +164,14 @@ class _Work:
 
     def _generate(self, video: Video, folder: Location, bench: Workbench) -> Generated:
         subject = video.subject(frames := video.frames())
+        fixes = Fixes(frames, [(PEOPLE, None)] * self.finish.removes_people)
         background = self.method.run(
             subject, bench if self.finish.in_bursts else replace(bench, recogniser=None)
         )
         retoucher = Retoucher(
             frames, bench.tiles.cores, bench.recogniser or Recogniser.in_process(self.finish.recogniser)
         )
-        if self.finish.removes_people:
-            background = remove_people(retoucher, background)
+        background = fixes.applied_to(background, retoucher)
         with delivering() as delivery:
             if self.finish.layers:
                 write_layers(folder / LAYERS, retoucher, background, delivery)

@@ -29,14 +29,20 @@ def open_for(
     """With the budget for frames of its size."""
 
     def is_read_once(shape: Shape) -> bool:
-        if is_read_again or not (isinstance(method := options.method, PixelMethod) and method.runs_online):
+        if (
+            is_read_again
+            or options.setup
+            or not (isinstance(method := options.method, PixelMethod) and method.runs_online)
+        ):
             return False
         samples = method.samples(very_short=False) + VERY_SHORT
         return samples * ONE_PASS_BYTES_PER_SAMPLE * shape[0] * shape[1] < budget.size - ONE_PASS_SPARE_BYTES
 
     opened = open_video(video, options, threads=budget.threads, is_read_once=is_read_once)
     if (fitted := budget.reading(opened)).threads < budget.threads and opened.files:
-        opened = open_video(video, options, threads=fitted.threads)
+        opened = open_video(video, options, threads=fitted.threads, setup=opened.setup)
+    for file in opened.setup.files:
+        _log.info("using %s", file)
     return opened, fitted
 
 

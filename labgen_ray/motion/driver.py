@@ -18,8 +18,7 @@ from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.settings import Text
 from labgen_ray.datasets.mask_output import MASK, MATTE, Reel
 from labgen_ray.datasets.video import RESULTS, Video
-from labgen_ray.detection.detector import Detector
-from labgen_ray.detection.kinds import Kinds
+from labgen_ray.detection.detector import PICTURES, Detector
 from labgen_ray.detection.moments import Moment
 from labgen_ray.detection.settings import MotionSettings
 from labgen_ray.methods.auto import Auto
@@ -27,6 +26,7 @@ from labgen_ray.methods.base import Workbench
 from labgen_ray.motion.others import OURS, folder_name, is_own, start_detector
 from labgen_ray.motion.pictures import VIEW_FILES, ReportPictures
 from labgen_ray.motion.saving import Outputs
+from labgen_ray.semantics.recogniser import Recogniser
 from labgen_ray.semantics.settings import NetworkSettings, PeopleSettings
 from labgen_ray.semantics.stamps import network_stamp
 from labgen_ray.storage.delivery import Delivery, delivering
@@ -39,12 +39,17 @@ from labgen_ray.video.opened import OpenVideo
 
 TAKEAWAYS = "motion"
 """A folder beside the detectors'. It is marked as an output, so that no job takes it for one of them."""
-RECEIPT, ERASED, MATTES = ".detector.json", "erased.mp4", "matte"
+RECEIPT, ERASED, OVERLAY, MATTES = ".detector.json", "erased.mp4", "overlay.mp4", "matte"
 TAKEAWAY_FILES = (
     "objects.csv",
     "objects.parquet",
     "events.csv",
     "events.parquet",
+    "summary.csv",
+    "summary.parquet",
+    "objects.dlc.csv",
+    "objects.txt",
+    OVERLAY,
     ERASED,
     f"{MATTES}/{MATTE}#.png",
 )
@@ -56,6 +61,8 @@ class DetectionSettings(MotionSettings, PeopleSettings):
     options: dict[str, Any]
     foreground: bool
     tables: Literal["csv", "parquet"]
+    exports: tuple[Literal["dlc.csv", "txt"], ...]
+    overlay: bool
     erase: bool
     matte: bool
 
@@ -64,8 +71,13 @@ class DetectionSettings(MotionSettings, PeopleSettings):
         return self.erase and not self.moving_only
 
     def pictures(self) -> dict[str, Location]:
-        named = {"background": self.background, "region": self.region}
-        return {key: Location.parse(name) for key, name in named.items() if name}
+        return {key: Location.parse(name) for key in PICTURES if (name := getattr(self, key))}
+
+    def looking(self) -> MotionSettings:
+        """Hydra gives every setting, so only those that differ from the default overrule a setup file."""
+        return MotionSettings(
+            **self.model_dump(include={*MotionSettings.model_fields}, exclude_defaults=True)
+        )
 
 
 @dataclass(frozen=True)
@@ -78,6 +90,7 @@ class Detected:
     tracks: int | None = None
     events: list[Sequence[Any]] = field(default_factory=list)
     views: list[tuple[str, str]] = field(default_factory=list)
+    summary: list[dict[str, Any]] = field(default_factory=list)
     basis: str = ""
     """Changes with the video and with what is found in it, but not with what is written."""
     reused: bool = False
@@ -108,7 +121,9 @@ def detect_all(
         for name in settings.detectors
     }
     recogniser = settings.recogniser_like(NetworkSettings())
-    recognises = OURS in recipes and (settings.needs_kinds or settings.seeks_people)
+    recognises = OURS in recipes and (
+        settings.needs_kinds or settings.seeks_people or any(video.setup.removes_people for video in videos)
+    )
     if OURS in recipes:
         recipes[OURS] = (
             looking,
@@ -151,7 +166,10 @@ class _Work:
 
     def __call__(self, video: Video, bench: Workbench) -> Detected:
         stamp, takeaways = video.stamp(), self.output.shared() / takeaway_path(video)
-        bases = {name: work_stamp(stamp, recipe) for name, recipe in self.recipes.items()}
+        bases = {
+            name: work_stamp(stamp, recipe, video.setup.stamp(*("start", "end", "fps") * (name != OURS)))
+            for name, recipe in self.recipes.items()
+        }
         records = {name: self._record(name, video, basis) for name, basis in bases.items()}
         results = {name: None if self.redo else record.result() for name, record in records.items()}
         if stale := [name for name, result in results.items() if not result]:
@@ -179,7 +197,15 @@ class _Work:
         if name != OURS:
             return _Record(Receipt(masks.folder / RECEIPT, basis), [masks])
         takeaways = self.output.inventory(root / takeaway_path(video), (*TAKEAWAY_FILES, *VIEW_FILES, DONE))
-        wishes = settings.foreground, settings.tables, settings.erase, settings.matte, self.seeker
+        wishes = (
+            settings.foreground,
+            settings.tables,
+            settings.erase,
+            settings.matte,
+            self.seeker,
+            settings.exports,
+            settings.overlay,
+        )
         return _Record(
             Receipt(takeaways.folder / DONE, work_stamp(basis, wishes)),
             [takeaways, masks] if settings.foreground or masks.files() else [takeaways],
@@ -206,13 +232,16 @@ class _Work:
             if OURS not in names:
                 shots = bench.progress.track(shared(Viewed(frames).shots()), frames.estimate_length())
                 return Detected(sum(1 for _ in shots), frames.notes())
+            recogniser = bench.recogniser or Recogniser.in_process(
+                self.settings.recogniser_like(NetworkSettings())
+            )
             detector = Detector(
-                frames, self.settings, recogniser=bench.recogniser, seeks_people=bool(self.seeker)
+                frames, self.settings.looking(), recogniser=recogniser, seeks_people=bool(self.seeker)
             )
             moments = detector.moments(
                 bench.tiles, bench.tiles.cores, bench.progress, erases=self.settings.erase, share=shared
             )
-            detected = self._take_away(video, frames, moments, detector.kinds, delivery)
+            detected = self._take_away(video, frames, moments, detector, delivery)
         return replace(detected, notes=frames.notes() + detector.notes + frames.timing_notes())
 
     def _masks(self, name: str, video: Video) -> Reel:
@@ -223,21 +252,22 @@ class _Work:
         video: Video,
         frames: OpenVideo,
         moments: Iterator[Moment],
-        kinds: Kinds | None,
+        detector: Detector,
         delivery: Delivery,
     ) -> Detected:
         settings, folder = self.settings, self.output.location / takeaway_path(video)
         outputs = Outputs(
-            folder / f"objects.{settings.tables}",
+            [folder / f"objects.{ending}" for ending in (settings.tables, *settings.exports)],
             folder / f"events.{settings.tables}",
+            folder / f"summary.{settings.tables}",
+            Reel(folder / OVERLAY) if settings.overlay else None,
             Reel(folder / ERASED) if settings.erase else None,
             self._masks(OURS, video) if settings.foreground else None,
             Reel(folder / MATTES, MATTE) if settings.matte else None,
         )
         with TemporaryDirectory() as scratch:
             views = ReportPictures(Path(scratch))
-            events = outputs.save(views.watch(moments), frames, delivery, kinds)
-            shown = views.write(folder, events, delivery)
-        return Detected(
-            views.frames, [], views.seconds, kinds.count() if kinds else views.tracks, list(events), shown
-        )
+            found = outputs.save(views.watch(moments), frames, detector, delivery)
+            shown = views.write(folder, found, delivery)
+        tracks = sum(1 for _ in found.tracks.each())
+        return Detected(views.frames, [], views.seconds, tracks, list(found.events), shown, found.summary)

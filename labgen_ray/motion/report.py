@@ -44,14 +44,19 @@ def write_motion_report(
     videos = Table("Videos", rows, note * any(one.views for _, one in done), digits=1)
     warnings = [{"video": video.key, "warning": text} for video, one in done for text in one.notes]
     pictures = [(takeaway_path(video), one.views) for video, one in done]
+    summary = Table(
+        "Animals and objects",
+        [{"video": video.key, **row} for video, one in outcomes.done for row in one.summary],
+        digits=2,
+    )
     write_page(
         folder,
         title,
-        [failures_table(outcomes.failed), Table("Warnings", warnings), Gallery(videos, pictures)],
+        [failures_table(outcomes.failed), Table("Warnings", warnings), Gallery(videos, pictures), summary],
         notes,
     )
     if with_events:
         events = [
             {"video": video.key, **as_row(Event(*row))} for video, one in outcomes.done for row in one.events
         ]
-        export_tables(folder, {"events": Table("Events", events)})
+        export_tables(folder, {"events": Table("Events", events), "summary": summary})

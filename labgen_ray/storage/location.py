@@ -56,6 +56,12 @@ class Location:
     def __truediv__(self, name: str) -> Location:
         return Location(self.filesystem, posixpath.join(self.path, name))
 
+    def beside(self, path: str) -> Location:
+        """By a path from this file's folder."""
+        if self.is_local:
+            return Location.parse(str(Path(self.parent.path, path)))
+        return Location(self.filesystem, posixpath.normpath((self.parent / path).path))
+
     def __str__(self) -> str:
         return self.path if self.is_local else self.filesystem.unstrip_protocol(self.path)
 

@@ -1,17 +1,16 @@
 """The separate patches of a mask."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from labgen_ray.core.arrays import Array, Plane, Shape, shape_of
+from labgen_ray.core.arrays import Box, Plane, Shape, shape_of
+from labgen_ray.tracking.pairing import near_pairs
 
-SPLITTING_STEPS = 5
-"""Of k-means. Good seeds need few."""
-MOST_JOINED = 300
-"""Blobs in a frame. Joining more would take long, and they are a swarm."""
+BODY, LIMB = 255, 1
+"""The values in a stencil. A tail or a cable belongs to an object, but has no say in where that is."""
 
 
 @dataclass(frozen=True)
@@ -33,83 +32,63 @@ class Patch:
         return plane
 
 
-@dataclass(frozen=True)
-class Blob:
-    left: int
-    top: int
-    stencil: Plane
-    """Its pixels within its box."""
-    area: int
-    centre: Array
-    """Its x and y."""
+def overlaid(patches: Sequence[Patch]) -> Patch:
+    """Their maximum."""
+    top, left = min(one.top for one in patches), min(one.left for one in patches)
+    bottom = max(one.top + one.values.shape[0] for one in patches)
+    right = max(one.left + one.values.shape[1] for one in patches)
+    canvas = np.zeros((bottom - top, right - left), np.uint8)
+    for one in patches:
+        part = Patch(one.values, one.top - top, one.left - left).within(canvas)
+        np.maximum(part, one.values, out=part)
+    return Patch(canvas, top, left)
 
-    @classmethod
-    def of(cls, stencil: Plane, left: int, top: int) -> Blob:
-        x, y, width, height = cv2.boundingRect(stencil)
-        stencil, left, top = stencil[y : y + height, x : x + width], left + x, top + y
-        sums = cv2.moments(stencil, binaryImage=True)
-        centre = np.array([left + sums["m10"] / sums["m00"], top + sums["m01"] / sums["m00"]])
-        return cls(left, top, stencil, round(sums["m00"]), centre)
+
+@dataclass(frozen=True)
+class Blob(Patch):
+    """Its `values` are its stencil, and fill its box."""
+
+    area: int = 0
+    contrast: float = 0
+    """With the scene, as the logarithm of a ratio. It is below 0 if the blob is the darker."""
+    thickness: float = 0
+    """Pixels across its widest place."""
+    arena: int = 0
+
+    @property
+    def box(self) -> Box:
+        return self.left, self.top, self.values.shape[1], self.values.shape[0]
 
     @property
     def size(self) -> int:
-        return max(self.stencil.shape)
+        return max(self.values.shape)
+
+    def with_stencil(self, stencil: Patch) -> Blob:
+        x, y, width, height = cv2.boundingRect(stencil.values)
+        values = stencil.values[y : y + height, x : x + width].copy()
+        return replace(
+            self, values=values, top=stencil.top + y, left=stencil.left + x, area=cv2.countNonZero(values)
+        )
 
     def is_within(self, shape: Shape) -> bool:
         """Whether it keeps off the edges of a picture of this shape."""
-        bottom, right = np.add(self.stencil.shape, (self.top, self.left))
-        return bool(min(self.top, self.left, shape[0] - bottom, shape[1] - right) > 0)
+        left, top, width, height = self.box
+        return min(top, left, shape[0] - top - height, shape[1] - left - width) > 0
 
-    def distance_to(self, place: Array) -> float:
-        """From its box."""
-        corner = np.array([self.left, self.top])
-        return float(np.linalg.norm(place - place.clip(corner, corner + self.stencil.shape[::-1])))
+    def gap(self, *, least: int = 6, share: float = 0.05) -> int:
+        """The pixels that may lie between it and a fragment: the `least`, and a `share` of its size."""
+        return round(least + share * self.size)
 
-    def nearly_touches(
-        self, fragment: Blob, *, largest_share: float = 0.5, least_gap: int = 6, gap_share: float = 0.05
-    ) -> bool:
-        """
-        largest_share: of its area, that a fragment has.
-        least_gap: pixels that may lie between the two.
-        gap_share: more, in shares of its size.
-        """
-        gap, (height, width) = round(least_gap + gap_share * self.size), fragment.stencil.shape
-        top, left = fragment.top - self.top - gap, fragment.left - self.left - gap
-        near = self.stencil[
+    def nearly_touches(self, other: Blob) -> bool:
+        gap, (height, width) = self.gap(), other.values.shape
+        top, left = other.top - self.top - gap, other.left - self.left - gap
+        near = self.values[
             max(0, top) : max(0, top + height + 2 * gap), max(0, left) : max(0, left + width + 2 * gap)
         ]
-        return fragment.area < largest_share * self.area and bool(near.size and near.any())
+        return self.arena == other.arena and bool(near.size and near.any())
 
     def together_with(self, other: Blob) -> Blob:
-        top, left = min(self.top, other.top), min(self.left, other.left)
-        ends = np.max(
-            [np.add(one.stencil.shape, (one.top - top, one.left - left)) for one in (self, other)], axis=0
-        )
-        both = np.zeros(ends.tolist(), np.uint8)
-        for one in (self, other):
-            part = Patch(one.stencil, one.top - top, one.left - left).within(both)
-            part |= one.stencil
-        area = self.area + other.area
-        return Blob(left, top, both, area, (self.area * self.centre + other.area * other.centre) / area)
-
-    def protrusions(self, side: int) -> list[Blob]:
-        """The parts in which no square of this side fits."""
-        square = np.ones((side | 1,) * 2, np.uint8)
-        thin = cv2.morphologyEx(
-            self.stencil, cv2.MORPH_TOPHAT, square, borderType=cv2.BORDER_CONSTANT, borderValue=0
-        )
-        return find_blobs(Patch(thin, self.top, self.left), side)
-
-    def split(self, seeds: Array) -> list[Blob]:
-        """By k-means from these places, for animals that touch."""
-        points = np.argwhere(self.stencil)[:, ::-1]
-        centres = seeds - seeds.mean(axis=0) + self.centre - [self.left, self.top]
-        for _ in range(SPLITTING_STEPS):
-            owners = np.square(points[:, None] - centres).sum(axis=2).argmin(axis=1)
-            centres = np.array([points[owners == k].mean(axis=0) for k in np.unique(owners)])
-        numbered = np.zeros(self.stencil.shape, np.int32)
-        numbered[points[:, 1], points[:, 0]] = owners + 1
-        return [Blob.of((numbered == k + 1).view(np.uint8), self.left, self.top) for k in np.unique(owners)]
+        return self.with_stencil(overlaid([self, other]))
 
 
 def find_blobs(mask: Patch, least_area: float) -> list[Blob]:
@@ -120,21 +99,25 @@ def find_blobs(mask: Patch, least_area: float) -> list[Blob]:
         if width * height >= least_area:
             inside = np.zeros((height, width), np.uint8)
             cv2.drawContours(inside, [outline], 0, 255, cv2.FILLED, offset=(-x, -y))
-            blobs.append(
-                Blob.of(inside & mask.values[y : y + height, x : x + width], mask.left + x, mask.top + y)
-            )
+            inside &= mask.values[y : y + height, x : x + width]
+            blobs.append(Blob(inside, mask.top + y, mask.left + x, cv2.countNonZero(inside)))
     return [blob for blob in blobs if blob.area >= least_area]
 
 
-def with_fragments_joined(blobs: Sequence[Blob]) -> list[Blob]:
-    """A leg or a hand that the mask has cut off goes back to the much larger blob that it nearly touches."""
+def with_fragments_joined(blobs: Sequence[Blob], *, largest_share: float = 0.5) -> list[Blob]:
+    """A leg or a hand that the mask has cut off goes back to the much larger blob that it nearly touches.
+
+    largest_share: of that one's area, that a fragment has.
+    """
     blobs = sorted(blobs, key=lambda blob: -blob.area)
-    if len(blobs) > MOST_JOINED:
+    if not blobs[1:]:
         return blobs
-    joined: list[Blob] = []
-    for blob in blobs:
-        if (owner := next((k for k, other in enumerate(joined) if other.nearly_touches(blob)), None)) is None:
-            joined.append(blob)
-        else:
-            joined[owner] = joined[owner].together_with(blob)
-    return joined
+    boxes, areas = np.array([one.box for one in blobs]), np.array([one.area for one in blobs])
+    centres, owners = boxes[:, :2] + boxes[:, 2:] / 2, list(range(len(blobs)))
+    large, small = near_pairs(centres, np.array([one.size + one.gap() for one in blobs]), centres)
+    is_fragment, joined = areas[small] < largest_share * areas[large], dict(enumerate(blobs))
+    for fragment, near in sorted(zip(small[is_fragment].tolist(), large[is_fragment].tolist(), strict=True)):
+        if fragment in joined and blobs[near].nearly_touches(blobs[fragment]):
+            owner = owners[fragment] = owners[near]
+            joined[owner] = joined[owner].together_with(joined.pop(fragment))
+    return list(joined.values())

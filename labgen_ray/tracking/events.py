@@ -4,8 +4,15 @@ import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+
+import numpy as np
+
+from labgen_ray.core.arrays import Array
+from labgen_ray.tracking.paths import BRIDGED
+from labgen_ray.tracking.summary import Zones
+from labgen_ray.tracking.tracks import Tracks
 
 STEP, LEAST_STEP = 0.25, 2
 """An object has moved once it is this share of its size away, and at least this many pixels."""
@@ -15,6 +22,8 @@ PAUSE_FRAMES, GAP_FRAMES = 10, 2.5
 """The same, where those are longer, as in a time-lapse."""
 KINDS_IN_ORDER = "person", "vehicle", "animal", "other", None
 """Someone who walks a dog is an event with a person."""
+NO_KIND = None, None
+"""And no score."""
 
 
 class MovingObject(NamedTuple):
@@ -30,6 +39,11 @@ class MovingObject(NamedTuple):
     top: int
     width: int
     height: int
+    state: str = "seen"
+    """Or "touching", if it shares its patch of the mask with others."""
+    changed: int = 0
+    """Its pixels that differ from the frame before."""
+    arena: str | int | None = None
     kind: str | None = None
     score: float | None = None
     """Its track's kind and the chance of that, if kinds were asked for."""
@@ -50,6 +64,8 @@ class Event(NamedTuple):
     kind: str | None = None
     score: float | None = None
     """Of its tracks' kinds, the first in `KINDS_IN_ORDER`, and the best score of that kind."""
+    zones: str | None = None
+    """Those in which something moved, with commas between, if the setup has any."""
 
     def joined(self, other: Event) -> Event:
         first, last = min(self, other), max(self, other, key=lambda event: event.end)
@@ -67,7 +83,7 @@ class Event(NamedTuple):
             top,
             right - left,
             bottom - top,
-            *min(self, other, key=lambda one: (KINDS_IN_ORDER.index(one.kind), -(one.score or 0)))[-2:],
+            *min(self, other, key=lambda one: (KINDS_IN_ORDER.index(one.kind), -(one.score or 0)))[-3:-1],
         )
 
 
@@ -80,7 +96,7 @@ def kinds_text(counts: Mapping[str, int]) -> str | None:
     return ", ".join(f"{kind}: {count}" for kind, count in counts.items()) or None
 
 
-def as_row(one: MovingObject | Event) -> dict[str, Any]:
+def as_row(one: Event) -> dict[str, Any]:
     """Without the columns that were not asked for."""
     return {name: value for name, value in one._asdict().items() if value is not None}
 
@@ -94,12 +110,38 @@ class _Stay:
     has_moved: bool
 
 
-def events_of(frames: Iterable[tuple[float, Sequence[MovingObject]]]) -> list[Event]:
-    """From each frame's time and objects."""
-    finder = EventFinder()
-    for time, objects in frames:
-        finder.add(time, objects)
-    return finder.finish()
+def events_of(tracks: Tracks, zones: Zones) -> list[Event]:
+    finder, rows, kinds = EventFinder(), tracks.rows[tracks.rows["state"] != BRIDGED], tracks.kinds or {}
+    for number, time, own in zip(
+        tracks.numbers.tolist(), tracks.times.tolist(), replace(tracks, rows=rows).by_frame(), strict=True
+    ):
+        seen = rows[own]
+        facts = seen["track"], seen["place"], seen["area"].round().astype(int), seen["box"].astype(int)
+        finder.add(
+            time,
+            [
+                MovingObject._make(
+                    (number, time, track, *place, area, *box, "seen", 0, None, *kinds.get(track, NO_KIND))
+                )
+                for track, place, area, box in zip(*(one.tolist() for one in facts), strict=True)
+            ],
+        )
+    events, numbers = finder.finish(), tracks.numbers[rows["frame"]]
+    return [
+        one._replace(zones=_zones_of(rows[(numbers >= one.first_frame) & (numbers <= one.last_frame)], zones))
+        if zones
+        else one
+        for one in events
+    ]
+
+
+def _zones_of(rows: Array, zones: Zones) -> str:
+    """Not those in which something only rests meanwhile."""
+    places, starts = rows["place"], np.flatnonzero(np.diff(rows["track"], prepend=0))
+    travels = np.hypot(*(np.maximum.reduceat(places, starts) - np.minimum.reduceat(places, starts)).T)
+    does_move = travels > np.maximum(LEAST_STEP, STEP * np.minimum.reduceat(rows["area"], starts) ** 0.5)
+    places = places[np.isin(rows["track"], rows["track"][starts[does_move]])]
+    return ", ".join(name for name, holds in zones.items() if holds(places).any())
 
 
 class EventFinder:

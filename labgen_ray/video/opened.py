@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from numbers import Integral
 from typing import Any
 
 import cv2
+import numpy as np
 
 from labgen_ray.core.arrays import EIGHT_BITS, Array, Image, Pixel, Shape, negative, shape_of
 from labgen_ray.core.frames import DEFAULT_RATE, VERY_SHORT, Altered, Place, Shot, size_text, tone_of
+from labgen_ray.core.framing import Framing
 from labgen_ray.core.tone import Tone
 from labgen_ray.errors import SettingsError
+from labgen_ray.setups.schema import NO_SETUP, Setup
 from labgen_ray.storage.location import Location
 from labgen_ray.video.file import VideoFile
 from labgen_ray.video.frame_files import FrameFiles
@@ -34,6 +37,7 @@ class OpenVideo(Altered):
     files: Sequence[Location] = ()
     folder: Location | None = None
     """If it was given as one. That of its labels and truths, where the frames are in `input/`."""
+    setup: Setup = field(default_factory=lambda: NO_SETUP)
 
     def __iter__(self) -> Iterator[Image]:
         return map(self.reframe, self.frames)
@@ -68,6 +72,10 @@ class OpenVideo(Altered):
 
     def whole_shape(self) -> Shape:
         return self._first[0]
+
+    def framing(self) -> Framing:
+        corner, size = np.reshape(self.reading.crop or (0, 0, *self.whole_shape()[::-1]), (2, 2))
+        return Framing(corner, size / self.shape()[::-1])
 
     def pixel(self) -> Pixel:
         return self._first[2]

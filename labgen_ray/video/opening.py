@@ -16,9 +16,11 @@ from labgen_ray.core.arrays import Array, Shape
 from labgen_ray.core.frames import FrameSource
 from labgen_ray.core.memory import reuse_freed_frames
 from labgen_ray.errors import SettingsError, VideoError
+from labgen_ray.setups.finding import SetupFinder
+from labgen_ray.setups.schema import Setup
 from labgen_ray.storage.location import Location, explained, natural_key
 from labgen_ray.video import users_frames
-from labgen_ray.video.file import VideoFile
+from labgen_ray.video.file import VideoFile, is_video
 from labgen_ray.video.folders import INPUT, frames_in
 from labgen_ray.video.frame_files import FrameFiles
 from labgen_ray.video.given_frames import SOURCE, given_frames
@@ -29,6 +31,7 @@ from labgen_ray.video.reading import Reading
 
 type VideoInput = str | os.PathLike[str] | Location | Array | Iterable[Any]
 MAX_DECODING_THREADS = 16
+WEB = "http://", "https://"
 
 
 def open_video(
@@ -38,6 +41,7 @@ def open_video(
     threads: int = 1,
     is_read_once: Callable[[Shape], bool] = lambda shape: False,
     has_own_clips: bool = False,
+    setup: Setup | None = None,
 ) -> OpenVideo:
     """Whatever a caller gives as a video, as frames that can be read again and again.
 
@@ -48,6 +52,7 @@ def open_video(
         threads: For decoding.
         is_read_once: Whether the caller reads frames of this shape only once. If not, an iterable is spooled.
         has_own_clips: Whether video files among a folder's frames are read by themselves.
+        setup: In place of the one that is found.
 
     Example:
         >>> import numpy as np
@@ -65,15 +70,35 @@ def open_video(
     with ExitStack() as temporary:
         if isinstance(given, list | tuple) and given and all(isinstance(one, paths) for one in given):
             places = [place for one in given for place in _locate(one, temporary)]
-            opened = _stored(places, reading, threads, has_own_clips)
+            setup = setup or _setup_of(places, reading, is_download=str(given[0]).startswith(WEB))
+            opened = _stored(places, _with(setup, reading), threads, has_own_clips)
         else:
+            reading = _with(setup := setup or SetupFinder(reading.setup).of(None), reading)
             opened = OpenVideo(
                 given_frames(given, reading.chosen(), is_read_once, temporary), SOURCE, reading
             )
         if reading.pick and not isinstance(opened.frames, FrameFiles):
             raise SettingsError(f"pick is for stacks of pictures, and {opened.name} is none")
+        opened = replace(opened, setup=setup)
         weakref.finalize(opened, temporary.pop_all().close)
     return opened
+
+
+def _setup_of(places: Sequence[Location], reading: Reading, *, is_download: bool) -> Setup:
+    """Several pictures have their folder's, and several video files the first one's."""
+    first, finder = places[0], SetupFinder(reading.setup)
+    if places[1:] and is_image(first):
+        return finder.of(first.parent, is_folder=True)
+    if is_folder := not is_video(first) and first.is_folder():
+        first = first.parent if first.name == INPUT else first
+    return finder.of(None if is_download else first, is_folder=is_folder)
+
+
+def _with(setup: Setup, reading: Reading) -> Reading:
+    reading = setup.beneath(reading)
+    if not reading.end > reading.start:
+        raise SettingsError(f"with {' and '.join(setup.files)}, end does not come after start")
+    return reading
 
 
 def _locate(path: str | os.PathLike[str] | Location, temporary: ExitStack) -> list[Location]:
@@ -82,7 +107,7 @@ def _locate(path: str | os.PathLike[str] | Location, temporary: ExitStack) -> li
     if not (text := os.fspath(path)):
         raise VideoError("the video's path is empty")
     location = Location.parse(text)
-    if text.startswith(("http://", "https://")):
+    if text.startswith(WEB):
         return [_download(location, temporary.enter_context(TemporaryDirectory()))]
     if location.exists():
         return [location]

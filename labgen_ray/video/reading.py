@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from labgen_ray.core.settings import MAX_COUNT, Count, Positive, Settings, Time, setting
+from labgen_ray.core.settings import MAX_COUNT, Count, Positive, Settings, Text, Time, setting
 from labgen_ray.errors import SettingsError
 
 Offset = Annotated[int, Field(strict=True, ge=0)]
@@ -46,6 +46,7 @@ class Reading(Settings):
         1, "shrink the frames by this factor, at most 1", "FACTOR"
     )
     accept_truncated: bool = setting(False, "use the readable part of a cut or badly damaged video")
+    setup: Text | None = setting(None, "a setup file, in place of NAME.labgen.yaml beside the video", "FILE")
 
     @model_validator(mode="after")
     def _ends_after_its_start(self) -> Self:

@@ -1,0 +1,1 @@
+"""The setup file: all that belongs to one video or camera."""

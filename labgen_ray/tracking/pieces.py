@@ -1,0 +1,106 @@
+"""The follower's tracks, cut into pieces that are surely one object each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from labgen_ray.core.arrays import Array
+from labgen_ray.tracking.bodies import size_of
+from labgen_ray.tracking.pairing import near_pairs
+
+SPEED_FRAMES = 5
+"""Over which a speed is measured."""
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """A piece is a run of frames in which an object is alone. All its members are indices of rows."""
+
+    rows: Array
+    """`MEASURES`, by track and then by frame."""
+    frames: Array
+    """Each row's, counted from 0."""
+    sources: Array
+    """Each row's index, as they were given."""
+    times: Array
+    """Of all frames."""
+    first: Array
+    last: Array
+    earliest: Array
+    latest: Array
+    """How far its track goes before and after it, touching others, until there is another piece."""
+
+    @classmethod
+    def of(cls, rows: Array, frames: Array, times: Array) -> Pieces:
+        order = np.lexsort((frames, rows["track"]))
+        rows, frames = rows[order], frames[order]
+        is_born = np.diff(rows["track"], prepend=-1) != 0
+        is_alone = is_born | ~rows["is_touching"]  # so that every track has a piece
+        is_cut = is_born | (np.diff(frames, prepend=0) != 1) | (is_alone != np.roll(is_alone, 1))
+        # Who turns up or vanishes beside another may have been part of that one's blob.
+        is_cut[near_rows(rows, frames, np.flatnonzero(is_born), 1)[1]] = True
+        is_cut[(near_rows(rows, frames, np.flatnonzero(np.roll(is_born, -1)), 1)[1] + 1) % len(rows)] = True
+        first, last = np.flatnonzero(is_cut & is_alone), np.flatnonzero(np.roll(is_cut, -1) & is_alone)
+        earliest = np.where(is_born[first], first, np.roll(last, 1) + 1)
+        return cls(rows, frames, order, times, first, last, earliest, np.append(first[1:], len(rows)) - 1)
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    @cached_property
+    def lengths(self) -> Array:
+        return self.last - self.first + 1
+
+    @cached_property
+    def interval(self) -> float:
+        """The usual seconds between frames."""
+        return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 1
+
+    @cached_property
+    def do_move(self) -> Array:
+        """Whether each one's track ever gets further than its length."""
+        places, born = self.rows["place"], np.flatnonzero(np.diff(self.rows["track"], prepend=-1))
+        travels = np.hypot(*(np.maximum.reduceat(places, born) - np.minimum.reduceat(places, born)).T)
+        return travels[np.searchsorted(born, self.first, "right") - 1] > self.sizes[self.first]
+
+    @cached_property
+    def sizes(self) -> Array:
+        """Of each row."""
+        return size_of(self.rows)
+
+    def piece_before(self, rows: Array) -> Array:
+        """Or the one that each is in."""
+        return np.searchsorted(self.first, rows, "right") - 1
+
+    def velocities(self, rows: Array, way: int) -> Array:
+        """Per frame, in the few frames before these rows if `way` is -1, or after them."""
+        tracks = self.rows["track"]
+        others = (rows + way * SPEED_FRAMES).clip(*self._extents[:, tracks[rows]])
+        steps = self.frames[others] - self.frames[rows]
+        return (self.rows["place"][others] - self.rows["place"][rows]) / np.where(steps, steps, 1)[:, None]
+
+    @cached_property
+    def _extents(self) -> Array:
+        tracks = np.ascontiguousarray(self.rows["track"])
+        numbers = np.arange(tracks[-1] + 1)
+        return np.array([np.searchsorted(tracks, numbers), np.searchsorted(tracks, numbers, "right") - 1])
+
+
+def near_rows(
+    rows: Array, moments: Array, some: Array, sizes: float, others: Array | None = None, later: int = 0
+) -> tuple[Array, Array]:
+    """Pairs of `some` rows and `others`, in one arena, within so many sizes, and so many moments `later`."""
+    others = np.flatnonzero(np.isin(moments, moments[some] + later)) if others is None else others
+    if not (len(some) and len(others)):
+        return some[:0], others[:0]
+    reaches = sizes * size_of(rows[some]).astype(float)
+    stride = np.array([0, np.ptp(rows["place"]) + 2 * reaches.max()])  # moments lie one below the other
+    mine, theirs = near_pairs(
+        rows["place"][some] + np.outer(moments[some] + later, stride),
+        reaches,
+        rows["place"][others] + np.outer(moments[others], stride),
+    )
+    mine, theirs = some[mine], others[theirs]
+    is_kept = (rows["arena"][mine] == rows["arena"][theirs]) & (mine != theirs)
+    return mine[is_kept], theirs[is_kept]
