@@ -22,6 +22,7 @@ MORE = (
     "auto",
     "depth",
     "motion",
+    "tracks",
     "people",
     "grid",
     "cluster",
@@ -37,8 +38,8 @@ def main() -> None:
     parser.add_argument("--video", help="such as OpenCV's vtest.avi")
     parser.add_argument(
         "--data",
-        help="a folder that holds sbi/, cdnet/, cdnet_masks/, cdnet_whole/, cctv/, photos/, still_people/ "
-        "and videos/",
+        help="a folder that holds sbi/, cdnet/, cdnet_masks/, cdnet_whole/, cctv/, photos/, still_people/, "
+        "tracks/ and videos/",
     )
     parser.add_argument(
         "--peer",

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from labgen_ray.detection.moments import Moment
     from labgen_ray.scoring.indicators import Indicators
     from labgen_ray.scoring.metrics import Metrics
-    from labgen_ray.tracking.events import Event, MovingObject
+    from labgen_ray.tracking.events import Event
+    from labgen_ray.tracking.objects import MovingObject
     from labgen_ray.video.users_frames import Frames
 
     __version__: str

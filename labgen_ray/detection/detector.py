@@ -128,7 +128,9 @@ class Detector:
                 rule, rules = self._rules(scene := replace(scene, picture=picture), tiles)
             del examples, detections
         eraser = self._eraser(scene, tiles.cores) if erases else Eraser(self._examples(None), video.shape())
-        following = Following(video.framing(), self.ground.names, settings.count, outliner.build)
+        following = self._following = Following(
+            video.framing(), self.ground.names, settings.count, outliner.build
+        )
         del scene
         calls = map(
             partial(self._call_for, outliner if with_objects else None),
@@ -148,7 +150,7 @@ class Detector:
         video = self._video
         for one in self.kinds.learn(moments) if self.kinds else moments:
             ledger.add(one.frame, one.time, one.followed.bodies, one.followed.blobs)
-        tracks = ledger.tracks(video.shape(), video.framing(), self._settings.count, self.ground.names)
+        tracks = ledger.tracks(self._following, video.shape())
         tracks, notes = corrected(tracks, video.setup.corrections)
         self.notes += notes + count_notes(tracks)
         return self.kinds.given_to(tracks, ledger.bodies["track"]) if self.kinds else tracks

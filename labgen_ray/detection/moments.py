@@ -9,8 +9,8 @@ from labgen_ray.core.arrays import Array, Image, Plane
 from labgen_ray.detection.cutting import cut_out
 from labgen_ray.detection.erasing import Eraser
 from labgen_ray.detection.frame import Detection
-from labgen_ray.tracking.events import MovingObject
 from labgen_ray.tracking.following import NOBODY, Followed, Following
+from labgen_ray.tracking.objects import MovingObject
 
 
 @dataclass(frozen=True)

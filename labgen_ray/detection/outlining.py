@@ -45,7 +45,8 @@ class Outliner:
 
     def standing_out(self, where: Patch, detection: Detection) -> Patch:
         assert self.build
-        contrasts, _ = _contrasts_in(where, detection)
+        contrasts, tones = _contrasts_in(where, detection)
+        contrasts *= tones != (LIGHTER if self.build.is_dark else DARKER)  # that is where one has left
         marked = cv2.threshold(contrasts, FAINT * STEPS * self.build.contrast, 255, cv2.THRESH_BINARY)[1]
         return replace(where, values=marked & where.values)
 
@@ -59,7 +60,7 @@ class Outliner:
         contrasts, tones = _contrasts_in(blob, detection)
         peak, tone = _peak(contrasts, tones, blob.values, np.zeros((256, 3), np.int64))
         level = FAINT * min(peak, STEPS * self.build.contrast if self.build else peak)
-        is_shade = (tones == tone) & (contrasts < level)
+        is_shade = contrasts < np.where(tones == tone, np.float32(level), np.float32(level / 4))
         if not blob.values[is_shade].any():
             return [self._finished(blob, peak, tone)]
         parts = find_blobs(Patch(blob.values * ~is_shade, blob.top, blob.left), least)

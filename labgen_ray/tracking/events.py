@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from labgen_ray.core.arrays import Array
+from labgen_ray.tracking.objects import NO_KIND, MovingObject
 from labgen_ray.tracking.paths import BRIDGED
 from labgen_ray.tracking.summary import Zones
 from labgen_ray.tracking.tracks import Tracks
@@ -22,31 +23,6 @@ PAUSE_FRAMES, GAP_FRAMES = 10, 2.5
 """The same, where those are longer, as in a time-lapse."""
 KINDS_IN_ORDER = "person", "vehicle", "animal", "other", None
 """Someone who walks a dog is an event with a person."""
-NO_KIND = None, None
-"""And no score."""
-
-
-class MovingObject(NamedTuple):
-    """One object in one frame, in the input's pixels. The centre of the top left pixel is at 0, 0."""
-
-    frame: int
-    time: float
-    track: int
-    x: float
-    y: float
-    area: int
-    left: int
-    top: int
-    width: int
-    height: int
-    state: str = "seen"
-    """Or "touching", if it shares its patch of the mask with others."""
-    changed: int = 0
-    """Its pixels that differ from the frame before."""
-    arena: str | int | None = None
-    kind: str | None = None
-    score: float | None = None
-    """Its track's kind and the chance of that, if kinds were asked for."""
 
 
 class Event(NamedTuple):

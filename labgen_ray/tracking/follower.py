@@ -132,6 +132,7 @@ def _claims(
     other_size: float = 0.35,
     if_missed: float = 0.1,
     if_young: float = 0.25,
+    if_leaving: float = 0.4,
     hidden: float = 0.3,
     per_room: float = 0.8,
     speck: float = 0.06,
@@ -142,6 +143,7 @@ def _claims(
     other_size: the cost per logarithm of two areas' ratio, where a pair that costs 1 is none.
     if_missed: more, for a track that was missing in the frame before.
     if_young: more, for one that has hardly been seen.
+    if_leaving: more, for one whose expected body lies in another blob.
     hidden: the share of its expected body that lies in another's blob, if it is hidden there.
     per_room: what it adds to that if the blob has room for it.
     speck: the share of a blob below which there is no telling whether it is in there.
@@ -166,6 +168,8 @@ def _claims(
     costs = np.minimum(costs, (np.minimum(1, costs) + 1 - covered) / 2 + (covered == 0))
     costs += other_size * np.minimum(3, np.maximum(-growth, growth * (1 - covered)))
     costs += (if_missed * (tracks["missed"] > 0) + if_young * (tracks["seen"] < LEAST_SEEN))[track]
+    np.maximum.at(best := np.zeros(len(tracks)), track, covered)
+    costs += if_leaving * (best[track] - covered)
     chosen = cheapest_pairs(track, own, costs)
     homes[track[chosen]] = own[chosen]
     if len(chosen) == len(tracks) == len(blobs):

@@ -10,8 +10,8 @@ from labgen_ray.core.framing import Framing
 from labgen_ray.tracking.animals import Build, Roster
 from labgen_ray.tracking.blobs import Blob
 from labgen_ray.tracking.bodies import MEASURES
-from labgen_ray.tracking.events import NO_KIND, MovingObject
 from labgen_ray.tracking.follower import Follower
+from labgen_ray.tracking.objects import NO_KIND, MovingObject
 from labgen_ray.tracking.paths import STATES
 
 
@@ -64,10 +64,10 @@ class Following:
     def __init__(
         self, framing: Framing, arenas: Sequence[str | int], count: int | None, build: Build | None
     ) -> None:
-        self._framing, self._arenas = framing, arenas
+        self.framing, self.arenas, self.count, self.build = framing, arenas, count, build
         self._follower, self._roster = Follower(count, build), Roster(count, build) if count else None
 
     def follow(self, blobs: Sequence[Blob], picture: Image, time: float) -> Followed:
         bodies, parts = self._follower.follow(blobs, picture, time)
         numbers = self._roster.numbers(bodies) if self._roster else bodies["track"]
-        return Followed(bodies, parts, numbers, self._framing, self._arenas)
+        return Followed(bodies, parts, numbers, self.framing, self.arenas)

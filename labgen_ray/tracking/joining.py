@@ -11,12 +11,14 @@ from labgen_ray.core.arrays import Array, Shape
 from labgen_ray.tracking.links import Links, possible_links
 from labgen_ray.tracking.looks import Looks
 from labgen_ray.tracking.pairing import cheapest_permutation
-from labgen_ray.tracking.pieces import Pieces
+from labgen_ray.tracking.pieces import LASTING, Pieces
 
 ROUNDS = 3
 """Each knows the looks of short pieces better, from their neighbours in the round before."""
 WORTH = 25.0
 """Of a second in which something is seen, as a cost."""
+CAUTION = 2
+"""Log-odds are divided by this for a chance, since motion, size and looks are not independent."""
 RESTING = 0.3
 """The share of that, if it never moves, as a dropping or a flicker does not."""
 type _Pairs = tuple[Array, Array, Array]
@@ -32,9 +34,10 @@ class Identities:
     """That each link is right."""
 
 
-def join(pieces: Pieces, shape: Shape, count: int | None) -> Identities:
+def join(pieces: Pieces, shape: Shape, count: int | None, bulk: float | None = None) -> Identities:
+    """`bulk` is that of a usual one of the counted animals."""
     links, looks, size = possible_links(pieces, count), Looks(pieces), len(pieces)
-    terms = _for_animals(pieces, links, count) if count else _for_passers_by(pieces, links, shape)
+    terms = _for_animals(pieces, links, count, bulk) if count else _for_passers_by(pieces, links, shape)
     order = pieces.frames[pieces.first].argsort()
     (previous, following), trusts = np.full((2, size), -1), np.zeros((2, size))
     for _ in range(ROUNDS):
@@ -94,8 +97,7 @@ def _for_passers_by(
     coming, going = costs_of_ending(first), np.minimum(costs_of_ending(last), costs_of_ending(pieces.latest))
     ways = np.hypot(*(rows["place"][last] - rows["place"][first]).T)
     travels = ways / ((pieces.sizes[first] + pieces.sizes[last]) / 2 + jitter)
-    bulks = np.add.reduceat(rows["bulk"] * ~rows["is_touching"], first, dtype=float) / pieces.lengths
-    shares = (bulks / (small * np.quantile(rows["bulk"], 0.75))).clip(max=1) ** 2
+    shares = (pieces.bulks / (small * np.quantile(rows["bulk"], 0.75))).clip(max=1) ** 2
     shares *= np.where(pieces.do_move, 1, RESTING)
     own = np.arange(size)
     return _Terms(
@@ -117,6 +119,7 @@ def _for_animals(
     pieces: Pieces,
     links: Links,
     count: int,
+    bulk: float | None,
     *,
     touching: float = 0.5,
     per_length: float = 10,
@@ -134,14 +137,19 @@ def _for_animals(
     rows, first, last, size = pieces.rows, pieces.first, pieces.last, len(pieces)
     usual = np.quantile(pieces.lengths, 0.5, weights=pieces.lengths, method="inverted_cdf")
     rate = max(1, WORTH * pieces.interval, least_worth / usual)
-    worth = np.where(pieces.do_move, 1, RESTING) * rate
-    # A track that began in another's blob may be a large animal's second half.
-    in_company = touching * worth * ~rows["is_touching"][last]
-    coming, going = np.zeros(size), -in_company * (pieces.latest - last)
-    between = links.leaves - last[links.before] + first[links.after] - links.arrives
-    ways = (
-        np.hypot(*(rows["place"][links.arrives] - rows["place"][links.leaves]).T) / pieces.sizes[links.leaves]
+    # A scrap is worth little, and one that also rests is worth nothing.
+    shares = pieces.bulks / (bulk or pieces.bulks)
+    shares = np.minimum(shares, shares**0.15)
+    worth = rate * np.where(pieces.do_move, shares, RESTING * (2 * shares - 1))
+    # A track that is hardly ever alone may be a large animal's second half.
+    alone = pieces.over_tracks(np.add, (~rows["is_touching"]).astype(int))
+    in_company = (
+        touching * worth.clip(min=0) * (alone / LASTING).clip(max=1) ** 2 * ~rows["is_touching"][last]
     )
+    coming, going = -in_company * (first - pieces.earliest), -in_company * (pieces.latest - last)
+    between = links.leaves - last[links.before] + first[links.after] - links.arrives
+    ways = np.hypot(*(rows["place"][links.arrives] - rows["place"][links.leaves]).T)
+    ways /= np.minimum(pieces.sizes[links.leaves], pieces.sizes[links.arrives])
     leaps = (per_length * (ways - 2)).clip(0, min(leap, RESTING * rate * usual / 2))
     arenas = np.unique(rows["arena"][first], return_inverse=True)[1]
     own, offered = np.arange(size), min(count, most_ends)
@@ -185,6 +193,6 @@ def _chances(links: Links, costs: Array, terms: _Terms, chosen: Array, *, may_en
     is_rival = (mine != theirs) & (mine != one) & (other != theirs)
     one, mine, theirs, other = (some[is_rival] for some in (one, mine, theirs, other))
     more = costs[is_rival] + cost_of(other, mine) - cost_of(one, mine) - cost_of(other, theirs)
-    odds = np.bincount(one, np.exp(-more.clip(min=0)), size)
+    odds = np.bincount(one, np.exp(-more.clip(min=0) / CAUTION), size)
     ending = terms.going + terms.coming[following] - cost_of(own, following)
-    return 1 / (1 + odds + may_end * np.exp(-ending.clip(min=0)))
+    return 1 / (1 + odds + may_end * np.exp(-ending.clip(min=0) / CAUTION))

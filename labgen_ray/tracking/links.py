@@ -7,10 +7,10 @@ import numpy as np
 from labgen_ray.core.arrays import Array
 from labgen_ray.tracking.bodies import remoteness
 from labgen_ray.tracking.pairing import spans
-from labgen_ray.tracking.pieces import SPEED_FRAMES, Pieces, near_rows
+from labgen_ray.tracking.pieces import GAP_SIZES, SPEED_FRAMES, Pieces, near_rows
 
-LONGEST_GAP, GAP_SIZES = 4.0, 5
-"""The seconds for which an object that is not counted may be hidden, and how far it may get, in its size."""
+LONGEST_GAP = 4.0
+"""The seconds for which an object that is not counted may be hidden."""
 SWAP_COST, GAP_COST = 1.5, 1.0
 """Of the follower's having confused two that touched, and of its having lost one."""
 PER_SECOND, PER_GROWTH = 1.0, 1.0
@@ -97,6 +97,7 @@ def possible_links(pieces: Pieces, count: int | None) -> Links:
         & (arrives <= start)
         & (pieces.frames[leaves] < pieces.frames[arrives])
     )
+    is_possible &= (end <= leaves) & (leaves <= pieces.latest[before])
     links = Links(before, after, leaves, arrives, costs)[is_possible]
     end, start, leaves, arrives = end[is_possible], start[is_possible], links.leaves, links.arrives
     unseen = times[pieces.frames[arrives] - 1] - times[pieces.frames[leaves]]
@@ -138,7 +139,7 @@ def _swaps(pieces: Pieces, gait: Gait) -> _Ways:
         return np.log1p(np.square(after - before).sum(axis=1) / unit**2 / 3)
 
     swerves = swerve(own[0], others[1]) + swerve(others[0], own[1]) - swerve(*own) - swerve(*others)
-    return one - 1, other, SWAP_COST + np.sqrt(apart) + swerves.clip(min=0) / 2
+    return one - 1, other, (cost := np.sqrt(apart) + swerves.clip(min=0) / 2) + SWAP_COST * cost.clip(max=1)
 
 
 def _gaps(pieces: Pieces) -> _Ways:

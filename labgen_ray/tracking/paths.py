@@ -5,9 +5,8 @@ import numpy as np
 from labgen_ray.core.arrays import Array
 from labgen_ray.tracking.bodies import WHOLE, axes_of
 from labgen_ray.tracking.joining import Identities
-from labgen_ray.tracking.links import GAP_SIZES
 from labgen_ray.tracking.pairing import spans
-from labgen_ray.tracking.pieces import Pieces
+from labgen_ray.tracking.pieces import GAP_SIZES, Pieces
 
 STATES = "seen", "touching", "bridged"
 SEEN, TOUCHING, BRIDGED = range(3)

@@ -9,6 +9,10 @@ from labgen_ray.core.arrays import Array
 from labgen_ray.tracking.bodies import size_of
 from labgen_ray.tracking.pairing import near_pairs
 
+GAP_SIZES = 5
+"""How far an object is taken to get unseen, in its own length."""
+LASTING = 50
+"""The frames alone after which a track is surely of something."""
 SPEED_FRAMES = 5
 """Over which a speed is measured."""
 
@@ -36,14 +40,20 @@ class Pieces:
         order = np.lexsort((frames, rows["track"]))
         rows, frames = rows[order], frames[order]
         is_born = np.diff(rows["track"], prepend=-1) != 0
-        is_alone = is_born | ~rows["is_touching"]  # so that every track has a piece
+        births, deaths = np.flatnonzero(is_born), np.flatnonzero(np.roll(is_born, -1))
+        is_alone = ~rows["is_touching"]
+        is_alone[births] |= ~np.logical_or.reduceat(is_alone, births)  # so that every track has a piece
         is_cut = is_born | (np.diff(frames, prepend=0) != 1) | (is_alone != np.roll(is_alone, 1))
-        # Who turns up or vanishes beside another may have been part of that one's blob.
-        is_cut[near_rows(rows, frames, np.flatnonzero(is_born), 1)[1]] = True
-        is_cut[(near_rows(rows, frames, np.flatnonzero(np.roll(is_born, -1)), 1)[1] + 1) % len(rows)] = True
+        # Who turns up or vanishes beside another may have been that one, or part of its blob.
+        for least, sizes in ((0, 1), (LASTING, GAP_SIZES)):
+            is_long = deaths - births >= least
+            is_cut[near_rows(rows, frames, births[is_long], sizes)[1]] = True
+            is_cut[(near_rows(rows, frames, deaths[is_long], sizes)[1] + 1) % len(rows)] = True
         first, last = np.flatnonzero(is_cut & is_alone), np.flatnonzero(np.roll(is_cut, -1) & is_alone)
-        earliest = np.where(is_born[first], first, np.roll(last, 1) + 1)
-        return cls(rows, frames, order, times, first, last, earliest, np.append(first[1:], len(rows)) - 1)
+        own = np.searchsorted(deaths, first)
+        earliest = np.maximum(births[own], np.append(0, last[:-1] + 1))
+        latest = np.minimum(deaths[own], np.append(first[1:], len(rows)) - 1)
+        return cls(rows, frames, order, times, first, last, earliest, latest)
 
     def __len__(self) -> int:
         return len(self.first)
@@ -53,6 +63,11 @@ class Pieces:
         return self.last - self.first + 1
 
     @cached_property
+    def bulks(self) -> Array:
+        sums = np.cumulative_sum(self.rows["bulk"], dtype=float, include_initial=True)
+        return (sums[self.last + 1] - sums[self.first]) / self.lengths
+
+    @cached_property
     def interval(self) -> float:
         """The usual seconds between frames."""
         return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 1
@@ -60,9 +75,14 @@ class Pieces:
     @cached_property
     def do_move(self) -> Array:
         """Whether each one's track ever gets further than its length."""
-        places, born = self.rows["place"], np.flatnonzero(np.diff(self.rows["track"], prepend=-1))
-        travels = np.hypot(*(np.maximum.reduceat(places, born) - np.minimum.reduceat(places, born)).T)
-        return travels[np.searchsorted(born, self.first, "right") - 1] > self.sizes[self.first]
+        places = self.rows["place"]
+        travels = np.hypot(*(self.over_tracks(np.maximum, places) - self.over_tracks(np.minimum, places)).T)
+        return travels > self.sizes[self.first]
+
+    def over_tracks(self, reduction: np.ufunc, values: Array) -> Array:
+        """For each piece, of the values of all its track's rows."""
+        born = np.flatnonzero(np.diff(self.rows["track"], prepend=-1))
+        return reduction.reduceat(values, born)[np.searchsorted(born, self.first, "right") - 1]
 
     @cached_property
     def sizes(self) -> Array:
@@ -71,7 +91,7 @@ class Pieces:
 
     def piece_before(self, rows: Array) -> Array:
         """Or the one that each is in."""
-        return np.searchsorted(self.first, rows, "right") - 1
+        return np.searchsorted(self.first, rows, "right").clip(min=1) - 1
 
     def velocities(self, rows: Array, way: int) -> Array:
         """Per frame, in the few frames before these rows if `way` is -1, or after them."""

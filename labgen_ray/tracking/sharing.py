@@ -15,9 +15,9 @@ from labgen_ray.tracking.bodies import RIM, remoteness_at
 
 POINTS, STEPS = 250, 5
 """About so many pixels of each object take part in the fit, which has so many steps."""
-SHARPNESS, COVERED = 8, 0.95
+SHARPNESS, COVERED = 8, 1.0
 """How an ellipse ends, and the share of its area that counts. A soft edge would draw neighbours together."""
-STIFFNESS, LOOSEST = 0.6, 1.5
+STIFFNESS, LOOSEST = 0.45, 1.5
 """How much an ellipse keeps the variances that its object had alone, and the most that its pixels add."""
 INERTIA, TURNING = 0.03, 0.05
 """The weights of its expected place and of its last direction, against all its pixels."""

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from labgen_ray.core.arrays import Array, Shape
-from labgen_ray.core.framing import Framing
 from labgen_ray.tracking.blobs import Blob
 from labgen_ray.tracking.bodies import MEASURES
+from labgen_ray.tracking.following import Following
 from labgen_ray.tracking.headings import headings_of
 from labgen_ray.tracking.joining import join
 from labgen_ray.tracking.paths import ROWS, paths_of
@@ -83,24 +83,26 @@ class Ledger:
     def bodies(self) -> Array:
         return np.frombuffer(self._bodies, MEASURES)
 
-    def tracks(
-        self, shape: Shape, framing: Framing, count: int | None, arenas: Sequence[str | int]
-    ) -> Tracks:
+    def tracks(self, following: Following, shape: Shape) -> Tracks:
+        framing, count, arenas, build = following.framing, following.count, following.arenas, following.build
         numbers, times = np.array(self._numbers), np.array(self._times)
         if not self._bodies:
             return Tracks(np.zeros(0, ROWS), numbers, times, count, arenas)
         pieces = Pieces.of(self.bodies, np.repeat(np.arange(len(times)), self._counts), times)
-        rows = paths_of(pieces, join(pieces, shape, count), count)
+        rows = paths_of(pieces, join(pieces, shape, count, build.bulk if build else None), count)
         rows["heading"] = headings_of(rows, times)
         rows["place"], rows["box"] = framing.to_input(rows["place"]), framing.boxes_to_input(rows["box"])
         rows["length"] *= framing.zoom.mean()
         for name in ("area", "changed"):
             rows[name] *= framing.zoom.prod()
-        piece = pieces.piece_before(np.arange(len(pieces.rows)))
-        is_stray = (
-            ~np.isin(pieces.sources, rows["source"]) & pieces.do_move[piece] & ~pieces.rows["is_touching"]
+        ways = np.hypot(*(pieces.rows["place"][pieces.last] - pieces.rows["place"][pieces.first]).T)
+        is_animal = (ways > 2 * pieces.sizes[pieces.first]) & (
+            2 * pieces.bulks > (build.bulk if build else np.inf)
         )
-        strays = np.zeros(np.count_nonzero(is_stray := is_stray & bool(count)), ROWS)
+        is_stray = is_animal[pieces.piece_before(np.arange(len(pieces.rows)))] & ~np.isin(
+            pieces.sources, rows["source"]
+        )
+        strays = np.zeros(np.count_nonzero(is_stray), ROWS)
         strays["frame"], strays["arena"] = pieces.frames[is_stray], pieces.rows["arena"][is_stray]
         return Tracks(rows, numbers, times, count, arenas, strays)
 

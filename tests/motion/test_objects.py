@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labgen_ray import detect_motion
+from labgen_ray import MovingObject, detect_motion
 from labgen_ray.detection.frame import Patch
-from labgen_ray.detection.moments import MovingObject
 from labgen_ray.tracking.blobs import find_blobs, with_fragments_joined
 from labgen_ray.tracking.events import EventFinder
 from tests.motion.drawing import arena, noisy, with_disc
@@ -17,11 +16,10 @@ from tests.motion.drawing import arena, noisy, with_disc
 @given(st.integers(0, 999), st.integers(1, 9))
 def test_blobs_are_the_connected_components(seed, least):
     mask = np.uint8(255) * (np.random.default_rng(seed).random((20, 30)) < 0.15)
-    _, _, boxes, centres = cv2.connectedComponentsWithStats(mask)
     plain = sorted(
-        (box[4], *np.add(centre, [7, 5]).round(6)) for box, centre in zip(boxes[1:], centres[1:], strict=True)
+        (box[4], box[0] + 7, box[1] + 5, *box[2:4]) for box in cv2.connectedComponentsWithStats(mask)[2][1:]
     )
-    found = sorted((blob.area, *blob.centre.round(6)) for blob in find_blobs(Patch(mask, 5, 7), least))
+    found = sorted((blob.area, *blob.box) for blob in find_blobs(Patch(mask, 5, 7), least))
     assert found == [one for one in plain if one[0] >= least]
 
 
@@ -87,7 +85,7 @@ def rest(first, last, x):
 
 def test_an_event_runs_from_an_objects_first_frame_to_its_last():
     first, second = events_of(walk(20, 60, 10), walk(50, 80, 200), walk(300, 310))
-    assert first[:-2] == (2, 8, 20, 80, 200, 5, 45, 230, 10)
+    assert first[:9] == (2, 8, 20, 80, 200, 5, 45, 230, 10)
     assert second[:5] == (30, 31, 300, 310, 100)
 
 
@@ -106,4 +104,4 @@ def test_a_fragment_joins_its_owner_but_an_equal_or_a_stranger_does_not():
     mask = np.zeros((60, 90), np.uint8)
     mask[10:30, 10:20] = mask[32:36, 12:15] = mask[10:30, 22:32] = mask[50:54, 60:63] = 255
     blobs = with_fragments_joined(find_blobs(Patch(mask), 1))
-    assert sorted((blob.area, len(blob.stencil)) for blob in blobs) == [(12, 4), (200, 20), (212, 26)]
+    assert sorted((blob.area, len(blob.values)) for blob in blobs) == [(12, 4), (200, 20), (212, 26)]

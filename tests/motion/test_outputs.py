@@ -1,6 +1,5 @@
 """The files, from the tool, from Python and from the job."""
 
-import csv
 import json
 from fractions import Fraction
 from pathlib import Path
@@ -9,6 +8,7 @@ import av
 import cv2
 import numpy as np
 import PIL.Image
+import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
@@ -38,19 +38,21 @@ def clip(tmp_path, monkeypatch):
 
 
 def rows_of(file):
-    with Path(file).open(newline="") as lines:
-        return [{key: float(value) for key, value in row.items()} for row in csv.DictReader(lines)]
+    return pyarrow.csv.read_csv(file).to_pylist()
 
 
 def test_the_tool_and_python_give_the_same():
     assert main(["clip.mkv", "--objects=o.csv", "--events=e.csv", "--foreground=m.mkv"]) == 0
     events, moments = save_motion("clip.mkv", objects=Path("o.parquet")), list(detect_motion("clip.mkv"))
     objects = [as_row(one) for moment in moments for one in moment.objects]
-    assert rows_of("o.csv") == pq.read_table("o.parquet").to_pylist() == objects
-    assert Path("o.csv").read_text().startswith("frame,time,track,x,y,area,left,top,width,height\n")
+    assert rows_of("o.csv") == pq.read_table("o.parquet").to_pylist()
+    assert rows_of("o.csv") == [
+        one | {"confidence": 1, "heading": pytest.approx(0, abs=1)} for one in objects
+    ]
+    assert Path("o.csv").read_text().startswith("frame,time,track,x,y,area,left,top,width,height,state,")
     assert json.loads(pq.read_schema("o.parquet").metadata[b"labgen_ray"]) == {
         "format": "objects",
-        "version": 1,
+        "version": 2,
     }
     assert [one["time"] for one in objects] == pytest.approx(TIMES)
     assert rows_of("e.csv") == [as_row(event) for event in events]
