@@ -9,13 +9,11 @@ from labgen_ray.core.arrays import Array, Image, Plane, shape_of
 from labgen_ray.detection.frame import Detection
 from labgen_ray.simd.compiling import kernel
 from labgen_ray.tracking.animals import FAINT, Build, Sighted
-from labgen_ray.tracking.blobs import LIMB, Blob, Patch, find_blobs, overlaid, with_fragments_joined
+from labgen_ray.tracking.blobs import LIMB, THIN, Blob, Patch, find_blobs, overlaid, with_fragments_joined
 from labgen_ray.tracking.bodies import measured
 
 STEPS = 64
 """Of a plane of contrasts, per unit of the logarithm."""
-THIN = 0.3
-"""A tail or a cable has less than this share of its body's thickness."""
 LEG = 0.2
 """Beside a counted animal, what has less than this share of its area is part of it."""
 DARKER, LIGHTER = 1, 2

@@ -11,6 +11,8 @@ from labgen_ray.tracking.pairing import near_pairs
 
 BODY, LIMB = 255, 1
 """The values in a stencil. A tail or a cable belongs to an object, but has no say in where that is."""
+THIN = 0.3
+"""Such a thing has less than this share of its body's thickness."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,8 @@ class Blob(Patch):
         return self.arena == other.arena and bool(near.size and near.any())
 
     def together_with(self, other: Blob) -> Blob:
+        if other.thickness < THIN * self.thickness:
+            other = replace(other, values=np.minimum(other.values, LIMB))
         return self.with_stencil(overlaid([self, other]))
 
 

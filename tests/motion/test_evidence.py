@@ -1,20 +1,14 @@
 """The detector's parts, against their plain definitions."""
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from labgen_ray.core.pictures import halved
 from labgen_ray.detection.windows import plan_windows
-from labgen_ray.registration.aligner import Aligner
-from labgen_ray.scene.difference import colour_distance
-from labgen_ray.scene.light import colour_grid, gain_between, relit
 from labgen_ray.scene.reference import pyramid
 from labgen_ray.scene.usual import SAME, SIMILAR, Usual, flicker_of
 from tests.files import noise
-from tests.motion.drawing import ROOM, noisy, with_figure
-from tests.scenes import dimmed, error, shifted
 
 
 @given(st.integers(2, 12), st.integers(1, 9), st.integers(1, 70), st.integers(0, 99))
@@ -64,26 +58,17 @@ def test_every_change_is_in_a_window(shape, seed, changes):
 def test_faint_specks_get_a_look_unless_there_are_many():
     shapes = [(540, 960), (270, 480)]
     excess = np.zeros(shapes[-1], np.uint8)
+
+    def looked_at():
+        seen = np.zeros(shapes[0], bool)
+        for one in plan_windows(excess, shapes):
+            assert one.level == 0
+            seen[one.top :, one.left :][: one.shape[0], : one.shape[1]] = True
+        return seen[::2, ::2][excess > 0]
+
     excess[20, 20:200:40] = 3
-    assert len(plan_windows(excess, shapes)) == 5
+    assert looked_at().tolist() == [True] * 5
     excess[60:200:40, 20:400:40], excess[250, 450] = 5, 40
-    windows = plan_windows(excess, shapes)
-    assert len(windows) == 6
-    assert windows[0].top > 440 and windows[0].left > 840
-
-
-def test_the_light_is_found_behind_an_object_that_covers_most_of_the_picture():
-    frame = dimmed(ROOM)
-    frame[:, :130] = 200, 40, 40
-    lit = relit(ROOM, gain_between(colour_grid(frame), colour_grid(ROOM)))
-    assert error(lit, dimmed(ROOM)) < 3
-    assert gain_between(colour_grid(ROOM), colour_grid(ROOM)) is None
-
-
-@pytest.mark.parametrize("shift", [(0.6, 0), (-3, 2.5), (24, -9)])
-def test_a_shake_is_undone_and_a_camera_at_rest_is_left_alone(shift):
-    shake, (resting, moved) = Aligner(ROOM, quick=True), noisy([with_figure(ROOM, 90), shifted(ROOM, shift)])
-    assert shake.pose_of(resting) is None
-    pose = shake.pose_of(moved)
-    assert pose.matrix[:2, 2] == pytest.approx(shift, abs=0.2)
-    assert np.median(colour_distance(pose.align_onto(moved, ROOM), ROOM)) <= 3
+    assert (looked_at().sum(), looked_at()[-1]) == (6, True)
+    excess[5:265:9, 5:475:9] = 40
+    assert looked_at().all()

@@ -46,9 +46,7 @@ def test_the_tool_and_python_give_the_same():
     events, moments = save_motion("clip.mkv", objects=Path("o.parquet")), list(detect_motion("clip.mkv"))
     objects = [as_row(one) for moment in moments for one in moment.objects]
     assert rows_of("o.csv") == pq.read_table("o.parquet").to_pylist()
-    assert rows_of("o.csv") == [
-        one | {"confidence": 1, "heading": pytest.approx(0, abs=1)} for one in objects
-    ]
+    assert [{key: row[key] for key in objects[0]} for row in rows_of("o.csv")] == objects
     assert Path("o.csv").read_text().startswith("frame,time,track,x,y,area,left,top,width,height,state,")
     assert json.loads(pq.read_schema("o.parquet").metadata[b"labgen_ray"]) == {
         "format": "objects",

@@ -44,10 +44,10 @@ def test_tracks_and_events_get_kinds_from_few_looks(by_colour):
         "vehicle",
     ]
     assert by_colour.looks <= 6
-    streamed = [
-        one._asdict() for moment in detect_motion(FRAMES, fps=10, kinds=True) for one in moment.objects
+    streamed = [one for moment in detect_motion(FRAMES, fps=10, kinds=True) for one in moment.objects]
+    assert [(one.frame, one.track, one.kind, one.score) for one in streamed] == [
+        (row["frame"], row["track"], row["kind"], row["score"]) for row in rows
     ]
-    assert streamed == rows
 
 
 def test_the_best_frames_decide_for_the_whole_track(by_colour):

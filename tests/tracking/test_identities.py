@@ -121,7 +121,9 @@ def test_the_heading_is_that_of_the_head_even_at_rest():
 
 def test_a_swarm_is_found_and_followed():
     homes = (np.arange(20, 460, 22)[:, None] + 1j * np.arange(20, 350, 22)).ravel()
-    paths = homes + 7 * np.exp(1j * (np.random.default_rng(0).uniform(0, 7, len(homes)) + 0.4 * np.arange(16)[:, None]))
+    paths = homes + 7 * np.exp(
+        1j * (np.random.default_rng(0).uniform(0, 7, len(homes)) + 0.4 * np.arange(16)[:, None])
+    )
     frames = [np.full((360, 470, 3), 190, np.uint8) for _ in paths]
     for frame, places in zip(frames, paths, strict=True):
         for place in places:
