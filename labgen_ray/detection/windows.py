@@ -63,14 +63,16 @@ def _boxes(plane: Plane) -> list[Sequence[int]]:
 
 
 def _grain(change: Plane, faint: int, *, swarm: int = 4) -> int:
-    """Its pixels across, or in a `swarm` of at least so many clear things, those of the largest."""
-    boxes = _boxes(change)
+    """Its pixels across, or in a `swarm` of at least so many clear things, those of a usual one."""
+    boxes = _boxes(
+        cv2.threshold(change, faint // 3, 255, cv2.THRESH_BINARY)[1]
+    )  # a swarm dims the whole floor
     sides = [
         max(w, h) for x, y, w, h in boxes if cv2.norm(change[y : y + h, x : x + w], cv2.NORM_INF) >= faint
     ]
     if len(sides) < max(swarm, len(boxes) / 2):
         return max(change.shape)
-    return CELL + max(sides)
+    return CELL + int(np.quantile(sides, 0.5, weights=np.square(sides), method="inverted_cdf"))
 
 
 def _cheapest(boxes: Sequence[Sequence[int]], level: int, shapes: Sequence[Shape]) -> list[Window]:

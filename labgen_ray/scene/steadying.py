@@ -82,7 +82,7 @@ def steady(
 
     aligner, matches, reach = _find_view(probes, photographs, threads)
     is_lost = _share_within(matches, reach) <= (0 if photographs else LEAST_MATCHED)
-    if not at_rest.edges.are_enough and _share_within(matches, reach) < MOSTLY_MATCHED:
+    if not (at_rest.edges.are_enough or (photographs and _share_within(matches, reach) > MOSTLY_MATCHED)):
         is_lost |= _share_a_backdrop(probes)  # on a bare floor, the animals have the only corners
     if reach == np.inf and (is_lost or _rests(matches)):
         return as_they_stand()

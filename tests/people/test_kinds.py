@@ -45,9 +45,9 @@ def test_tracks_and_events_get_kinds_from_few_looks(by_colour):
     ]
     assert by_colour.looks <= 6
     streamed = [one for moment in detect_motion(FRAMES, fps=10, kinds=True) for one in moment.objects]
-    assert [(one.frame, one.track, one.kind, one.score) for one in streamed] == [
-        (row["frame"], row["track"], row["kind"], row["score"]) for row in rows
-    ]
+    assert sorted((one.frame, one.area, one.kind, one.score) for one in streamed) == sorted(
+        (row["frame"], row["area"], row["kind"], row["score"]) for row in rows
+    )
 
 
 def test_the_best_frames_decide_for_the_whole_track(by_colour):

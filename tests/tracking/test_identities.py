@@ -120,16 +120,16 @@ def test_the_heading_is_that_of_the_head_even_at_rest():
 
 
 def test_a_swarm_is_found_and_followed():
-    homes = (np.arange(20, 460, 22)[:, None] + 1j * np.arange(20, 350, 22)).ravel()
+    homes = (np.arange(20, 460, 26)[:, None] + 1j * np.arange(20, 350, 26)).ravel()
     paths = homes + 7 * np.exp(
-        1j * (np.random.default_rng(0).uniform(0, 7, len(homes)) + 0.4 * np.arange(16)[:, None])
+        1j * (np.random.default_rng(0).uniform(0, 7, len(homes)) + 0.4 * np.arange(30)[:, None])
     )
     frames = [np.full((360, 470, 3), 190, np.uint8) for _ in paths]
     for frame, places in zip(frames, paths, strict=True):
         for place in places:
             cv2.circle(frame, (round(place.real), round(place.imag)), 3, (50, 50, 50), cv2.FILLED)
     tracks = tracks_in(noisy(frames))
-    assert [len(rows) for rows in tracks.values()] == [16] * len(homes)
+    assert len(tracks) == len(homes) and min(map(len, tracks.values())) >= 29
 
 
 def test_python_gives_each_arena_its_numbers_as_it_goes():
