@@ -45,10 +45,7 @@ def join(pieces: Pieces, shape: Shape, count: int | None, bulk: float | None = N
         heads, after = looks.along(order[::-1], following, trusts[1], looks.heads)
         known = np.minimum(before[links.before], after[links.after])
         costs = links.costs + looks.costs(ends[links.before] - heads[links.after], known) - terms.gains
-        rows, columns, all_costs = map(
-            np.concatenate, zip((links.before, links.after, costs), *terms.pairs, strict=True)
-        )
-        chosen = cheapest_permutation(rows, columns, all_costs, rows.max() + 1)
+        chosen = terms.solved(links, costs)
         taken = links[chosen[links.before] == links.after]
         chances = _chances(links, costs, terms, chosen[:size], may_end=not count)[taken.before]
         previous[:] = following[:] = -1
@@ -64,8 +61,31 @@ class _Terms:
     """For each piece, the cost of an identity's beginning with it, and of its ending with it."""
     gains: Array | float
     """Of each link."""
-    pairs: list[_Pairs]
-    """All but the links."""
+    leaving_out: Array
+    slots: list[_Pairs] | None = None
+    """If the number of sources and sinks is fixed."""
+
+    def solved(self, links: Links, costs: Array) -> Array:
+        """Each row's column."""
+        size, own = len(self.coming), np.arange(len(self.coming))
+        if self.slots:
+            pairs = [(links.before, links.after, costs), (own, own, self.leaving_out), *self.slots]
+        else:
+            # Each piece has a source and a sink, and those that are not needed mirror the links. The solver
+            # is far quicker without hopeless links, and if the two halves share the costs.
+            is_useful = costs < self.going[links.before] + self.coming[links.after]
+            before, after = (np.append(one[is_useful], own) for one in (links.before, links.after))
+            halves = (
+                np.append(costs[is_useful], np.minimum(self.leaving_out, 2 * (self.coming + self.going))) / 2
+            )
+            pairs = [
+                (before, after, halves),
+                (size + after, size + before, halves),
+                (size + own, own, self.coming),
+                (own, size + own, self.going),
+            ]
+        rows, columns, all_costs = map(np.concatenate, zip(*pairs, strict=True))
+        return cheapest_permutation(rows, columns, all_costs, rows.max() + 1)
 
 
 def _for_passers_by(
@@ -85,7 +105,7 @@ def _for_passers_by(
     per_length: the worth of moving by its own length.
     jitter: pixels that are added to that length.
     """
-    rows, first, last, size = pieces.rows, pieces.first, pieces.last, len(pieces)
+    rows, first, last = pieces.rows, pieces.first, pieces.last
 
     def costs_of_ending(where: Array) -> Array:
         places = rows["place"][where]
@@ -99,20 +119,7 @@ def _for_passers_by(
     travels = ways / ((pieces.sizes[first] + pieces.sizes[last]) / 2 + jitter)
     shares = (pieces.bulks / (small * np.quantile(rows["bulk"], 0.75))).clip(max=1) ** 2
     shares *= np.where(pieces.do_move, 1, RESTING)
-    own = np.arange(size)
-    return _Terms(
-        coming,
-        going,
-        0,
-        [
-            (own, own, WORTH * pieces.interval * pieces.lengths * shares + per_length * travels),
-            (size + own, own, coming),
-            (own, size + own, going),
-            # Sources and sinks that are not needed take each other.
-            (size + own, size + own, np.zeros(size)),
-            (size + links.after, size + links.before, np.zeros(len(links.costs))),
-        ],
-    )
+    return _Terms(coming, going, 0, WORTH * pieces.interval * pieces.lengths * shares + per_length * travels)
 
 
 def _for_animals(
@@ -163,8 +170,8 @@ def _for_animals(
         coming,
         going,
         np.minimum(in_company[links.before], in_company[links.after]) * between - leaps,
+        worth * pieces.lengths,
         [
-            (own, own, worth * pieces.lengths),
             (sources, piece, coming[piece]),
             (piece, sinks, going[piece]),
             (slots, slots, np.zeros(len(slots))),

@@ -155,7 +155,7 @@ def _gaps(pieces: Pieces) -> _Ways:
     return leaves[is_soon], arrives[is_soon], np.full(is_soon.sum(), np.nan)
 
 
-def _jumps(pieces: Pieces, count: int, *, most: int = 30) -> _Ways:
+def _jumps(pieces: Pieces, count: int, *, most: int = 16) -> _Ways:
     """A counted animal can turn up anywhere in its arena: as one of the next few pieces of any length.
 
     most: pieces of each length.
