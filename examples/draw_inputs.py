@@ -1,4 +1,4 @@
-"""Draws what the tutorial works on, in the current folder: two clips, photos/, shoot/ and videos/."""
+"""Draws what the tutorial works on, in the current folder."""
 
 from fractions import Fraction
 from itertools import count
@@ -29,6 +29,20 @@ def arena_at(t: int) -> Image:
     return floor
 
 
+TUBES = [(left, top, 140, 36) for top in (30, 100, 170) for left in (12, 168)]
+
+
+def rack_at(t: int) -> Image:
+    """A fly in each of six tubes. The fourth never moves."""
+    rack = np.full((240, 320, 3), (120, 135, 130), np.uint8)
+    for k, (left, top, width, height) in enumerate(TUBES):
+        cv2.rectangle(rack, (left, top, width, height), (215, 195, 200), cv2.FILLED)
+        walked = k + (k != 3) * min(t, 130 + 25 * k) / (22 + 5 * k)
+        centre = left + 70 + 55 * np.sin(walked), top + 18 + 5 * np.sin(2.3 * walked)
+        cv2.ellipse(rack, (centre, (15, 6), 0), (70, 45, 45), cv2.FILLED, cv2.LINE_AA)
+    return rack
+
+
 def with_cone(frame: Image) -> Image:
     """It is in every photograph."""
     return cv2.fillPoly(
@@ -39,16 +53,23 @@ def with_cone(frame: Image) -> Image:
 if __name__ == "__main__":
     here, frames = Location.parse("."), list(DemoScene())
     if taken := [
-        name for name in ("clip.mp4", "arena.mp4", "photos", "shoot", "videos") if (here / name).exists()
+        name
+        for name in ("clip.mp4", "arena.mp4", "rack.mp4", "tubes.png", "photos", "shoot", "videos")
+        if (here / name).exists()
     ]:
         raise SystemExit(f"{taken[0]} is already here: run this in another folder")
     for name, part in {
         "clip": frames,
         "arena": list(map(arena_at, range(400))),
+        "rack": list(map(rack_at, range(250))),
         "videos/arrival": frames[:80],
         "videos/departure": frames[80:],
     }.items():
         write_video(here / f"{name}.mp4", map(Shot, part, count(1)), Fraction(25))
+    tubes = np.zeros((240, 320), np.uint8)
+    for tube in TUBES:
+        cv2.rectangle(tubes, tube, 255, cv2.FILLED)
+    write_image(here / "tubes.png", tubes)
     camera = Metadata(srgb_profile(), (300, 300, INCH), {Base.Model: "A drawing", Base.Copyright: "CC0"})
     for number, frame in enumerate(frames[::22], 1):
         write_image(here / f"photos/{number}.png", frame)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow.csv
 import pytest
 
 from jobs._command_line import check_settings
@@ -41,6 +42,8 @@ def test_the_tutorial_and_every_python_example_run(tmp_path, dino):
     )
     for name in ("background.png", "plate.png", "backgrounds/street/background.png"):
         assert error(read_image(at(tmp_path / "tutorial" / name)), STREET) < 4
+    flies = pyarrow.csv.read_csv(tmp_path / "tutorial/summary.csv").to_pylist()
+    assert [(fly["seen_share"], fly["distance_cm"] > 5) for fly in flies] == [(1, k != 3) for k in range(6)]
     fixed = read_image(at(tmp_path / "tutorial/fixed.tif"))
     assert error(fixed[110:138, 160:180] // 257, STREET[110:138, 160:180]) < 12
 

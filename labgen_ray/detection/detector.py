@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby, islice, repeat
@@ -17,13 +17,13 @@ from labgen_ray.core.pictures import stretch
 from labgen_ray.core.progress import SILENT, Progress
 from labgen_ray.core.tone import BYTES, FULL_RANGE, rendering_tone
 from labgen_ray.datasets.ground import Ground
+from labgen_ray.detection.counted import with_animals
 from labgen_ray.detection.erasing import Eraser, People
 from labgen_ray.detection.frame import Detection, RegionOfInterest, by_network, by_threshold, unjudged
 from labgen_ray.detection.kinds import Kinds
 from labgen_ray.detection.moments import Moment, moments_of
 from labgen_ray.detection.outlining import Outliner
 from labgen_ray.detection.settings import MotionSettings
-from labgen_ray.detection.stills import without_stills
 from labgen_ray.detection.stretches import by_stretch
 from labgen_ray.errors import ModelError, SettingsError
 from labgen_ray.scene import SURVEY_BYTES
@@ -38,10 +38,10 @@ from labgen_ray.scene.survey import Survey, survey_video
 from labgen_ray.selection.tiles import TilePool
 from labgen_ray.semantics.recogniser import LOOKING_BYTES, Recogniser
 from labgen_ray.semantics.settings import Kind
-from labgen_ray.tracking.animals import UNLIKE, learn_build
 from labgen_ray.tracking.corrections import corrected
 from labgen_ray.tracking.doubts import count_notes
 from labgen_ray.tracking.following import Following
+from labgen_ray.tracking.paths import ROWS
 from labgen_ray.tracking.tracks import Ledger, Tracks
 from labgen_ray.video.blanks import WithoutBlanks, colour_of
 from labgen_ray.video.opened import OpenVideo
@@ -81,6 +81,7 @@ class Detector:
         self.ground, self._recogniser = Ground.of(video, region, arenas), recogniser
         self._region = None if self.ground.inside is None else RegionOfInterest(self.ground.inside)
         self.notes: list[str] = []
+        self._following: Following | None = None
         self.kinds = (
             Kinds(_loaded(recogniser, "telling kinds apart", None), settings.only)
             if settings.needs_kinds
@@ -123,14 +124,19 @@ class Detector:
         if settings.count and with_objects:
             examples = [stretch(one, video.shape()) for one in self._examples(scene.survey)]
             detections = [rule(Shot(one, 0), self._region) for one in examples]
-            outliner, picture = self._with_animals(outliner, detections, scene.picture)
-            if picture is not scene.picture:
+            own = scene.picture if self._given is None else None
+            outliner, picture, stills = with_animals(outliner, detections, settings.count, own)
+            if picture is not None:
                 rule, rules = self._rules(scene := replace(scene, picture=picture), tiles)
+            if stills:
+                boxes = video.framing().boxes_to_input(np.array([one.box for one in stills])).tolist()
+                self.notes.append(
+                    f"what rests at {listed(boxes, 20)} looks like the others, and is taken for an animal"
+                )
             del examples, detections
         eraser = self._eraser(scene, tiles.cores) if erases else Eraser(self._examples(None), video.shape())
-        following = self._following = Following(
-            video.framing(), self.ground.names, settings.count, outliner.build
-        )
+        if with_objects:
+            self._following = Following(video.framing(), self.ground.names, settings.count, outliner.build)
         del scene
         calls = map(
             partial(self._call_for, outliner if with_objects else None),
@@ -139,7 +145,7 @@ class Detector:
             strict=False,
         )
         found = self._without_other_views(in_parallel(operator.call, calls, threads))
-        yield from moments_of(progress.track(found, video.estimate_length()), following, eraser)
+        yield from moments_of(progress.track(found, video.estimate_length()), self._following, eraser)
         self.notes += eraser.finish()
         leftovers = [box for box in leftovers if not eraser.has_filled_in(box)]
         self.notes += with_leftover_notes(notes, leftovers) * is_own
@@ -150,6 +156,8 @@ class Detector:
         video = self._video
         for one in self.kinds.learn(moments) if self.kinds else moments:
             ledger.add(one.frame, one.time, one.followed.bodies, one.followed.blobs)
+        if self._following is None:
+            return Tracks(np.zeros(0, ROWS), np.zeros(0), np.zeros(0))
         tracks = ledger.tracks(self._following, video.shape())
         tracks, notes = corrected(tracks, video.setup.corrections)
         self.notes += notes + count_notes(tracks)
@@ -161,32 +169,10 @@ class Detector:
             return (rule := partial(by_threshold, scene.picture, threshold)), repeat(rule)
         assert scene.survey
         span = self._settings.settle * self._video.rate()
-        overall, stretches = by_stretch(scene, scene.survey, self._frames, span, tiles)
+        # A counted animal must not become part of the scene, however long it sleeps.
+        is_final = bool(self._settings.count) and "settle" not in self._settings.model_fields_set
+        overall, stretches = by_stretch(scene, scene.survey, self._frames, span, tiles, is_final=is_final)
         return partial(by_network, overall), (partial(by_network, one) for one in stretches)
-
-    def _with_animals(
-        self, outliner: Outliner, examples: Sequence[Detection], scene: Image
-    ) -> tuple[Outliner, Image]:
-        """They are learnt from all over the video, which may well begin with a hand.
-
-        With the scene, from which those that never move are taken out.
-        """
-
-        count, shape = self._settings.count or 1, self._video.shape()
-        build = learn_build(list(map(outliner.sighted, examples)), count, shape)
-        outliner = replace(outliner, build=build)
-        if not build or self._given is not None:
-            return outliner, scene
-        inside = self._region.inside if self._region else np.full(shape, 255, np.uint8)
-        picture, stills = without_stills(scene, outliner, examples, inside, count)
-        if not stills:
-            return outliner, picture
-        boxes = self._video.framing().boxes_to_input(np.array([one.box for one in stills])).tolist()
-        self.notes.append(
-            f"what rests at {listed(boxes, 20)} looks like the others, and is taken for an animal"
-        )
-        largest = max(build.areas[1], UNLIKE * max(one.area for one in stills))
-        return replace(outliner, build=replace(build, areas=(build.areas[0], largest))), picture
 
     def _eraser(self, scene: Scene, threads: int) -> Eraser:
         people = None

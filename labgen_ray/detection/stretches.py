@@ -32,13 +32,18 @@ NEIGHBOURHOOD, LEAST_FRAMES = 3, 100
 
 
 def by_stretch(
-    scene: Scene, survey: Survey, frames: WithoutBlanks, span: float, tiles: TilePool
+    scene: Scene, survey: Survey, frames: WithoutBlanks, span: float, tiles: TilePool, *, is_final: bool
 ) -> tuple[list[Reference], Iterator[Sequence[Reference]]]:
-    """The whole video's references, and each frame's. A picture that the user made or fixed never changes."""
+    """The whole video's references, and each frame's.
+
+    A picture that `is_final`, or that the user made or fixed, never changes.
+    """
     overall, examples = in_each_lighting(scene, survey, tiles), [*survey.sample.examples.values()]
     mend = partial(_without_visitors, overall, examples[:1] + examples[-1:])
     given = (
-        None if scene.fitted is not None and np.array_equal(scene.fitted, scene.picture) else scene.picture
+        None
+        if not is_final and scene.fitted is not None and np.array_equal(scene.fitted, scene.picture)
+        else scene.picture
     )
 
     def fit(near: FrameSource) -> list[Reference]:

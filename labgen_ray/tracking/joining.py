@@ -128,7 +128,7 @@ def _for_animals(
     count: int,
     bulk: float | None,
     *,
-    touching: float = 0.5,
+    touching: float = 0.3,
     per_length: float = 10,
     leap: float = 150,
     least_worth: float = 200,
@@ -147,7 +147,7 @@ def _for_animals(
     # A scrap is worth little, and one that also rests is worth nothing.
     shares = pieces.bulks / (bulk or pieces.bulks)
     shares = np.minimum(shares, shares**0.15)
-    worth = rate * np.where(pieces.do_move, shares, RESTING * (2 * shares - 1))
+    worth = rate * np.where(pieces.do_move, shares, 2 * RESTING * (2 * shares - 1).clip(max=1.3))
     # A track that is hardly ever alone may be a large animal's second half.
     alone = pieces.over_tracks(np.add, (~rows["is_touching"]).astype(int))
     in_company = (

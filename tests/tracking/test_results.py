@@ -84,6 +84,13 @@ def test_a_correction_swaps_from_its_frame_and_is_refused_once_it_does_not_fit()
             corrected(f"{{swap: {wrong}}}")
 
 
+def test_masks_alone_need_no_tracks(capsys):
+    save_video(Path("clip.mkv"), filmed(UPPER))
+    Path("clip.labgen.yaml").write_text("count: 2\ncorrections: [{swap: [1, 2], frame: 5}]")
+    assert main(["clip.mkv", "--foreground=masks.mkv", "-q"]) == 0
+    assert not capsys.readouterr().err
+
+
 def test_the_overlay_has_every_frame_with_its_outlines_and_trails():
     frames = filmed(UPPER, LOWER)
     save_motion(frames, overlay="check.mkv", count=2, fps=25)

@@ -14,7 +14,7 @@ from labgen_ray.datasets.ground import covers
 from labgen_ray.setups.schema import Figure
 from labgen_ray.video.images import read_image
 from tests.commands import run_here
-from tests.files import at, save_frames, save_video, snapshot
+from tests.files import at, save_frames, save_image, save_video, snapshot
 from tests.motion.drawing import ROOM, arena, with_disc
 from tests.tracking.drawing import filmed, read
 
@@ -49,6 +49,20 @@ def test_a_folder_of_frames_has_its_file_beside_it():
     save_frames(Path("run.2"), filmed(PATH))
     Path("run.2.labgen.yaml").write_text("fps: 2\nend: 4")
     assert len(list(read_video("run.2"))) == len(list(read_video(sorted(Path("run.2").iterdir())))) == 8
+
+
+def test_in_a_bucket_too(s3):
+    save_video(Path("clip.mkv"), filmed(PATH))
+    save_image(Path("left.png"), np.uint8(255) * (arena()[..., 0] < 190))
+    at("s3://videos/setups/day/clip.mkv").write(Path("clip.mkv").read_bytes())
+    at("s3://videos/setups/left.png").write(Path("left.png").read_bytes())
+    at("s3://videos/setups/labgen.yaml").write(b"end: 2")
+    at("s3://videos/setups/day/clip.labgen.yaml").write(b"zones: {left: {picture: ../left.png}}")
+    assert main(["s3://videos/setups/day/clip.mkv", "--count=1", "--summary=s.csv"]) == 0
+    assert (read("s.csv")[0]["tracked_s"], read("s.csv")[0]["zone_left_s"]) == (
+        2,
+        pytest.approx(1.55, abs=0.06),
+    )
 
 
 def test_a_fix_is_in_the_inputs_pixels_and_the_same_everywhere(clip):

@@ -1,6 +1,7 @@
-"""Counted animals that hardly move are part of the scene, and are found by their likeness to the others."""
+"""Finding counted animals. Those that hardly move are part of the scene, but look like the others."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,20 +11,40 @@ from labgen_ray.core.frames import Shot
 from labgen_ray.core.pictures import stretch
 from labgen_ray.detection.frame import Detection
 from labgen_ray.detection.outlining import LEG, Outliner
-from labgen_ray.tracking.animals import Build
+from labgen_ray.tracking.animals import UNLIKE, Build, learn_build
 from labgen_ray.tracking.blobs import Blob, Patch, with_fragments_joined
 from labgen_ray.tracking.bodies import axes_of, measured
 
 SURROUNDINGS, LEAST_SURROUNDINGS = 6, 0.05
 """The side of the square whose median shows what is behind one: in its thickness, and of the picture."""
+STRIKING = 0.4
+"""Per logarithm of its area, by which a spot goes ahead. An animal is likelier than a scrap beside it."""
 MOST_UNLIKE, ALIKE = 3.0, 2.0
 """The `_unlikeness` up to which a spot is taken for an animal that is surely missing, or that may be."""
 
 
-def without_stills(
+def with_animals(
+    outliner: Outliner, examples: Sequence[Detection], count: int, scene: Image | None
+) -> tuple[Outliner, Image | None, list[Blob]]:
+    """They are learnt from all over the video, which may well begin with a hand.
+
+    If any are in the `scene`, it comes back without them, with those that never leave their places.
+    """
+    build = learn_build(
+        list(map(outliner.sighted, examples)), count, shape := shape_of(examples[0].shot.pixels)
+    )
+    outliner, region = replace(outliner, build=build), examples[0].region
+    if build is None or scene is None:
+        return outliner, None, []
+    inside = region.inside if region else np.full(shape, 255, np.uint8)
+    picture, stills = _without_stills(scene, outliner, examples, inside, count)
+    largest = max([build.areas[1], *(UNLIKE * one.area for one in stills)])
+    return replace(outliner, build=replace(build, areas=(build.areas[0], largest))), picture, stills
+
+
+def _without_stills(
     scene: Image, outliner: Outliner, examples: Sequence[Detection], inside: Plane, count: int
-) -> tuple[Image, list[Blob]]:
-    """The scene without them, so that the detector finds them in every frame; and those that never leave."""
+) -> tuple[Image | None, list[Blob]]:
     build, shape = outliner.build, shape_of(inside)
     assert build
     picture = stretch(scene, shape)
@@ -33,12 +54,9 @@ def without_stills(
     spots = with_fragments_joined(spots, largest_share=LEG)
     spots = [one for one in spots if one.is_within(shape) and (one.contrast < 0) == build.is_dark]
     unlikeness = _unlikeness(measured(spots, picture, picture), build)
-    # Of those that are only somewhat alike, the most striking comes first, as it does among those that move.
-    order = np.lexsort(
-        np.array([[-one.area * abs(one.contrast) for one in spots], unlikeness.clip(max=ALIKE)])
-    )
+    order = np.argsort(unlikeness - STRIKING * np.log([one.area for one in spots]))
     if not len(order := order[unlikeness[order] < MOST_UNLIKE]):
-        return scene, []
+        return None, []
     missing, stills, covered = _missing(outliner, examples, count), [], np.zeros(shape, np.uint8)
     for spot, is_alike in ((spots[k], unlikeness[k] < ALIKE) for k in order):
         does_leave = sum(_is_gone(spot, one.shot.pixels, picture, plain) for one in examples) > 1
@@ -47,7 +65,7 @@ def without_stills(
             missing[:, spot.arena] -= not does_leave
             stills += [spot] * (not does_leave)
     if not covered.any():
-        return scene, []
+        return None, []
     around = cv2.dilate(covered, np.ones((round(build.thickness / 2) + 4 | 1,) * 2, np.uint8))
     return cv2.copyTo(stretch(plain, shape_of(scene)), stretch(around, shape_of(scene)), scene.copy()), stills
 
