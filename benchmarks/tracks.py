@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -37,8 +38,12 @@ def measure(inputs: Inputs) -> Iterator[Row]:
             )
             target = "" if most is None else verdict(f"≤ {most}", switches <= most)
             yield Row("The same: switches", str(switches), target=target)
-        seconds = [timed(lambda n=n: save_motion(swarm(n), objects=table, fps=25))[0] for n in (5000, 1250)]  # type: ignore[misc]
-        yield cost("A swarm of 5,000, against one of 1,250", *seconds, at_most=4.5)
+        seconds = []
+        for frames, dots in map(swarm, (5000, 1250)):
+            seconds.append(timed(partial(save_motion, frames, objects=table, count=dots, fps=25))[0])
+            found = len(pyarrow.csv.read_csv(table)) / dots / len(frames)
+            yield Row(f"Rows of a swarm of {dots:,}", f"{found:.1%}", target=verdict("≥ 98%", found >= 0.98))
+        yield cost("Time of the large swarm, against the small one", *seconds, at_most=4.5)
 
 
 def scores(reference: Path, table: Path | str) -> tuple[float, int]:
@@ -78,8 +83,8 @@ def overlaid_mice(video: Path, reference: Path) -> Array:
     return np.min([frames[shift : shift + FRAMES] for shift in SHIFTS], axis=0)
 
 
-def swarm(count: int) -> Array:
-    """40 frames of 1080p, with dots that circle their places."""
+def swarm(count: int) -> tuple[Array, int]:
+    """40 frames of 1080p, with about so many dots that circle their places, and their number."""
     side = (1920 * 1080 / count) ** 0.5
     homes = (
         np.arange(side / 2, 1920 - side / 2, side)[:, None] + 1j * np.arange(side / 2, 1080 - side / 2, side)
@@ -89,4 +94,4 @@ def swarm(count: int) -> Array:
     for t, frame in enumerate(frames):
         for place in homes + 6 * np.exp(1j * (phases + 0.3 * t)):
             cv2.circle(frame, (round(place.real), round(place.imag)), 3, 50, cv2.FILLED)
-    return frames
+    return frames, len(homes)

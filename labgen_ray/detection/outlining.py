@@ -1,4 +1,4 @@
-"""From a frame's mask to blobs, each without its shadow or reflection, and with its body marked."""
+"""From a frame's mask to blobs, each with its body marked: without a shadow, a reflection or a tail."""
 
 from dataclasses import dataclass, replace
 
@@ -61,6 +61,8 @@ class Outliner:
         is_shade = contrasts < np.where(tones == tone, np.float32(level), np.float32(level / 4))
         if not blob.values[is_shade].any():
             return [self._finished(blob, peak, tone)]
+        if not self.build:  # it may as well be a pale shirt, so it stays part of the object
+            return [self._finished(blob, peak, tone, blob.values * ~is_shade)]
         parts = find_blobs(Patch(blob.values * ~is_shade, blob.top, blob.left), least)
         if not parts[1:]:
             return [self._finished(one, peak, tone) for one in parts]
@@ -70,16 +72,15 @@ class Outliner:
             for one, own in zip(parts, counts, strict=True)
         ]
 
-    def _finished(self, blob: Blob, peak: int, tone: int) -> Blob:
-        framed = cv2.copyMakeBorder(blob.values, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
-        _, depth, _, (x, y) = cv2.minMaxLoc(cv2.distanceTransform(framed, cv2.DIST_L2, 3))
-        side, values = (
-            round(THIN * min(2 * depth, self.build.thickness if self.build else np.inf)) | 1,
-            blob.values,
+    def _finished(self, blob: Blob, peak: int, tone: int, solid: Plane | None = None) -> Blob:
+        """Its body is the thick part of what is `solid`, or of all."""
+        body = cv2.copyMakeBorder(
+            blob.values if solid is None else solid, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0
         )
-        if side > 1:
-            body = cv2.morphologyEx(framed, cv2.MORPH_OPEN, np.ones((side, side), np.uint8))[1:-1, 1:-1]
-            values = values & np.maximum(body, LIMB)
+        _, depth, _, (x, y) = cv2.minMaxLoc(cv2.distanceTransform(body, cv2.DIST_L2, 3))
+        if (side := round(THIN * min(2 * depth, self.build.thickness if self.build else np.inf)) | 1) > 1:
+            body = cv2.morphologyEx(body, cv2.MORPH_OPEN, np.ones((side, side), np.uint8))
+        values = blob.values & np.maximum(body[1:-1, 1:-1], LIMB)
         arena = 0 if self.arenas is None else int(self.arenas[blob.top + y - 1, blob.left + x - 1])
         contrast = peak / STEPS * (-1 if tone == DARKER else 1)
         return Blob(values, blob.top, blob.left, blob.area, contrast, 2 * depth, arena)

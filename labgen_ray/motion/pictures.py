@@ -86,7 +86,7 @@ class ReportPictures:
         picture[shrink(ground_lines(found.video, found.detector.ground), VIEW_PIXELS) > 0] = 255
         for start, stop in pairwise(np.flatnonzero(np.diff(runs_of(rows), prepend=0, append=0))):
             cv2.polylines(
-                picture, [places[start:stop]], False, colour_of(rows["track"][start]), 1 + len(picture) // 600
+                picture, [places[start:stop]], False, colour_of(rows["track"][start]), 1 + len(picture) // 400
             )
         return picture
 

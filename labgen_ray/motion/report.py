@@ -46,7 +46,11 @@ def write_motion_report(
     pictures = [(takeaway_path(video), one.views) for video, one in done]
     summary = Table(
         "Animals and objects",
-        [{"video": video.key, **row} for video, one in outcomes.done for row in one.summary],
+        [
+            {"video": video.key, **row} | {key: str(row[key]) for key in row.keys() & {"arena"}}
+            for video, one in outcomes.done
+            for row in one.summary
+        ],
         digits=2,
     )
     write_page(

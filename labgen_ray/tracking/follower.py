@@ -20,7 +20,7 @@ MOMENTUM, SHARED_MOMENTUM, MOST_COASTED = 0.5, 0.87, 5
 """The share of its speed that a track keeps per frame, alone and touching, and the frames that it coasts."""
 LEARNING = 0.15
 """How fast a track gets used to another size."""
-LEAST_SEEN = 4
+LEAST_SEEN = 3
 """Frames alone, before a track can be hidden in another's blob."""
 STRETCH = 1.5
 """By how much a fragment may enlarge an object's usual variances. With more, it is someone else."""
@@ -135,7 +135,7 @@ def _claims(
     if_leaving: float = 0.4,
     hidden: float = 0.3,
     per_room: float = 0.8,
-    speck: float = 0.06,
+    speck: float = 0.03,
 ) -> tuple[Array, dict[int, int]]:
     """Each track's blob or -1, and for each blob that may have broken off an object, that one's track.
 

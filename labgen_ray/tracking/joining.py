@@ -97,6 +97,7 @@ def _for_passers_by(
     small: float = 0.5,
     per_length: float = 5,
     jitter: int = 8,
+    fee: float = 3,
 ) -> _Terms:
     """Any number come and go. A piece is left out if it is small, short and still, like a fluttering ribbon.
 
@@ -104,6 +105,7 @@ def _for_passers_by(
     small: the share of the usual objects' area, below which a second is worth less.
     per_length: the worth of moving by its own length.
     jitter: pixels that are added to that length.
+    fee: of taking a piece, since likeness alone would make a chain of flickers worth while.
     """
     rows, first, last = pieces.rows, pieces.first, pieces.last
 
@@ -119,7 +121,9 @@ def _for_passers_by(
     travels = ways / ((pieces.sizes[first] + pieces.sizes[last]) / 2 + jitter)
     shares = (pieces.bulks / (small * np.quantile(rows["bulk"], 0.75))).clip(max=1) ** 2
     shares *= np.where(pieces.do_move, 1, RESTING)
-    return _Terms(coming, going, 0, WORTH * pieces.interval * pieces.lengths * shares + per_length * travels)
+    return _Terms(
+        coming, going, 0, WORTH * pieces.interval * pieces.lengths * shares + per_length * travels - fee
+    )
 
 
 def _for_animals(
