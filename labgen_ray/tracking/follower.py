@@ -14,13 +14,15 @@ from labgen_ray.tracking.sharing import share_out
 
 PATIENCE_SECONDS, PATIENCE_FRAMES = 0.5, 3
 """A track ends once it has been missing for longer than both."""
-SPARE_SECONDS, SPARE, PACKED = 2.0, 0.25, 0.95
+SPARE_SECONDS, SPARE, PACKED = 1.2, 0.25, 0.95
 """Or once a blob has for so long had no room for this share of it, beside that share of the others."""
+SCRAP = 0.2
+"""Whether there is room for less than this share of the largest cannot be told."""
 MOMENTUM, SHARED_MOMENTUM, MOST_COASTED = 0.5, 0.87, 5
 """The share of its speed that a track keeps per frame, alone and touching, and the frames that it coasts."""
 LEARNING = 0.15
 """How fast a track gets used to another size."""
-LEAST_SEEN = 3
+LEAST_SEEN = 4
 """Frames alone, before a track can be hidden in another's blob."""
 STRETCH = 1.5
 """By how much a fragment may enlarge an object's usual variances. With more, it is someone else."""
@@ -115,9 +117,11 @@ class Follower:
 
     def _are_evident(self, group: Array, bulk: float, tracks: Array) -> Array:
         """Which of those in one blob have room in it. The best known come first."""
-        order = np.argsort(-group["seen"])
+        order = np.lexsort((-group["seen"], group["bulk"] < SCRAP * group["bulk"].max()))
         bulks, is_evident = group["bulk"][order], np.ones(len(group), bool)
-        is_evident[order[1:]] = PACKED * bulks.cumsum()[:-1] + SPARE * bulks[1:] < bulk
+        has_room = PACKED * bulks.cumsum()[:-1] + SPARE * bulks[1:] < bulk
+        is_evident[order[1:]] = has_room
+        is_evident &= group["bulk"] > SCRAP * bulks.max()
         present = np.count_nonzero((tracks["arena"] == group["arena"][0]) & (tracks["missed"] == 0))
         return is_evident | (present <= self._count)
 
@@ -135,7 +139,7 @@ def _claims(
     if_leaving: float = 0.4,
     hidden: float = 0.3,
     per_room: float = 0.8,
-    speck: float = 0.03,
+    speck: float = 0.08,
 ) -> tuple[Array, dict[int, int]]:
     """Each track's blob or -1, and for each blob that may have broken off an object, that one's track.
 

@@ -76,7 +76,7 @@ class _Terms:
             is_useful = costs < self.going[links.before] + self.coming[links.after]
             before, after = (np.append(one[is_useful], own) for one in (links.before, links.after))
             halves = (
-                np.append(costs[is_useful], np.minimum(self.leaving_out, 2 * (self.coming + self.going))) / 2
+                np.append(costs[is_useful], np.minimum(self.leaving_out, self.coming + self.going + 1)) / 2
             )
             pairs = [
                 (before, after, halves),
@@ -121,9 +121,8 @@ def _for_passers_by(
     travels = ways / ((pieces.sizes[first] + pieces.sizes[last]) / 2 + jitter)
     shares = (pieces.bulks / (small * np.quantile(rows["bulk"], 0.75))).clip(max=1) ** 2
     shares *= np.where(pieces.do_move, 1, RESTING)
-    return _Terms(
-        coming, going, 0, WORTH * pieces.interval * pieces.lengths * shares + per_length * travels - fee
-    )
+    worth = WORTH * pieces.interval * pieces.lengths * shares + per_length * travels
+    return _Terms(coming, going, 0, worth - fee)
 
 
 def _for_animals(

@@ -5,14 +5,15 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from labgen_ray.core.arrays import Array
-from labgen_ray.tracking.bodies import remoteness
 from labgen_ray.tracking.pairing import spans
 from labgen_ray.tracking.pieces import GAP_SIZES, SPEED_FRAMES, Pieces, near_rows
 
 LONGEST_GAP = 4.0
 """The seconds for which an object that is not counted may be hidden."""
-SWAP_COST, GAP_COST = 1.5, 1.0
-"""Of the follower's having confused two that touched, and of its having lost one."""
+GAP_COST, SWAP_SHARE = 2.0, 0.65
+"""Of the follower's having lost one, and the weight of its steps while objects touch, which are estimates."""
+FREEDOM = 6
+"""The degrees of freedom of the distribution of misses."""
 PER_SECOND, PER_GROWTH = 1.0, 1.0
 """Of not being seen, and per logarithm of a change in size."""
 
@@ -78,7 +79,9 @@ class Gait:
             np.square(ways - carry * pieces.velocities(rows, way)).sum(axis=1) / unit**2
             for rows, way in ((leaves, -1), (arrives, 1))
         )
-        return 2 * np.log(miss / self._misses[0]) + sum(1.25 * np.log1p(one / 3) for one in squares)
+        return 2 * np.log(miss / self._misses[0]) + sum(
+            (FREEDOM + 2) / 4 * np.log1p(one / FREEDOM) for one in squares
+        )
 
 
 def possible_links(pieces: Pieces, count: int | None) -> Links:
@@ -108,7 +111,7 @@ def possible_links(pieces: Pieces, count: int | None) -> Links:
         is_gap,
         GAP_COST * np.isnan(links.costs)
         + PER_SECOND * unseen.clip(max=LONGEST_GAP)
-        + (direct + np.maximum(across, direct)) / 2,
+        + np.maximum(across, direct),
         links.costs + direct,
     )
     links = links[np.lexsort((links.costs, links.after, links.before))]
@@ -125,27 +128,20 @@ def _as_followed(pieces: Pieces) -> _Ways:
 
 
 def _swaps(pieces: Pieces, gait: Gait) -> _Ways:
-    """It costs more, the further apart the two stayed, and the more each would have had to swerve."""
-    rows, frames = pieces.rows, pieces.frames
-    touching = np.flatnonzero(rows["is_touching"])
-    one, other = near_rows(rows, frames, touching, 1.5, touching)
-    apart = remoteness(
-        rows["place"][one] - rows["place"][other], (rows["spread"][one] + rows["spread"][other]) / 2
-    )
-    own, others = ([pieces.velocities(rows, way) for way in (-1, 1)] for rows in (one, other))
-    unit = pieces.sizes[one] * gait.miss(SPEED_FRAMES) / SPEED_FRAMES
-
-    def swerve(before: Array, after: Array) -> Array:
-        return np.log1p(np.square(after - before).sum(axis=1) / unit**2 / 3)
-
-    swerves = swerve(own[0], others[1]) + swerve(others[0], own[1]) - swerve(*own) - swerve(*others)
-    return one - 1, other, (cost := np.sqrt(apart) + swerves.clip(min=0) / 2) + SWAP_COST * cost.clip(max=1)
+    """It costs more, the less the step to the other track fits the motion, than the follower's own step."""
+    rows = pieces.rows
+    touching = np.flatnonzero(rows["is_touching"] & (np.diff(rows["track"], prepend=-1) == 0))
+    one, other = near_rows(rows, pieces.frames, touching, 1.5, touching)
+    return one - 1, other, SWAP_SHARE * (gait.costs(one - 1, other) - gait.costs(one - 1, one)).clip(min=0)
 
 
 def _gaps(pieces: Pieces) -> _Ways:
     times = pieces.times
+    # The rows between two pieces are not for both: only a track's own ends are left or joined while touching.
+    births = np.flatnonzero(np.diff(pieces.rows["track"], prepend=-1))
     leaves, arrives = (
-        np.union1d(*ends) for ends in ((pieces.last, pieces.latest), (pieces.first, pieces.earliest))
+        np.union1d(pieces.last, (births - 1) % len(pieces.rows)),
+        np.union1d(pieces.first, births),
     )
     longest = max(LONGEST_GAP, 4 * pieces.interval)
     moments = (times[pieces.frames] // longest).astype(int)

@@ -145,4 +145,4 @@ def test_real_fish_keep_their_identities(shared):
     warnings.simplefilter("ignore", LabgenWarning)
     tracks_in(shared / "data/tracks/zebrafish.mp4", count=14)
     assert len(read("tracks.csv")) == 14 * 200
-    assert scores(shared / "data/tracks/zebrafish.csv", "tracks.csv")[0] > 0.84
+    assert scores(shared / "data/tracks/zebrafish.csv", "tracks.csv")[0] >= 0.85
