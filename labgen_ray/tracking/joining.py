@@ -17,10 +17,10 @@ ROUNDS = 3
 """Each knows the looks of short pieces better, from their neighbours in the round before."""
 WORTH = 25.0
 """Of a second in which something is seen, as a cost."""
-CAUTION = 2
-"""Log-odds are divided by this for a chance, since motion, size and looks are not independent."""
 RESTING = 0.3
 """The share of that, if it never moves, as a dropping or a flicker does not."""
+CAUTION = 2
+"""Log-odds are divided by this for a chance, since motion, size and looks are not independent."""
 type _Pairs = tuple[Array, Array, Array]
 """Rows, columns and costs. Rows are the pieces' ends and then sources; columns are starts and then sinks."""
 
@@ -37,7 +37,7 @@ class Identities:
 def join(pieces: Pieces, shape: Shape, count: int | None, bulk: float | None = None) -> Identities:
     """`bulk` is that of a usual one of the counted animals."""
     links, looks, size = possible_links(pieces, count), Looks(pieces), len(pieces)
-    terms = _for_animals(pieces, links, count, bulk) if count else _for_passers_by(pieces, links, shape)
+    terms = _for_animals(pieces, links, count, bulk) if count else _for_passers_by(pieces, shape)
     order = pieces.frames[pieces.first].argsort()
     (previous, following), trusts = np.full((2, size), -1), np.zeros((2, size))
     for _ in range(ROUNDS):
@@ -90,7 +90,6 @@ class _Terms:
 
 def _for_passers_by(
     pieces: Pieces,
-    links: Links,
     shape: Shape,
     *,
     ending: tuple[float, float] = (2, 7),
@@ -139,7 +138,7 @@ def _for_animals(
 ) -> _Terms:
     """Each arena has a source and a sink for each animal, and the ways between cover what they can.
 
-    touching: that of a row in another's blob, where the follower may only have got stuck.
+    touching: the share of its worth that a row has in another's blob, where the follower may have got stuck.
     per_length: the cost of getting further than two lengths unseen, up to that of a `leap`.
     least_worth: of a usual piece. In a time-lapse each frame is one, and every link a leap.
     most_ends: the sources and sinks that a piece is offered. All are alike, so a swarm needs no more.

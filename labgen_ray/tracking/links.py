@@ -65,18 +65,15 @@ class Gait:
             )
         self._misses = np.maximum.accumulate(self._misses)
 
-    def miss(self, frames: Array | int) -> Array:
-        return np.asarray(np.interp(frames, self._lags, self._misses))
-
     def costs(self, leaves: Array, arrives: Array) -> Array:
         """Of getting from these rows to those, seen from both sides. By Student's distribution."""
         pieces = self._pieces
         frames = pieces.frames[arrives] - pieces.frames[leaves]
         ways = pieces.rows["place"][arrives] - pieces.rows["place"][leaves]
-        carry, miss = np.interp(frames, self._lags, self._carries)[:, None], self.miss(frames)
+        carry, miss = (np.interp(frames, self._lags, one) for one in (self._carries, self._misses))
         unit = miss * np.maximum(pieces.sizes[leaves], pieces.sizes[arrives])
         squares = (
-            np.square(ways - carry * pieces.velocities(rows, way)).sum(axis=1) / unit**2
+            np.square(ways - carry[:, None] * pieces.velocities(rows, way)).sum(axis=1) / unit**2
             for rows, way in ((leaves, -1), (arrives, 1))
         )
         return 2 * np.log(miss / self._misses[0]) + sum(

@@ -13,6 +13,8 @@ GAP_SIZES = 5
 """How far an object is taken to get unseen, in its own length."""
 LASTING = 50
 """The frames alone after which a track is surely of something."""
+BLINK = 2
+"""The frames for which a faint object may go missing within a piece."""
 SPEED_FRAMES = 5
 """Over which a speed is measured."""
 
@@ -43,7 +45,7 @@ class Pieces:
         births, deaths = np.flatnonzero(is_born), np.flatnonzero(np.roll(is_born, -1))
         is_alone = ~rows["is_touching"]
         is_alone[births] |= ~np.logical_or.reduceat(is_alone, births)  # so that every track has a piece
-        is_cut = is_born | (np.diff(frames, prepend=0) != 1) | (is_alone != np.roll(is_alone, 1))
+        is_cut = is_born | (np.diff(frames, prepend=0) > 1 + BLINK) | (is_alone != np.roll(is_alone, 1))
         # Who turns up or vanishes beside another may have been that one, or part of its blob.
         for least, sizes in ((0, 1), (LASTING, GAP_SIZES)):
             is_long = deaths - births >= least
@@ -70,7 +72,7 @@ class Pieces:
     @cached_property
     def interval(self) -> float:
         """The usual seconds between frames."""
-        return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 1
+        return float(np.median(steps[steps > 0])) if (steps := np.diff(self.times)).any() else 1
 
     @cached_property
     def do_move(self) -> Array:

@@ -90,7 +90,7 @@ class Ledger:
             return Tracks(np.zeros(0, ROWS), numbers, times, count, arenas)
         pieces = Pieces.of(self.bodies, np.repeat(np.arange(len(times)), self._counts), times)
         rows = paths_of(pieces, join(pieces, shape, count, build.bulk if build else None), count)
-        rows["heading"] = headings_of(rows, times)
+        rows["heading"] = headings_of(rows, times) if len(rows) else 0
         rows["place"], rows["box"] = framing.to_input(rows["place"]), framing.boxes_to_input(rows["box"])
         rows["length"] *= framing.zoom.mean()
         for name in ("area", "changed"):

@@ -6,9 +6,17 @@ from contextlib import nullcontext
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from benchmarks.tracks import scores
 from labgen_ray import LabgenWarning, detect_motion
+from labgen_ray.setups.schema import NO_SETUP
+from labgen_ray.tracking.animals import Build
+from labgen_ray.tracking.blobs import Patch, find_blobs
+from labgen_ray.tracking.following import NOBODY, Following
+from labgen_ray.tracking.summary import summary_of
+from labgen_ray.tracking.tracks import Ledger
 from tests.motion.drawing import arena, noisy, with_disc
 from tests.tracking.drawing import filmed, miss, read, tracks_in, with_animal
 
@@ -19,6 +27,7 @@ ACROSS, DOWN = 20 + 2 * T + 60j, 80 + 1j * (15 + 1.5 * T)
 @pytest.fixture(autouse=True)
 def no_other_warnings():
     warnings.simplefilter("error", LabgenWarning)
+    warnings.simplefilter("error", RuntimeWarning)
 
 
 @pytest.mark.parametrize("count", [2, None])
@@ -69,6 +78,32 @@ def test_a_short_gap_is_bridged_and_a_long_one_is_reported(hidden, rows):
     assert len(track) == rows and miss(track, path) < 1
     bridged = [row for row in track if row["state"] == "bridged"]
     assert [row["changed"] for row in bridged] == [None] * (rows + hidden - 150)
+
+
+def test_one_that_is_missed_in_every_third_frame_keeps_its_track():
+    (track,) = tracks_in(filmed(np.where(T % 3 == 1, np.nan, ACROSS)), fps=60).values()
+    assert len(track) == 60 and miss(track, ACROSS) < 1
+
+
+@given(st.integers(0, 9999), st.integers(1, 40), st.sampled_from([None, 1, 3]), st.sampled_from([0.04, 5]))
+def test_whatever_comes_each_track_has_one_row_to_a_frame(seed, length, count, interval):
+    random, picture = np.random.default_rng(seed), np.zeros((60, 80, 3), np.uint8)
+    build = Build(1, 8, (5, 900), 70, np.array([6.0, 6.0]), np.zeros(3), True) if count and seed % 2 else None
+    following, ledger = Following(NOBODY.framing, (), count, build), Ledger()
+    places = random.uniform(0, (80, 60), (5, 2))
+    for t in range(length):
+        places, mask = (places + random.normal(0, 3, places.shape)) % (80, 60), np.zeros((60, 80), np.uint8)
+        for place in places[random.random(5) < seed % 5 / 4].astype(int).tolist():
+            cv2.circle(mask, place, int(random.integers(3, 7)), 255, cv2.FILLED)
+        followed = following.follow(find_blobs(Patch(mask), 1), picture, t * interval)
+        shown = followed.numbers[followed.numbers > 0].tolist()
+        assert len({*shown}) == len(shown) == min(count or 99, len(followed.bodies))
+        ledger.add(t + 1, t * interval, followed.bodies, followed.blobs)
+    tracks = ledger.tracks(following, (60, 80))
+    assert all((np.diff(rows["frame"]) > 0).all() for rows in tracks.each())
+    assert tracks.rows["track"].max(initial=0) <= (count or np.inf)
+    assert np.isfinite(tracks.rows["place"]).all() and (np.abs(tracks.rows["confidence"] - 0.5) <= 0.5).all()
+    assert len(summary_of(tracks, NO_SETUP, {})) == (count or len({*tracks.rows["track"]}))
 
 
 def test_a_count_that_is_too_low_is_reported():
