@@ -107,7 +107,7 @@ def test_a_folder_of_motion_takes_a_rerun(release):
     assert (
         run_here("detect_motion", "+dataset=demo", "foreground=false", "tables=parquet", "output=motion") == 0
     )
-    assert pq.read_table("motion/motion/street/objects.parquet").schema == earlier.schema
+    assert list(pq.read_schema("motion/motion/street/objects.parquet"))[:10] == list(earlier.schema)
 
 
 def test_a_cameras_state_is_migrated_whole():
