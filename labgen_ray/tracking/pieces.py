@@ -13,8 +13,8 @@ GAP_SIZES = 5
 """How far an object is taken to get unseen, in its own length."""
 LASTING = 50
 """The frames alone after which a track is surely of something."""
-BLINK = 2
-"""The frames for which a faint object may go missing within a piece."""
+BLINK, BLINK_SECONDS = 2, 0.35
+"""The frames for which a faint object may go missing within a piece, and the time that may pass."""
 SPEED_FRAMES = 5
 """Over which a speed is measured."""
 
@@ -45,7 +45,9 @@ class Pieces:
         births, deaths = np.flatnonzero(is_born), np.flatnonzero(np.roll(is_born, -1))
         is_alone = ~rows["is_touching"]
         is_alone[births] |= ~np.logical_or.reduceat(is_alone, births)  # so that every track has a piece
-        is_cut = is_born | (np.diff(frames, prepend=0) > 1 + BLINK) | (is_alone != np.roll(is_alone, 1))
+        steps = np.diff(frames, prepend=0)
+        is_gap = (steps > 1 + BLINK) | ((steps > 1) & (np.diff(times[frames], prepend=0) > BLINK_SECONDS))
+        is_cut = is_born | is_gap | (is_alone != np.roll(is_alone, 1))
         # Who turns up or vanishes beside another may have been that one, or part of its blob.
         for least, sizes in ((0, 1), (LASTING, GAP_SIZES)):
             is_long = deaths - births >= least
