@@ -2,10 +2,12 @@
 
 import subprocess
 import sys
+from itertools import islice
 
 import numpy as np
 import pytest
 
+from labgen_ray import read_video
 from labgen_ray.video.file import VideoFile
 from labgen_ray.video.images import read_image
 from tests.files import at
@@ -40,3 +42,8 @@ def test_labgen_p_equals_the_authors_library(shared, tmp_path):
     run(tmp_path, "labgen_ray", shared / "data/sbi/CaVignal", "--method", "labgen_p")
     expected = read_image(at(shared / "expected/labgen_p/CaVignal_n3_s19.png"))
     assert np.array_equal(read_image(at(tmp_path / "background.png")), expected)
+
+
+def test_a_seek_in_444_from_an_old_x264_gives_the_same_frame(shared):
+    frames = read_video(shared / "data/tracks/open_field.mp4")
+    assert np.array_equal(frames.frame(400), next(islice(frames, 399, None)))

@@ -1,8 +1,9 @@
 """Video files as frames. Unless told otherwise, a cut file is an error, not a shorter video."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -15,7 +16,7 @@ from labgen_ray.core.hosts import read_ahead
 from labgen_ray.storage.location import Location
 from labgen_ray.video import seeking
 from labgen_ray.video.decoding import Decoded, decode
-from labgen_ray.video.demuxer import Demuxer, open_demuxer
+from labgen_ray.video.demuxer import Demuxer, Gap, open_demuxer
 from labgen_ray.video.display import Display, holds_measurements
 from labgen_ray.video.hdr import HLG, PQ
 from labgen_ray.video.losses import Losses
@@ -128,8 +129,21 @@ class VideoFile(FrameSource):
         display = Display(str(self.file), Fraction(1))
         return next((shape_of(display.show(one.frame)) for one in self._frames()), (0, 0))
 
-    def _open(self) -> AbstractContextManager[Demuxer]:
-        return open_demuxer(self.file, self._losses, self.fps)
+    @contextmanager
+    def _open(self) -> Iterator[Demuxer]:
+        with open_demuxer(self.file, self._losses, self.fps) as video:
+            codec = video.stream.codec_context
+            if codec.name == "h264" and "444" in (codec.pix_fmt or ""):
+                codec.options |= self._x264_build
+            yield video
+
+    @cached_property
+    def _x264_build(self) -> dict[str, str]:
+        """Before 151, x264 wrote 4:4:4 its own way. Only the first packet says so, and a seek skips that."""
+        with open_demuxer(self.file, Losses(accept_any=True), self.fps) as video:
+            first = next((bytes(one) for one in video.packets() if not isinstance(one, Gap)), b"")
+        found = re.search(rb"x264 - core (\d+)", first)
+        return {"x264_build": found[1].decode()} if found else {}
 
     @property
     def _is_excerpt(self) -> bool:
