@@ -7,7 +7,7 @@ import numpy as np
 
 from labgen_ray.core.arrays import Array, Plane
 from labgen_ray.core.small_networks import SmallNetwork, rounded_up
-from labgen_ray.detection.windows import Window
+from labgen_ray.detection.windows import Window, boxes_in
 from labgen_ray.scene.reference import MatchedFrame
 from labgen_ray.scene.usual import FLICKER
 from labgen_ray.simd.compiling import inlined, kernel
@@ -90,8 +90,7 @@ def _drop_doubtful(scores: Plane, flicker: Plane) -> None:
 def _patches(scores: Plane) -> list[tuple[slice, slice]]:
     if _peak(scores) <= EVEN:
         return []
-    outlines, _ = cv2.findContours(likely(scores), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return [np.s_[y : y + height, x : x + width] for x, y, width, height in map(cv2.boundingRect, outlines)]
+    return [np.s_[y : y + height, x : x + width] for x, y, width, height in boxes_in(likely(scores))]
 
 
 def _peak(scores: Plane) -> float:

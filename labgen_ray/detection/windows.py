@@ -41,7 +41,7 @@ def plan_windows(
     """
     cells = cv2.dilate(excess, np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL].copy()
     changes = []
-    for x, y, width, height in _boxes(cv2.dilate(cells, np.ones((3, 3), np.uint8), anchor=(0, 0))):
+    for x, y, width, height in boxes_in(cv2.dilate(cells, np.ones((3, 3), np.uint8), anchor=(0, 0))):
         part = cells[y : y + height, x : x + width]
         left, top, width, height = cv2.boundingRect(part)
         changes.append(
@@ -58,13 +58,14 @@ def plan_windows(
     return [window for level, boxes in by_level.items() for window in _cheapest(boxes, level, shapes)]
 
 
-def _boxes(plane: Plane) -> list[Sequence[int]]:
+def boxes_in(plane: Plane) -> list[Sequence[int]]:
+    """Around each of its patches."""
     return list(map(cv2.boundingRect, cv2.findContours(plane, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]))
 
 
 def _grain(change: Plane, faint: int, *, swarm: int = 4) -> int:
     """Its pixels across, or in a `swarm` of at least so many clear things, those of a usual one."""
-    boxes = _boxes(
+    boxes = boxes_in(
         cv2.threshold(change, faint // 3, 255, cv2.THRESH_BINARY)[1]
     )  # a swarm dims the whole floor
     sides = [

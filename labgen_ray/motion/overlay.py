@@ -37,11 +37,9 @@ def overlaid_shots(video: OpenVideo, tracks: Tracks, ledger: Ledger, ground: Gro
     places, thickness = framing.to_frame(rows["place"]).round().astype(np.int32), 1 + height // 700
     trail = min(500, round(TRAIL_SECONDS / (tracks.durations[-1] or np.inf)))
     firsts = np.searchsorted(numbers := rows["track"].copy(), numbers)
+    drawn, white = ground_lines(video, ground), np.full((*video.shape(), 3), 255, np.uint8)
     for shot, own in zip(Viewed(video).shots(), tracks.by_frame(), strict=False):
         picture = shot.pixels.copy()
-        if shot.number == tracks.numbers[0]:
-            drawn = ground_lines(video, ground)
-            white = np.full_like(picture, 255)
         cv2.copyTo(white, drawn, picture)
         for k in own.tolist():
             row, colour, length = rows[k], colour_of(numbers[k]), rows["length"][k] / framing.zoom.mean()

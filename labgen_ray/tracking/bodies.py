@@ -67,14 +67,9 @@ def size_of(bodies: Array) -> Array:
     return 4 * np.sqrt(axes_of(bodies["spread"])[0])
 
 
-def remoteness(ways: Array, spreads: Array) -> Array:
-    """The square of the Mahalanobis distance."""
-    (x, y), (xx, yy, xy) = ways.T, spreads.T
-    return (yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy)
-
-
 @inlined
 def remoteness_at(x: float, y: float, xx: float, yy: float, xy: float) -> float:
+    """The square of the Mahalanobis distance."""
     return (yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy)
 
 

@@ -10,10 +10,10 @@ def runs_of(rows: Array) -> Array:
     return np.cumsum((np.diff(rows["track"], prepend=0) != 0) | (np.diff(rows["frame"], prepend=0) != 1))
 
 
-def velocities_of(rows: Array, times: Array, *, seconds: float = 0.2) -> Array:
+def velocities_of(rows: Array, times: Array, interval: float, *, seconds: float = 0.2) -> Array:
     """Per second, between the rows that are half of these `seconds` before and after each, or next to it."""
     runs, own, clock = runs_of(rows), np.arange(len(rows)), times[rows["frame"]]
-    reach = max(1, round(seconds / 2 / (np.median(np.diff(times)) or np.inf))) if len(times) > 1 else 1
+    reach = max(1, round(seconds / 2 / (interval or np.inf)))
     early = np.maximum(own - reach, np.searchsorted(runs, runs))
     late = np.minimum(own + reach, np.searchsorted(runs, runs, "right") - 1)
     spans = clock[late] - clock[early]
@@ -40,7 +40,8 @@ def headings_of(
     lengthwise: the share of its travel that is along the axis.
     way: lengths by which one end must lead, while the axis is followed without a break.
     """
-    velocities = velocities_of(rows, times) / rows["length"][:, None]
+    interval = float(np.median(np.diff(times))) if len(times) > 1 else 0
+    velocities = velocities_of(rows, times, interval) / rows["length"][:, None]
     speeds, is_oblong = np.hypot(*velocities.T), rows["oblong"] > oblong
     axes = np.unwrap(rows["axis"].astype(float), period=np.pi)
     forward = (velocities[:, 0] * np.cos(axes) + velocities[:, 1] * np.sin(axes)) * (speeds > slow)

@@ -135,7 +135,7 @@ def _swaps(pieces: Pieces, gait: Gait) -> _Ways:
 def _gaps(pieces: Pieces) -> _Ways:
     times = pieces.times
     # The rows between two pieces are not for both: only a track's own ends are left or joined while touching.
-    births = np.flatnonzero(np.diff(pieces.rows["track"], prepend=-1))
+    births = pieces.births
     leaves, arrives = (
         np.union1d(pieces.last, (births - 1) % len(pieces.rows)),
         np.union1d(pieces.first, births),

@@ -9,8 +9,8 @@ from labgen_ray.tracking.pairing import spans
 from labgen_ray.tracking.pieces import GAP_SIZES, Pieces
 
 STATES = "seen", "touching", "bridged"
-SEEN, TOUCHING, BRIDGED = range(3)
 """Alone, in one blob with others, or not seen at all."""
+BRIDGED = STATES.index("bridged")
 LONGEST_BRIDGE = 2.0
 """Seconds."""
 DOUBTFUL = 0.9

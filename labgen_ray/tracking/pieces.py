@@ -85,8 +85,12 @@ class Pieces:
 
     def over_tracks(self, reduction: np.ufunc, values: Array) -> Array:
         """For each piece, of the values of all its track's rows."""
-        born = np.flatnonzero(np.diff(self.rows["track"], prepend=-1))
-        return reduction.reduceat(values, born)[np.searchsorted(born, self.first, "right") - 1]
+        return reduction.reduceat(values, self.births)[np.searchsorted(self.births, self.first, "right") - 1]
+
+    @cached_property
+    def births(self) -> Array:
+        """Each track's first row."""
+        return np.flatnonzero(np.diff(self.rows["track"], prepend=-1))
 
     @cached_property
     def sizes(self) -> Array:

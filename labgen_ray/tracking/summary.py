@@ -74,7 +74,9 @@ class _Summariser:
         rows, setup, durations = rows.copy(), self.setup, self.durations[rows["frame"]]
         runs, length = runs_of(rows), float(np.median(rows["length"])) if len(rows) else 0
         rows["place"] = places = _smoothed(rows["place"], runs, self.durations[-1])
-        speeds = scale * np.hypot(*velocities_of(rows, self.tracks.times, seconds=SMOOTHING).T)
+        speeds = scale * np.hypot(
+            *velocities_of(rows, self.tracks.times, self.durations[-1], seconds=SMOOTHING).T
+        )
         is_slow = speeds < (setup.immobile or IMMOBILE * length * scale)
         is_calm = rows["changed"] <= (FROZEN if setup.frozen is None else setup.frozen) * rows["area"]
         marks = _marks(places, runs, max(LEAST_STEP, STEP * length))
